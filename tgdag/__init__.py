@@ -1,0 +1,1 @@
+"""Dependency graphs, run predictions and log checks for Terragrunt live trees."""

@@ -1,0 +1,86 @@
+"""The process's streams: results to stdout; diagnostics and progress to stderr."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import NoReturn, TextIO
+
+import typer
+
+from tgdag import textio
+from tgdag.diagnostics import Finding, exit_code
+from tgdag.render.terminal import Painter
+
+_PATIENCE = 0.5
+"""Seconds of work before a progress bar is worth showing."""
+
+
+def painter(stream: TextIO | None = None) -> Painter:
+    """Colour only on a terminal. `--no-color` arrives as NO_COLOR."""
+    wanted = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return Painter(wanted and (stream or sys.stdout).isatty())
+
+
+def columns() -> int:
+    """The width of stdout; 80 on a pipe."""
+    return (os.get_terminal_size(sys.stdout.fileno()).columns if sys.stdout.isatty() else 0) or 80
+
+
+def emit(text: str, file: str | os.PathLike[str] | None = None) -> None:
+    """Write a result to stdout, or atomically to `file`."""
+    if file is None or os.fspath(file) == "-":
+        sys.stdout.write(text)
+        sys.stdout.flush()
+    else:
+        textio.write_text(file, text)
+
+
+def say(message: str) -> None:
+    """A remark on stderr that is no finding, such as "wrote graph.html"."""
+    sys.stderr.write(painter(sys.stderr)(message) + "\n")
+
+
+def report(findings: Iterable[Finding]) -> None:
+    for finding in findings:
+        from tgdag.render.diagnostic import render_finding
+
+        sys.stderr.write(render_finding(finding, painter(sys.stderr)))
+
+
+def finish(findings: Iterable[Finding]) -> NoReturn:
+    """Report the findings on stderr, and exit with the code that they call for."""
+    findings = list(findings)
+    report(findings)
+    raise typer.Exit(exit_code(findings))
+
+
+@contextmanager
+def progress(description: str) -> Iterator[Callable[[int, int], None]]:
+    """Yields `update(done, total)`. A bar appears on a terminal once the work proves slow."""
+    due = time.monotonic() + _PATIENCE if sys.stderr.isatty() else float("inf")
+    show: Callable[[int, int], None] | None = None
+
+    def update(done: int, total: int) -> None:
+        nonlocal show
+        if show is None and time.monotonic() > due:
+            show = _start_bar(description, stack)
+        if show is not None:
+            show(done, total)
+
+    with ExitStack() as stack:
+        yield update
+
+
+def _start_bar(description: str, stack: ExitStack) -> Callable[[int, int], None]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar = stack.enter_context(
+        Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+    )
+    task = bar.add_task(description)
+    return lambda done, total: bar.update(task, completed=done, total=total)

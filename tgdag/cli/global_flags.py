@@ -1,0 +1,50 @@
+"""Flags that any command accepts, anywhere on the line."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+
+# Terragrunt's own, which scripts pass along and which change none of tgdag's answers.
+_IGNORED_SWITCHES = frozenset(
+    {
+        "--log-disable",
+        "--log-show-abs-paths",
+        "--no-tips",
+        "--non-interactive",
+        "--queue-exclude-external",
+        "--queue-strict-include",
+        "--strict-mode",
+    }
+)
+_IGNORED_OPTIONS = frozenset(
+    {"--log-custom-format", "--log-format", "--log-level", "--no-tip", "--strict-control"}
+)
+# Terragrunt also takes these before the command.
+_MOVABLE_OPTIONS = frozenset({"--experiment", "--working-dir"})
+
+
+def take_global_flags(arguments: Sequence[str]) -> tuple[list[str], bool]:
+    """The arguments for the command, and whether `--debug` was among them."""
+    kept: list[str] = []
+    moved: list[str] = []
+    debug = False
+    words = iter(arguments)
+    for word in words:
+        flag, equals, _ = word.partition("=")
+        if word == "--":
+            return [*kept, *moved, word, *words], debug
+        if word == "--debug":
+            debug = True
+        elif word == "--no-color":
+            os.environ["NO_COLOR"] = "1"
+        elif flag in _IGNORED_OPTIONS:
+            if not equals:
+                next(words, None)
+        elif flag in _MOVABLE_OPTIONS and not kept:
+            moved += [word] if equals else [word, next(words, "")]
+        elif flag not in _IGNORED_SWITCHES:
+            kept.append(word)
+    if os.environ.get("TG_NO_COLOR", "").lower() in ("1", "true"):
+        os.environ["NO_COLOR"] = "1"
+    return kept + moved, debug

@@ -1,0 +1,118 @@
+"""The entry point: finds the command, runs it, and turns every failure into an exit code."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from tgdag.cli import console
+from tgdag.cli.global_flags import take_global_flags
+from tgdag.diagnostics import Exit, InputError, TgdagError, exit_code
+
+# Each module has `register(app)`. Only the one that is called is imported, for a quick start.
+_MODULES = {
+    "listing": ("list", "ls", "find", "fd", "dag"),
+    "show": ("show",),
+    "why": ("why",),
+    "graph": ("graph",),
+    "verify": ("verify",),
+    "simulate": ("simulate",),
+    "tune": ("tune",),
+    "check": ("check",),
+    "logs": ("logs",),
+    "lint": ("lint",),
+    "affected": ("affected",),
+    "ci": ("ci",),
+    "plans": ("plans",),
+    "tf": ("tf",),
+}
+_INTERRUPTED, _PIPE_CLOSED, _INTERNAL_ERROR = 130, 141, 70
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        console.emit(f"tgdag {version('tgdag')}\n")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """List a Terragrunt tree's dependency graph, predict its run and check its logs.
+
+    tgdag needs no Terragrunt binary, credentials or network, and runs nothing from the tree.
+    Every command also takes --no-color, and --debug to show a traceback.
+
+    Exit codes: 0 nothing wrong, 1 an error-level finding, 2 unusable input, 3 cannot tell.
+    """
+
+
+def build_app(command: str | None = None) -> typer.Typer:
+    """The application with every command, or with just the module that holds `command`."""
+    wanted = [module for module, names in _MODULES.items() if command in names]
+    app = typer.Typer(
+        name="tgdag",
+        no_args_is_help=True,
+        add_completion=not wanted,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback()(_root)
+    for module in wanted or _MODULES:
+        import_module(f"tgdag.cli.{module}").register(app)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="surrogateescape", newline="\n")
+    words, debug = take_global_flags(sys.argv[1:] if arguments is None else arguments)
+    try:
+        return _run(words)
+    except TgdagError as error:
+        console.report(error.findings)
+        return exit_code(error.findings)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except Exception as error:
+        if debug:
+            raise
+        if isinstance(error, OSError):
+            return _stream_failed(error)
+        console.say(f"tgdag: internal error: {type(error).__name__}: {error}")
+        console.say("Please report it to tgdag's maintainers, with what --debug prints.")
+        return _INTERNAL_ERROR
+
+
+def _run(words: list[str]) -> int:
+    try:
+        build_app(words[0] if words else None)(args=words, prog_name="tgdag")
+    except SystemExit as stop:
+        # typer answers a closed pipe with exit 1, which here would mean a finding.
+        if isinstance(stop.__context__, BrokenPipeError):
+            return _stream_failed(stop.__context__)
+        return int(stop.code or 0)
+    return Exit.OK
+
+
+def _stream_failed(error: OSError) -> int:
+    # Python flushes stdout once more at exit, and would complain a second time.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    if isinstance(error, BrokenPipeError):
+        return _PIPE_CLOSED
+    subject = error.filename or "cannot write the output"
+    console.report(InputError(f"{subject}: {(error.strerror or str(error)).lower()}").findings)
+    return Exit.BAD_INPUT

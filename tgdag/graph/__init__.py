@@ -1,0 +1,1 @@
+"""The unit graph: selection, order, cycles and paths."""

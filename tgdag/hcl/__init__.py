@@ -1,0 +1,1 @@
+"""HCL: the outline of a file, expressions on demand, and their evaluation."""

@@ -1,0 +1,132 @@
+"""HCL values as native Python ones, plus a marker for what cannot be known."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+from tgdag import limits
+from tgdag.diagnostics import Location
+
+if TYPE_CHECKING:
+    from fractions import Fraction
+
+Number: TypeAlias = "int | Fraction"
+"""A whole number is always an `int`. See `tgdag.hcl.numbers`."""
+
+Value: TypeAlias = "None | bool | int | Fraction | str | list[Value] | dict[str, Value] | Unknown"
+"""Lists and tuples are both `list`; maps and objects are both `dict`, in no particular order.
+
+Values are shared, so nothing changes one in place. An `Unknown` may sit at any depth.
+"""
+
+
+class SetValue(list["Value"]):
+    """A set: distinct elements of one type, in iteration order. See `conversions.to_set`."""
+
+    __slots__ = ()
+
+
+class Cause(NamedTuple):
+    """The first reason why a value cannot be known."""
+
+    message: str
+    """Completes "local.x ...", as in "reads DB_NAME, which is not set"."""
+    location: Location | None = None
+    help: str | None = None
+    rule: str | None = None
+    """Set where the input itself is at fault: `syntax-error`, `limit`, `bad-input`."""
+
+
+class Step(NamedTuple):
+    """A named value that an unknown passed through, such as `local.db`."""
+
+    name: str
+    location: Location
+
+
+class Unknown:
+    """A value that cannot be worked out. It spreads to whatever uses it; `try` cannot rescue it."""
+
+    __slots__ = ("cause", "trail")
+
+    def __init__(self, cause: Cause, trail: tuple[Step, ...] = ()) -> None:
+        self.cause = cause
+        self.trail = trail
+        """From the use to the cause."""
+
+    def through(self, name: str, location: Location) -> Unknown:
+        return Unknown(self.cause, (Step(name, location), *self.trail[-limits.NESTING.maximum :]))
+
+    def __repr__(self) -> str:
+        return f"Unknown({self.cause.message!r})"
+
+
+class Lazy:
+    """An object whose attributes are evaluated when asked for, such as `local`.
+
+    Only references see one; `force` turns it into a `dict` before any operator or function does.
+    """
+
+    __slots__ = ()
+
+    def names(self) -> Iterable[str]:
+        raise NotImplementedError
+
+    def get(self, name: str) -> Value | Lazy:
+        """Raises `EvalError` for a name that is not there."""
+        raise NotImplementedError
+
+    def force(self) -> Value:
+        return {name: force(self.get(name)) for name in self.names()}
+
+
+def force(value: Value | Lazy) -> Value:
+    return value.force() if isinstance(value, Lazy) else value
+
+
+class EvalError(Exception):
+    """An expression fails, as it would in Terragrunt. `try` and `can` catch this.
+
+    The message is worded like a `Cause`'s, and never quotes a value that could be a secret.
+    """
+
+    def __init__(self, message: str, help: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.help = help
+        self.span: tuple[int, int] | None = None
+        """Offsets of the innermost node that failed."""
+
+
+def first_unknown(value: Value) -> Unknown | None:
+    """An unknown at any depth of `value`.
+
+    Shared elements let a small value stand for a huge one, so this is also where the limits on
+    size and depth hold for everything that goes on to look at a whole value.
+    """
+    if not isinstance(value, list | dict):
+        return value if isinstance(value, Unknown) else None
+    level: list[Value] = [value]
+    seen = 0
+    for _ in range(limits.NESTING.maximum + 1):
+        below: list[Value] = []
+        for item in level:
+            if isinstance(item, list | dict):
+                seen += len(item)
+                limits.COLLECTION_SIZE.check(seen)
+                below.extend(item.values() if isinstance(item, dict) else item)
+            elif isinstance(item, Unknown):
+                return item
+        if not below:
+            return None
+        level = below
+    raise limits.NESTING.error()
+
+
+def type_name(value: Value) -> str:
+    """The type, for messages: "a string", "null"."""
+    if value is None:
+        return "null"
+    names = {bool: "a bool", str: "a string", list: "a list", SetValue: "a set", dict: "an object"}
+    return "unknown" if isinstance(value, Unknown) else names.get(type(value), "a number")

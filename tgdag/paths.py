@@ -1,0 +1,63 @@
+"""Paths as Terragrunt handles them: text with `/` on every platform, cleaned without the disk."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+
+
+def slashed(path: str | os.PathLike[str]) -> str:
+    return os.fspath(path).replace(os.sep, "/")
+
+
+def absolute(path: str | os.PathLike[str]) -> str:
+    """`path` from the process's directory, with links resolved."""
+    return slashed(os.path.realpath(path))
+
+
+def join(base: str, path: str) -> str:
+    """`path` as seen from the directory `base`, cleaned."""
+    joined = slashed(os.path.normpath(path if os.path.isabs(path) else f"{base}/{path}"))
+    # POSIX lets two leading slashes mean something special; Go does not.
+    return joined[1:] if os.name == "posix" and joined.startswith("//") else joined
+
+
+def parent(path: str) -> str:
+    """The directory that holds `path`. A root is its own parent."""
+    return os.path.dirname(path)
+
+
+def name(path: str) -> str:
+    return posixpath.basename(path)
+
+
+def child(directory: str, entry: str) -> str:
+    return directory + entry if directory.endswith("/") else f"{directory}/{entry}"
+
+
+def is_within(path: str, directory: str) -> bool:
+    """Whether `path` is `directory` or lies below it. Both are clean."""
+    return path == directory or path.startswith(child(directory, ""))
+
+
+def relative(path: str, base: str) -> str:
+    """The way from `base` to `path`. Both are clean and absolute."""
+    if path.startswith(base) and path[len(base) : len(base) + 1] == "/":
+        return path[len(base) + 1 :]
+    try:
+        return slashed(os.path.relpath(path, base))
+    except ValueError:  # another drive
+        return path
+
+
+def ancestors(path: str) -> list[str]:
+    """`path` and every directory above it, nearest first."""
+    found = [path]
+    while (above := parent(found[-1])) != found[-1]:
+        found.append(above)
+    return found
+
+
+def byte_order(path: str) -> bytes:
+    """The sort key that gives Terragrunt's order."""
+    return path.encode("utf-8", "surrogateescape")

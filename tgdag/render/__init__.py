@@ -1,0 +1,1 @@
+"""Data to text, one module per output format. Nothing here prints."""

@@ -1,0 +1,74 @@
+"""Plain text for people: safe characters, colour, tables and durations."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container, Iterable, Sequence
+
+_CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34, "cyan": 36}
+_PAINT = re.compile("\x1b\\[[0-9;]*m")
+
+
+def printable(text: str) -> str:
+    """Users' text on one line, with control characters spelled out so that they do nothing."""
+    if text.isprintable():
+        return text
+    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+class Painter:
+    """Makes text printable and, if colour is on, styles it: `paint(path, "bold", "red")`."""
+
+    def __init__(self, colour: bool = False) -> None:
+        self.colour = colour
+
+    def __call__(self, text: str, *styles: str) -> str:
+        text = printable(text)
+        if not (self.colour and styles and text):
+            return text
+        return f"\x1b[{';'.join(str(_STYLES[style]) for style in styles)}m{text}\x1b[0m"
+
+
+PLAIN = Painter()
+
+
+def width(text: str) -> int:
+    """The columns that painted text takes."""
+    if "\x1b" in text:
+        text = _PAINT.sub("", text)
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def table(rows: Iterable[Sequence[str]], *, right: Container[int] = ()) -> list[str]:
+    """Lines of aligned columns. Cells have been through a `Painter`; `right` holds indexes."""
+    rows = list(rows)
+    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
+
+    def padded(index: int, cell: str) -> str:
+        gap = " " * (widths[index] - width(cell))
+        return gap + cell if index in right else cell + gap
+
+    return ["  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows]
+
+
+def duration(seconds: float) -> str:
+    """`0.42s`, `12.5s`, `3m05s`, `1h02m`."""
+    if seconds < 59.95:
+        return f"{seconds:.{2 if seconds < 9.995 else 1}f}".rstrip("0").rstrip(".") + "s"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes}m{rest:02}s" if minutes < 60 else f"{minutes // 60}h{minutes % 60:02}m"
+
+
+def some(names: Sequence[str], most: int = 5) -> str:
+    """`a, b, c and 4 more`."""
+    rest = len(names) - most
+    return ", ".join(names[:most]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def lines(rows: Iterable[str]) -> str:
+    return "".join(f"{row}\n" for row in rows)
