@@ -1,0 +1,1 @@
+"""One summary and gate over the plans of a tree's units."""

@@ -1,0 +1,1 @@
+"""Readers of OpenTofu's and Terraform's own files: modules, graphs, plans, states and logs."""
