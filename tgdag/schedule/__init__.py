@@ -1,0 +1,1 @@
+"""Dispatching named nodes under a limit, and judging observed runs against their graph."""
