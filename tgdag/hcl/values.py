@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 Number: TypeAlias = "int | Fraction"
 """A whole number is always an `int`. See `tgdag.hcl.numbers`."""
 
-Value: TypeAlias = "None | bool | int | Fraction | str | list[Value] | dict[str, Value] | Unknown"
+Value: TypeAlias = "bool | int | Fraction | str | list[Value] | dict[str, Value] | Unknown | None"
 """Lists and tuples are both `list`; maps and objects are both `dict`, in no particular order.
 
 Values are shared, so nothing changes one in place. An `Unknown` may sit at any depth.
@@ -95,8 +95,6 @@ class EvalError(Exception):
         super().__init__(message)
         self.message = message
         self.help = help
-        self.span: tuple[int, int] | None = None
-        """Offsets of the innermost node that failed."""
 
 
 def first_unknown(value: Value) -> Unknown | None:

@@ -1,0 +1,312 @@
+"""Evaluates expression trees.
+
+A failure becomes an `Unknown` at the node where it happens, so the rest of a list or an object
+stays usable and every file that the expression reads is still seen. Only under `try` or `can`
+does it travel as an exception; those catch failures, but never an unknown.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+from tgdag import limits
+from tgdag.diagnostics import InputError, LimitError, Location
+from tgdag.hcl import conversions, nodes, operations
+from tgdag.hcl.expressions import parse_template
+from tgdag.hcl.nodes import Node
+from tgdag.hcl.outline import Attribute
+from tgdag.hcl.scanning import Fault
+from tgdag.hcl.scope import CallSite, Scope
+from tgdag.hcl.source import Source
+from tgdag.hcl.values import (
+    Cause,
+    EvalError,
+    Lazy,
+    Unknown,
+    Value,
+    first_unknown,
+    force,
+    type_name,
+)
+
+_Names = dict[str, Value]
+"""The variables of the loops around a node."""
+
+_parsed_template = lru_cache(maxsize=256)(parse_template)
+
+
+def evaluate(attribute: Attribute, scope: Scope) -> Value:
+    """The attribute's value. Whatever goes wrong is an `Unknown` that says why."""
+    return force(evaluate_lazily(attribute, scope))
+
+
+def evaluate_lazily(attribute: Attribute, scope: Scope) -> Value | Lazy:
+    try:
+        node = attribute.expression
+        if type(node) is nodes.Literal:
+            return node.value
+        return _Evaluation(scope, attribute.locate).lazily(node, {})
+    except InputError as error:
+        return unusable(error, attribute.location)
+    except RecursionError:
+        return unusable(limits.NESTING.error(), attribute.location)
+
+
+def unusable(error: InputError, location: Location) -> Unknown:
+    """The value of something that stands on a file at fault."""
+    verb = "is" if isinstance(error, LimitError) else "cannot be read:"
+    cause = Cause(f"{verb} {error.message}", error.location or location, error.help, error.rule)
+    return Unknown(cause)
+
+
+class _Evaluation:
+    __slots__ = ("guards", "locate", "scope", "steps", "templates")
+
+    def __init__(self, scope: Scope, locate: Callable[[Node], Location]) -> None:
+        self.scope = scope
+        self.locate = locate
+        self.guards = 0
+        self.steps = 0
+        self.templates = 0
+
+    def lazily(self, node: Node, names: _Names) -> Value | Lazy:
+        try:
+            return _RULES[type(node)](self, node, names)
+        except EvalError as error:
+            if self.guards:
+                raise
+            return Unknown(Cause(error.message, self.locate(node), error.help))
+
+    def value(self, node: Node, names: _Names) -> Value:
+        value = self.lazily(node, names)
+        return value.force() if isinstance(value, Lazy) else value
+
+    def tolerantly(self, node: Node, names: _Names) -> Value | EvalError:
+        try:
+            return self.value(node, names)
+        except EvalError as error:
+            return error
+
+    def spend(self, steps: int) -> None:
+        self.steps += steps
+        limits.EVALUATION_STEPS.check(self.steps)
+
+    def built(self, value: Value | Lazy) -> None:
+        """Large results count as steps, or a loop could fill the memory in a few of them."""
+        if isinstance(value, str):
+            self.spend(len(value) // 100)
+        elif isinstance(value, list | dict):
+            self.spend(len(value) // 10)
+
+    def literal(self, node: nodes.Literal, names: _Names) -> Value:
+        return node.value
+
+    def variable(self, node: nodes.Variable, names: _Names) -> Value | Lazy:
+        if node.name in names:
+            return names[node.name]
+        if self.templates:
+            raise EvalError(f"uses {node.name}, which the template was not given")
+        return self.scope.variable(node.name)
+
+    def get_attr(self, node: nodes.GetAttr, names: _Names) -> Value | Lazy:
+        return operations.get_attribute(self.lazily(node.target, names), node.name)
+
+    def index(self, node: nodes.Index, names: _Names) -> Value | Lazy:
+        target, key = self.lazily(node.target, names), self.value(node.key, names)
+        return operations.get_element(target, key, secret=not isinstance(node.key, nodes.Literal))
+
+    def splat(self, node: nodes.Splat, names: _Names) -> Value:
+        target = self.value(node.target, names)
+        if isinstance(target, Unknown):
+            return target
+        items = target if isinstance(target, list) else [] if target is None else [target]
+        self.spend(len(items))
+        return [self.value(node.each, {**names, nodes.SPLAT_ITEM: item}) for item in items]
+
+    def template(self, node: nodes.Template, names: _Names) -> Value:
+        return self.joined([self.value(part, names) for part in node.parts])
+
+    def join(self, node: nodes.Join, names: _Names) -> Value:
+        parts = self.value(node.loop, names)
+        return self.joined(parts) if isinstance(parts, list) else parts
+
+    def joined(self, parts: list[Value]) -> Value:
+        texts = []
+        for part in parts:
+            if isinstance(part, Unknown):
+                return part
+            if part is None or isinstance(part, list | dict):
+                raise EvalError(f"puts {type_name(part)} into a string")
+            texts.append(conversions.to_string(part))
+        size = sum(map(len, texts))
+        limits.STRING_SIZE.check(size)
+        self.spend(size // 100)
+        return "".join(texts)
+
+    def tuple_(self, node: nodes.Tuple, names: _Names) -> Value:
+        return [self.value(item, names) for item in node.items]
+
+    def object_(self, node: nodes.Object, names: _Names) -> Value:
+        items = [(self.value(key, names), self.value(value, names)) for key, value in node.items]
+        unknown = next((key for key, _ in items if isinstance(key, Unknown)), None)
+        return unknown or {conversions.to_string(key): value for key, value in items}
+
+    def unary(self, node: nodes.Unary, names: _Names) -> Value:
+        return operations.unary(node.operator, self.value(node.operand, names))
+
+    def binary(self, node: nodes.Binary, names: _Names) -> Value:
+        if node.operator in ("&&", "||"):
+            return self.logical(node, names)
+        left, right = self.value(node.left, names), self.value(node.right, names)
+        return operations.binary(node.operator, left, right)
+
+    def logical(self, node: nodes.Binary, names: _Names) -> Value:
+        """Either side can decide the result, and then the other may fail or be unknown."""
+        deciding = node.operator == "||"
+        undecided: list[Unknown | EvalError] = []
+        truths = []
+        for side in (self.tolerantly(node.left, names), self.tolerantly(node.right, names)):
+            if isinstance(side, Unknown | EvalError):
+                undecided.append(side)
+            else:
+                truths.append(conversions.to_bool(side))
+        if deciding in truths:
+            return deciding
+        if not undecided:
+            return not deciding
+        for side in undecided:
+            if isinstance(side, Unknown):
+                return side
+        raise next(side for side in undecided if isinstance(side, EvalError))
+
+    def conditional(self, node: nodes.Conditional, names: _Names) -> Value:
+        condition = self.value(node.condition, names)
+        # Terragrunt evaluates both arms: both decide the type, and both count as reading.
+        arms = [self.tolerantly(arm, names) for arm in (node.if_true, node.if_false)]
+        if isinstance(condition, Unknown):
+            return condition
+        taken, other = arms if conversions.to_bool(condition) else reversed(arms)
+        if isinstance(taken, EvalError):
+            raise taken
+        return taken if isinstance(other, EvalError) else operations.unify_arms(taken, other)
+
+    def loop(self, node: nodes.For, names: _Names) -> Value:
+        collection = self.value(node.collection, names)
+        if isinstance(collection, Unknown):
+            # One blind round, so that the files that the body reads are noted.
+            inner = {**names, node.key_name or "": collection, node.value_name: collection}
+            for part in node.children()[1:]:
+                self.tolerantly(part, inner)
+            return collection
+        rows: list[Value] = []
+        keys: list[Value] = []
+        unknown = None
+        for key, item in conversions.elements(collection):
+            self.spend(1)
+            inner = {**names, node.key_name or "": key, node.value_name: item}
+            wanted = self.value(node.condition, inner) if node.condition else True
+            if isinstance(wanted, Unknown):
+                unknown = unknown or wanted
+                self.tolerantly(node.value, inner)
+            elif conversions.to_bool(wanted):
+                keys.append(self.value(node.key, inner) if node.key else None)
+                rows.append(self.value(node.value, inner))
+                self.built(rows[-1])
+        return unknown or (_keyed(keys, rows, node.grouped) if node.key else rows)
+
+    def call(self, node: nodes.Call, names: _Names) -> Value | Lazy:
+        if node.name == "try":
+            return self.attempt(node, names)
+        if node.name == "can":
+            return self.can(node, names)
+        arguments = [self.value(argument, names) for argument in node.arguments]
+        if node.expand_last:
+            last = arguments.pop()
+            if isinstance(last, Unknown):
+                return last
+            if not isinstance(last, list):
+                raise EvalError(f"expands {type_name(last)} with ..., which takes a list")
+            arguments += last
+        locate = self.locate
+        result = self.scope.call(node.name, arguments, CallSite(lambda: locate(node), self.render))
+        self.built(result)
+        return result
+
+    def guarded(self, node: Node, names: _Names) -> Value | Lazy | EvalError:
+        self.guards += 1
+        try:
+            value = self.lazily(node, names)
+        except EvalError as error:
+            return error
+        finally:
+            self.guards -= 1
+        # What is built here from an unknown might yet fail; what is only looked up cannot.
+        looked_up = isinstance(node, nodes.Variable | nodes.GetAttr | nodes.Index)
+        return value if looked_up or isinstance(value, Lazy) else first_unknown(value) or value
+
+    def attempt(self, node: nodes.Call, names: _Names) -> Value | Lazy:
+        failure = EvalError("calls try with no argument")
+        for position, argument in enumerate(node.arguments):
+            value = self.guarded(argument, names)
+            if isinstance(value, EvalError):
+                failure = value
+                continue
+            if isinstance(value, Unknown):
+                for fallback in node.arguments[position + 1 :]:
+                    self.guarded(fallback, names)
+            return value
+        raise failure
+
+    def can(self, node: nodes.Call, names: _Names) -> Value:
+        if len(node.arguments) != 1:
+            raise EvalError("calls can with other than one argument")
+        value = self.guarded(node.arguments[0], names)
+        return value if isinstance(value, Unknown) else not isinstance(value, EvalError)
+
+    def render(self, name: str, text: str, variables: _Names) -> Value:
+        if self.templates:
+            raise EvalError("calls templatefile from a template")
+        source = Source(name, name, text)
+        try:
+            node = _parsed_template(text)
+        except Fault as fault:
+            error = source.error(fault)
+            raise EvalError(f"renders {error.location}, where {error.message}") from None
+        outer, self.locate = self.locate, lambda node: source.locate(node.start, node.end)
+        self.templates += 1
+        try:
+            return self.value(node, variables)
+        finally:
+            self.templates -= 1
+            self.locate = outer
+
+
+def _keyed(keys: list[Value], rows: list[Value], grouped: bool) -> Value:
+    groups: dict[str, list[Value]] = {}
+    for key, row in zip(keys, rows, strict=True):
+        if isinstance(key, Unknown):
+            return key
+        groups.setdefault(conversions.to_string(key), []).append(row)
+    if not grouped and len(groups) < len(rows):
+        raise EvalError("gives two elements the same key", "put ... after the value to group them")
+    return {key: group if grouped else group[0] for key, group in groups.items()}
+
+
+_RULES: dict[type, Callable[[_Evaluation, Any, _Names], Value | Lazy]] = {
+    nodes.Literal: _Evaluation.literal,
+    nodes.Variable: _Evaluation.variable,
+    nodes.GetAttr: _Evaluation.get_attr,
+    nodes.Index: _Evaluation.index,
+    nodes.Splat: _Evaluation.splat,
+    nodes.Template: _Evaluation.template,
+    nodes.Join: _Evaluation.join,
+    nodes.Tuple: _Evaluation.tuple_,
+    nodes.Object: _Evaluation.object_,
+    nodes.Unary: _Evaluation.unary,
+    nodes.Binary: _Evaluation.binary,
+    nodes.Conditional: _Evaluation.conditional,
+    nodes.For: _Evaluation.loop,
+    nodes.Call: _Evaluation.call,
+}

@@ -1,0 +1,202 @@
+"""Cuts a file into blocks and attributes. A block is cut further, and an expression parsed, only
+when something asks for it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from tgdag.diagnostics import InputError, Location
+from tgdag.hcl.expressions import parse_expression
+from tgdag.hcl.nodes import Node
+from tgdag.hcl.scanning import (
+    BLOCK_COMMENT,
+    LINE_COMMENT,
+    NAME,
+    Fault,
+    expression_end,
+    group_end,
+    run_end,
+)
+from tgdag.hcl.source import HclSyntaxError, Source
+from tgdag.hcl.templates import unescape
+
+__all__ = ["Attribute", "Block", "Body", "HclSyntaxError", "Source", "parse_body"]
+
+_GAP = rf"(?:\s++|{LINE_COMMENT}|{BLOCK_COMMENT})*+"
+_SPACE = rf"(?:[ \t]++|{BLOCK_COMMENT})*+"
+_LABEL = rf'"(?:[^"\\\n]++|\\.)*+"|{NAME}'
+_HEAD = re.compile(rf"{_GAP}({NAME}){_SPACE}(?:(=(?!=)){_SPACE}|((?:(?:{_LABEL}){_SPACE})*+)\{{)")
+_SKIP_GAP = re.compile(_GAP).match
+_LABELS = re.compile(rf"{BLOCK_COMMENT}|({_LABEL})").findall
+_NEXT_ITEM = re.compile(r"\n(?=[^\W\d])").search
+_MOST_FAULTS = 5
+
+# Name, labels (None for an attribute), where the name starts, and the span of the content.
+_Item = tuple[str, tuple[str, ...] | None, int, int, int]
+
+
+class Attribute:
+    __slots__ = ("name", "section", "source", "start", "text")
+
+    def __init__(self, name: str, section: str, source: Source, start: int, end: int) -> None:
+        self.name = name
+        self.section = section
+        """The type of the top-level block around it, or its own name at the top level."""
+        self.source = source
+        self.start = start
+        self.text = source.text[start:end].rstrip()
+
+    @property
+    def expression(self) -> Node:
+        """Raises `HclSyntaxError`, or `LimitError`."""
+        try:
+            return self._parse()
+        except Fault as fault:
+            raise self.source.error(fault, self.start) from None
+
+    def _parse(self) -> Node:
+        return parse_expression(self.text)
+
+    @property
+    def location(self) -> Location:
+        """The place of its value."""
+        return self.source.locate(self.start, self.start + len(self.text))
+
+    def locate(self, node: Node) -> Location:
+        return self.source.locate(self.start + node.start, self.start + node.end)
+
+
+class Block:
+    __slots__ = ("_body", "_end", "_head", "_start", "labels", "section", "source", "type")
+
+    def __init__(self, source: Source, section: str, item: _Item, offset: int = 0) -> None:
+        self.source = source
+        self.section = section
+        self.type, labels, head, start, end = item
+        self.labels = labels or ()
+        self._head, self._start, self._end = offset + head, offset + start, offset + end
+        self._body: Body | None = None
+
+    @property
+    def label(self) -> str:
+        """The first label, or "" if it has none."""
+        return self.labels[0] if self.labels else ""
+
+    @property
+    def body(self) -> Body:
+        if self._body is None:
+            self._body = self._cut()
+        return self._body
+
+    def _cut(self) -> Body:
+        return _body(self.source, self._start, self._end, self.section)
+
+    @property
+    def location(self) -> Location:
+        """The place of its type and labels."""
+        head = self.source.text[self._head : self._start - 1].rstrip()
+        return self.source.locate(self._head, self._head + len(head))
+
+
+class Body:
+    """What a file or a block holds. After a syntax error, whatever could still be made out."""
+
+    __slots__ = ("_by_type", "attributes", "blocks", "errors", "source")
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.attributes: dict[str, Attribute] = {}
+        self.blocks: list[Block] = []
+        self.errors: list[InputError] = []
+        """Of this level only: the bodies of its blocks have their own."""
+        self._by_type: dict[str, list[Block]] = {}
+
+    def add_block(self, block: Block) -> None:
+        self.blocks.append(block)
+        self._by_type.setdefault(block.type, []).append(block)
+
+    def add_attribute(self, attribute: Attribute) -> None:
+        first = self.attributes.setdefault(attribute.name, attribute)
+        if first is not attribute:
+            message = f"{attribute.name} is already set on line {first.location.line}"
+            self.errors.append(HclSyntaxError(message, attribute.location))
+
+    def blocks_of(self, type: str) -> Sequence[Block]:
+        return self._by_type.get(type, ())
+
+    def nested(self) -> list[Body]:
+        """This body and those of its blocks, at any depth."""
+        bodies = [self]
+        for body in bodies:
+            bodies.extend(block.body for block in body.blocks)
+        return bodies
+
+    def all_attributes(self) -> list[Attribute]:
+        """The attributes at any depth, in source order."""
+        found = [attribute for body in self.nested() for attribute in body.attributes.values()]
+        return sorted(found, key=lambda attribute: attribute.start)
+
+
+def parse_body(source: Source) -> Body:
+    """The outline of a file, in the native syntax or, if its name ends in `.json`, in JSON."""
+    if source.path.endswith(".json"):
+        from tgdag.hcl.json_body import parse_json_body
+
+        return parse_json_body(source)
+    return _body(source, 0, len(source.text), None)
+
+
+def _body(source: Source, start: int, end: int, section: str | None) -> Body:
+    body = Body(source)
+    items, faults = _items(source.text[start:end])
+    for item in items:
+        name, labels, _, first, last = item
+        if labels is None:
+            body.add_attribute(
+                Attribute(name, section or name, source, start + first, start + last)
+            )
+        else:
+            body.add_block(Block(source, section or name, item, start))
+    for fault in faults:
+        body.errors.append(source.error(fault, start))
+    return body
+
+
+@lru_cache(maxsize=4096)
+def _items(text: str) -> tuple[list[_Item], list[Fault]]:
+    """Trees repeat the same blocks many times over, so this is kept by text."""
+    items: list[_Item] = []
+    faults: list[Fault] = []
+    position = 0
+    while len(faults) < _MOST_FAULTS:
+        head = _HEAD.match(text, position)
+        try:
+            if head is None:
+                position = run_end(_SKIP_GAP(text, position))
+                if position == len(text):
+                    break
+                raise Fault("expected an attribute (name = value) or a block (name {)", position)
+            start = head.end()
+            if head[2]:
+                position = expression_end(text, start)
+                if position == start:
+                    raise Fault("expected a value after =", head.start(2))
+                items.append((head[1], None, head.start(1), start, position))
+            else:
+                labels = _labels(head[3], head.start(3))
+                position = group_end(text, start - 1)
+                items.append((head[1], labels, head.start(1), start, position - 1))
+        except Fault as fault:
+            faults.append(fault.with_traceback(None))
+            resume = _NEXT_ITEM(text, max(fault.start, position))
+            if resume is None:
+                break
+            position = resume.end()
+    return items, faults
+
+
+def _labels(text: str, offset: int) -> tuple[str, ...]:
+    labels = filter(None, _LABELS(text))
+    return tuple(unescape(label[1:-1], offset) if label[0] == '"' else label for label in labels)
