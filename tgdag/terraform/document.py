@@ -100,8 +100,8 @@ def read_input(path: textio.StrPath) -> tuple[bytes, str]:
     if path != "-":
         return textio.read_bytes(path), slashed(path)
     data = sys.stdin.buffer.read(limits.DOCUMENT_SIZE.maximum + 1)
-    limits.DOCUMENT_SIZE.check(len(data), Location("stdin"))
-    return data, "stdin"
+    limits.DOCUMENT_SIZE.check(len(data), Location("<stdin>"))
+    return data, "<stdin>"
 
 
 def parse_document(data: bytes, name: str) -> Record:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -74,6 +75,30 @@ def parse_state(data: bytes, name: str) -> State:
                 "this is a plan, not a state", Location(name), help="`tgdag plans` reads plans"
             )
     raise InputError("this is not a state: it has no version and serial", Location(name))
+
+
+def read_stored_state(path: str, *, may_be_absent: bool = False) -> State | None:
+    """A state with its serial and lineage. Zero bytes are no state, as they are to the tools."""
+    if may_be_absent and path != "-" and _absent(path):
+        return None
+    data, name = read_input(path)
+    state = parse_state(data, name) if data else None
+    if state and state.serial is None:
+        raise InputError(
+            "this is the output of `show -json`, which has no serial or lineage",
+            Location(name),
+            help="get the state itself with `tofu state pull` (or terraform)",
+        )
+    return state
+
+
+def _absent(path: str) -> bool:
+    """`os.path.exists` would also deny a state that is there but may not be read."""
+    try:
+        os.stat(path)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError)
+    return False
 
 
 def _stored_state(document: Record) -> State:

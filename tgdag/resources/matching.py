@@ -1,0 +1,71 @@
+"""Which existing objects have the values that a planned one is to get."""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
+
+T = TypeVar("T")
+
+# A shape says how each part of a planned value is compared: not at all, as empty, or exactly.
+_UNKNOWN, _UNSET, _EXACT = "unknown", "unset", "exact"
+_Shape: TypeAlias = "str | tuple[tuple[str | int, _Shape], ...]"
+
+
+class Wanted(NamedTuple):
+    """A planned value, and the mask of its parts that are unknown until apply."""
+
+    value: Any
+    unknown: Any = False
+
+
+class Match(NamedTuple, Generic[T]):
+    """Each of `old` agrees with every known value of each of `new`."""
+
+    old: list[T]
+    new: list[T]
+
+
+def match(old: Mapping[T, Any], new: Mapping[T, Wanted]) -> list[Match[T]]:
+    """Group by hashing, once per shape: comparing all pairs is too slow for a large `count`."""
+    by_shape: dict[_Shape, dict[Hashable, Match[T]]] = defaultdict(dict)
+    for item, wanted in new.items():
+        shape = _shape(*wanted)
+        by_shape[shape].setdefault(_project(wanted.value, shape), Match([], [])).new.append(item)
+    for shape, groups in by_shape.items():
+        for item, value in old.items():
+            if group := groups.get(_project(value, shape)):
+                group.old.append(item)
+    return [group for groups in by_shape.values() for group in groups.values() if group.old]
+
+
+def _shape(value: Any, unknown: Any) -> _Shape:
+    if unknown is True:
+        return _UNKNOWN
+    masks, parts = dict(_parts(unknown)), dict(_parts(value))
+    if not masks and not parts:
+        return _UNSET if value is None else _EXACT
+    keys = sorted({*parts, *masks}, key=str)
+    return tuple((key, _shape(parts.get(key), masks.get(key))) for key in keys)
+
+
+def _parts(value: Any) -> Iterable[tuple[str | int, Any]]:
+    if isinstance(value, list):
+        return enumerate(value)
+    return value.items() if isinstance(value, dict) else ()
+
+
+def _project(value: Any, shape: _Shape) -> Hashable:
+    """What is left of `value` to compare."""
+    if shape == _UNKNOWN:
+        return None
+    if shape == _UNSET:
+        # Many providers store an argument that was left out as "", 0, false or {}.
+        return bool(value)
+    if isinstance(shape, str):
+        return json.dumps(value, sort_keys=True)
+    parts = dict(_parts(value))
+    compared = tuple(_project(parts.pop(key, None), inner) for key, inner in shape)
+    return compared, bool(parts)

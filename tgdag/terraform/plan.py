@@ -1,0 +1,176 @@
+"""What `show -json` prints for a saved plan."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from tgdag.diagnostics import InputError, Location
+from tgdag.terraform.address import Address, Module, object_name
+from tgdag.terraform.document import Record, format_version, kind_of, parse_document, read_input
+from tgdag.textio import StrPath
+
+KNOWN_ACTIONS = frozenset({"no-op", "open", "read", "create", "update", "delete", "forget"})
+_IDLE_ACTIONS = frozenset({"no-op", "open"})
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """What happens to a value. A mask is true, false, or nested like the value."""
+
+    actions: tuple[str, ...]
+    record: Record = field(repr=False)
+
+    @property
+    def idle(self) -> bool:
+        """Opening an ephemeral resource changes nothing either."""
+        return _IDLE_ACTIONS.issuperset(self.actions)
+
+    @property
+    def before(self) -> Any:
+        return self.record.data.get("before")
+
+    @property
+    def after(self) -> Any:
+        """Without the parts that `unknown` masks."""
+        return self.record.data.get("after")
+
+    @property
+    def unknown(self) -> Any:
+        return self.record.data.get("after_unknown")
+
+    @property
+    def sensitive(self) -> tuple[Any, Any]:
+        """The masks of `before` and `after`."""
+        return self.record.data.get("before_sensitive"), self.record.data.get("after_sensitive")
+
+    @property
+    def imports(self) -> bool:
+        return self.record.optional("importing", dict) is not None
+
+    @property
+    def replace_paths(self) -> list[list[Any]]:
+        """The attributes that force a replacement."""
+        paths = self.record.optional("replace_paths", list) or []
+        if not all(isinstance(path, list) for path in paths):
+            raise self.record.error("replace_paths", "should be a list of lists")
+        return paths
+
+
+@dataclass(frozen=True, slots=True)
+class ResourceChange:
+    address: str
+    deposed: str | None
+    previous_address: str | None
+    """Set if the object moves."""
+    reason: str | None
+    change: Change
+    record: Record = field(repr=False)
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        return self.change.actions
+
+    @property
+    def name(self) -> str:
+        return object_name(self.address, self.deposed)
+
+    @property
+    def parts(self) -> Address:
+        record = self.record
+        return record.address(record.module("module_address"), record.instance_key("index"))
+
+    @property
+    def replaces(self) -> bool:
+        actions = self.actions
+        return "create" in actions and ("delete" in actions or "forget" in actions)
+
+    @property
+    def idle(self) -> bool:
+        return self.change.idle and not self.previous_address and not self.change.imports
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    file: str
+    errored: bool
+    changes: tuple[ResourceChange, ...]
+    drift: tuple[ResourceChange, ...]
+    outputs: Mapping[str, Change]
+    variables: Mapping[str, Any] = field(repr=False)
+    configuration: Record = field(repr=False)
+
+    @property
+    def refresh_only(self) -> bool:
+        """No key names the mode, but only there is drift listed with no planned action."""
+        return bool(self.drift) and not self.changes
+
+    @property
+    def detailed_exitcode(self) -> int:
+        """What `plan -detailed-exitcode` returned."""
+        if self.errored:
+            return 1
+        changes: list[ResourceChange | Change] = [*self.changes, *self.outputs.values()]
+        return 2 if self.refresh_only or not all(change.idle for change in changes) else 0
+
+    def calls(self, module: Module) -> bool:
+        """Whether the configuration has this module's call, whatever its instances."""
+        parent = self.configuration.child("root_module")
+        for step in module:
+            calls = parent.child("module_calls")
+            if step.name not in calls.data:
+                return False
+            parent = calls.child(step.name).child("module")
+        return True
+
+
+def read_plan(path: StrPath) -> Plan:
+    return parse_plan(*read_input(path))
+
+
+def parse_plan(data: bytes, name: str) -> Plan:
+    document = parse_document(data, name)
+    _require_plan(document)
+    variables = document.members("variables")
+    return Plan(
+        name,
+        bool(document.optional("errored", bool)),
+        tuple(map(_resource_change, document.items("resource_changes"))),
+        tuple(map(_resource_change, document.items("resource_drift"))),
+        {output: _change(record) for output, record in document.members("output_changes").items()},
+        {variable: record.data.get("value") for variable, record in variables.items()},
+        document.child("configuration"),
+    )
+
+
+def _require_plan(document: Record) -> None:
+    # Keys with nothing in them are omitted, so any other JSON would read as "no changes".
+    kind = kind_of(document)
+    if "format_version" in document.data:
+        format_version(document)
+    if kind != "plan":
+        raise InputError(
+            "this JSON is not a plan" if kind == "other" else "this is a state, not a plan",
+            Location(document.file),
+            help="save a plan with `plan -out=FILE`, then give the output of `show -json FILE`",
+        )
+
+
+def _resource_change(record: Record) -> ResourceChange:
+    address = record.required("address", str)
+    previous = record.optional("previous_address", str)
+    return ResourceChange(
+        address,
+        record.optional("deposed", str) or None,
+        previous if previous and previous != address else None,
+        record.optional("action_reason", str) or None,
+        _change(record.child("change")),
+        record,
+    )
+
+
+def _change(record: Record) -> Change:
+    if not (actions := record.strings("actions")):
+        raise record.error("actions", "is missing")
+    return Change(actions, record)
