@@ -1,0 +1,96 @@
+"""Which files of a module count, and what they declare once override files are merged in."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from tgdag import limits
+from tgdag.diagnostics import InputError, Location, counted
+from tgdag.hcl.outline import Attribute, Block, Body, HclSyntaxError
+
+EXTENSIONS = (".tf", ".tofu", ".tf.json", ".tofu.json")
+
+_SHADOWS = {".tf": ".tofu", ".tf.json": ".tofu.json"}
+_LABELS = {"resource": 2, "data": 2, "ephemeral": 2, "module": 1, "output": 1, "variable": 1}
+_LABELS |= {"provider": 1, "check": 1}
+
+
+class Declaration(NamedTuple):
+    """A block, with what override files change in it."""
+
+    type: str
+    labels: tuple[str, ...]
+    attributes: Mapping[str, Attribute]
+    blocks: tuple[Declaration, ...]
+    location: Location
+
+    def all_attributes(self) -> list[Attribute]:
+        """At any depth."""
+        nested = [self]
+        for declaration in nested:
+            nested.extend(declaration.blocks)
+        return [attribute for inner in nested for attribute in inner.attributes.values()]
+
+
+def files_in_force(names: Iterable[str]) -> list[str]:
+    """Of a directory's entries, those that OpenTofu loads, in its order: overrides come last."""
+    names = {name for name in names if name.endswith(EXTENSIONS) and not name.startswith(".")}
+    shadowed = {
+        name.removesuffix(shadow) + extension
+        for extension, shadow in _SHADOWS.items()
+        for name in names
+        if name.endswith(shadow)
+    }
+    return sorted(names - shadowed, key=lambda name: (is_override(name), name))
+
+
+def is_override(name: str) -> bool:
+    stem = name.removesuffix(".json").rpartition(".")[0]
+    return stem == "override" or stem.endswith("_override")
+
+
+def declarations_in(body: Body, errors: list[InputError]) -> list[Declaration]:
+    """The top-level blocks of a file. What is wrong with them is added to `errors`."""
+    errors += body.errors
+    found = []
+    for block in body.blocks:
+        wanted = _LABELS.get(block.type, len(block.labels))
+        if len(block.labels) == wanted:
+            found.append(_declaration(block, errors, 0))
+        else:
+            message = f"a {block.type} block takes {counted(wanted, 'label')}"
+            errors.append(HclSyntaxError(message, block.location))
+    return found
+
+
+def _declaration(block: Block, errors: list[InputError], depth: int) -> Declaration:
+    if depth > limits.NESTING.maximum:
+        errors.append(limits.NESTING.error(block.location))
+        return Declaration(block.type, block.labels, {}, (), block.location)
+    errors += block.body.errors
+    nested = tuple(_declaration(inner, errors, depth + 1) for inner in block.body.blocks)
+    return Declaration(block.type, block.labels, block.body.attributes, nested, block.location)
+
+
+def overridden(base: Declaration, override: Declaration) -> Declaration:
+    """Attributes replace their namesakes, and nested blocks all those of their type.
+
+    `lifecycle` alone is merged attribute by attribute.
+    """
+    lifecycle = next((block for block in base.blocks if block.type == "lifecycle"), None)
+    added = [
+        overridden(lifecycle, block) if lifecycle and block.type == "lifecycle" else block
+        for block in override.blocks
+    ]
+    # In JSON, most nested blocks look like attributes.
+    replaced = {*map(_makes, added), *override.attributes}
+    attributes = {name: value for name, value in base.attributes.items() if name not in replaced}
+    return base._replace(
+        attributes={**attributes, **override.attributes},
+        blocks=(*(block for block in base.blocks if _makes(block) not in replaced), *added),
+    )
+
+
+def _makes(block: Declaration) -> str:
+    return block.labels[0] if block.type == "dynamic" and block.labels else block.type

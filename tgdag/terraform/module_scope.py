@@ -1,0 +1,141 @@
+"""What a module's expressions come to before any run, and the files that they read on the way."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Literal, NamedTuple
+
+from tgdag import paths
+from tgdag.diagnostics import InputError, Location
+from tgdag.files import Files
+from tgdag.hcl import functions
+from tgdag.hcl.evaluator import evaluate
+from tgdag.hcl.outline import Attribute
+from tgdag.hcl.scope import CallSite
+from tgdag.hcl.values import Cause, EvalError, Lazy, Unknown, Value
+
+_Kind = Literal["content", "presence", "listing", "named", "unknown"]
+
+
+class ModuleRead(NamedTuple):
+    """One way in which a module depends on a file that is not one of its `.tf` files."""
+
+    kind: _Kind
+    """`content`: the file at `path`, which may be missing. `presence`: only whether it exists.
+    `listing`: the files below the directory `path` that `matches` accepts. `named`: an argument
+    is this file or directory, as with `source_dir = "${path.module}/../src"`, so a provider may
+    read it. `unknown`: a path that cannot be worked out; `path` is empty.
+    """
+    path: str
+    """Absolute."""
+    function: str
+    """The function that reads it; for `named`, the argument."""
+    location: Location
+    matches: Callable[[str], bool] | None = None
+    """Takes a `/`-separated path from `path`."""
+
+
+class ModuleScope:
+    """Local values and `path.*` are known; variables and resources are not."""
+
+    def __init__(
+        self, files: Files, directory: str, root: str | None, locals: Mapping[str, Attribute]
+    ) -> None:
+        self._files = files
+        self._directory = directory
+        self._root = root
+        self._locals = _Locals(locals, self)
+        self._reads: list[ModuleRead] = []
+
+    def variable(self, name: str) -> Value | Lazy:
+        if name == "local":
+            return self._locals
+        unknown = Unknown(Cause(f"uses {name}, which is known only in a run"))
+        if name != "path":
+            return unknown
+        root = self._root or unknown
+        return {"module": self._directory, "root": root, "cwd": root}
+
+    def call(self, name: str, arguments: list[Value], site: CallSite) -> Value:
+        access = _Access(self._files, self._root or self._directory, site, self._reads)
+        if name.startswith("file") or name == "templatefile":
+            located = arguments[: 2 if name == "fileset" else 1]
+            if unknown := next((part for part in located if isinstance(part, Unknown)), None):
+                access.note("unknown", "", name)
+                return unknown
+            if name == "templatefile" and located and isinstance(located[0], str):
+                # Unknown variables stop the call before it would read.
+                access.note("content", located[0], name)
+        return functions.call(name, arguments, site, access)
+
+    def reads_of(self, attributes: Iterable[Attribute]) -> list[ModuleRead]:
+        """What the local values and `attributes` read, in source order."""
+        self._locals.force()
+        places = tuple(paths.child(top, "") for top in (self._directory, self._root) if top)
+        for attribute in attributes:
+            if any(word in attribute.text for word in ("file", "path.", "local.")):
+                value = evaluate(attribute, self)
+                if isinstance(value, str) and value.startswith(places):
+                    path = paths.join(self._directory, value)
+                    self._reads.append(
+                        ModuleRead("named", path, attribute.name, attribute.location)
+                    )
+        distinct = {read[:4]: read for read in self._reads if read.matches is None}
+        listings = [read for read in self._reads if read.matches]
+        return sorted([*distinct.values(), *listings], key=lambda read: (read.location, read.path))
+
+
+class _Locals(Lazy):
+    def __init__(self, attributes: Mapping[str, Attribute], scope: ModuleScope) -> None:
+        self._attributes = attributes
+        self._scope = scope
+        self._values: dict[str, Value] = {}
+
+    def names(self) -> Iterable[str]:
+        return self._attributes
+
+    def get(self, name: str) -> Value:
+        if name not in self._values:
+            # What a cycle finds, or a name that a generated file declares.
+            self._values[name] = Unknown(Cause(f"uses local.{name}, which has no value here"))
+            if name in self._attributes:
+                self._values[name] = evaluate(self._attributes[name], self._scope)
+        return self._values[name]
+
+
+class _Access:
+    """The files of one function call. A relative path starts at the root module."""
+
+    def __init__(self, files: Files, base: str, site: CallSite, reads: list[ModuleRead]) -> None:
+        self._files = files
+        self._base = base
+        self._site = site
+        self._reads = reads
+
+    def note(
+        self, kind: _Kind, path: str, function: str, matches: Callable[[str], bool] | None = None
+    ) -> str:
+        path = "" if kind == "unknown" else paths.join(self._base, path)
+        self._reads.append(ModuleRead(kind, path, function, self._site.locate(), matches))
+        return path
+
+    def read(self, function: str, path: str) -> bytes:
+        try:
+            return self._files.read(self.note("content", path, function))
+        except InputError as error:
+            raise EvalError(f"reads {self.shown(path)}: {error.message}") from None
+
+    def exists(self, function: str, path: str) -> bool:
+        return self._files.kind(self.note("presence", path, function)) == "file"
+
+    def matching(self, function: str, directory: str, matches: Callable[[str], bool]) -> list[str]:
+        directory = self.note("listing", directory, function, matches)
+        if self._files.kind(directory) != "dir":
+            return []
+        return list(filter(matches, self._files.below(directory)))
+
+    def shown(self, path: str) -> str:
+        return self._files.shown(paths.join(self._base, path))
+
+    def home(self) -> str | None:
+        return None

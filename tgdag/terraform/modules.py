@@ -1,0 +1,225 @@
+"""An OpenTofu or Terraform module, read from its directory without `init`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tgdag import paths
+from tgdag.diagnostics import InputError, Location
+from tgdag.files import Files
+from tgdag.hcl.evaluator import evaluate
+from tgdag.hcl.outline import Attribute, Body, Source, parse_body
+from tgdag.terraform.declarations import (
+    Declaration,
+    declarations_in,
+    files_in_force,
+    is_override,
+    overridden,
+)
+from tgdag.terraform.module_scope import ModuleRead, ModuleScope
+
+_LOCAL_PREFIXES = ("./", "../", ".\\", "..\\")
+_RESOURCE_PREFIXES = {"resource": "", "data": "data.", "ephemeral": "ephemeral."}
+
+
+class Call(NamedTuple):
+    """A `module` block."""
+
+    name: str
+    source: str | None
+    """None if it cannot be worked out. A remote one may hold credentials."""
+    directory: str | None
+    """Absolute, for a local source. It need not exist."""
+    declaration: Declaration
+    location: Location
+    """Its `source`, or else the block."""
+
+
+@dataclass(slots=True)
+class Module:
+    directory: str
+    files: tuple[str, ...] = ()
+    """Absolute; without those that are shadowed."""
+    empty: bool = True
+    """No file holds a block, so what the module will declare when it runs is unknown."""
+    errors: list[InputError] = field(default_factory=list)
+    """With any, the rest is only what could be made out."""
+    resources: dict[str, Declaration] = field(default_factory=dict)
+    """By address: `aws_vpc.main`, `data.aws_ami.base`, those in `check` blocks too."""
+    variables: dict[str, Declaration] = field(default_factory=dict)
+    outputs: dict[str, Declaration] = field(default_factory=dict)
+    locals: dict[str, Attribute] = field(default_factory=dict)
+    calls: dict[str, Call] = field(default_factory=dict)
+    providers: dict[str, Declaration] = field(default_factory=dict)
+    """By `aws`, or `aws.ALIAS`."""
+    required_providers: dict[str, Attribute] = field(default_factory=dict)
+    backend: Declaration | None = None
+    """A `backend` block, whose label is its type, or a `cloud` block."""
+    others: list[Declaration] = field(default_factory=list)
+    """`check`, `import`, `moved`, `removed` and any block unknown to tgdag."""
+
+    @property
+    def remote_states(self) -> dict[str, Declaration]:
+        """The `terraform_remote_state` data sources, by name."""
+        prefix = "data.terraform_remote_state."
+        return {
+            address.removeprefix(prefix): declaration
+            for address, declaration in self.resources.items()
+            if address.startswith(prefix)
+        }
+
+    def attributes(self) -> list[Attribute]:
+        """All but those of `locals` and `terraform` blocks."""
+        tables = (self.resources, self.variables, self.outputs, self.providers)
+        declarations = [declaration for table in tables for declaration in table.values()]
+        declarations += [*(call.declaration for call in self.calls.values()), *self.others]
+        return [found for declaration in declarations for found in declaration.all_attributes()]
+
+
+class Reached(NamedTuple):
+    module: Module
+    chain: tuple[Location, ...]
+    """The `source` line that calls it, then those that lead there. Empty for the root."""
+
+
+class ModuleReader:
+    """Reads each directory once, however many units and calls use it. It never raises."""
+
+    def __init__(self, files: Files) -> None:
+        self.files = files
+        self._modules: dict[str, Module] = {}
+
+    def read(self, directory: str, extra: Sequence[Source] = ()) -> Module:
+        """`extra` files, such as generated ones, replace those whose `path` ends in their name."""
+        if extra:
+            return self._load(directory, extra)
+        if directory not in self._modules:
+            self._modules[directory] = self._load(directory, ())
+        return self._modules[directory]
+
+    def reachable(self, root: Module) -> list[Reached]:
+        """`root` and the local modules below it, nearest first, each once.
+
+        A directory that is missing gives an empty module with an error.
+        """
+        found = [Reached(root, ())]
+        seen = {self.files.resolve(root.directory)}
+        for module, chain in found:
+            for call in module.calls.values():
+                if call.directory and (real := self.files.resolve(call.directory)) not in seen:
+                    seen.add(real)
+                    found.append(Reached(self.read(call.directory), (call.location, *chain)))
+        return found
+
+    def scope(self, module: Module, root: str | None = None) -> ModuleScope:
+        """For `evaluate`: what is known before a run. `root` is the root module's directory."""
+        return ModuleScope(self.files, module.directory, root, module.locals)
+
+    def reads(self, module: Module, root: str) -> list[ModuleRead]:
+        """The files that `module` reads or names, when the root module is in `root`."""
+        return self.scope(module, root).reads_of(module.attributes())
+
+    def _load(self, directory: str, extra: Sequence[Source]) -> Module:
+        module = Module(directory)
+        bodies = self._bodies(module, {paths.name(source.path): source for source in extra})
+        module.files = tuple(paths.child(directory, name) for name in bodies)
+        module.empty = not any(body.blocks for body in bodies.values())
+        builder = _Builder(module, self.scope(module))
+        for name, body in bodies.items():
+            builder.add(declarations_in(body, module.errors), override=is_override(name))
+        builder.finish()
+        return module
+
+    def _bodies(self, module: Module, extra: Mapping[str, Source]) -> dict[str, Body]:
+        try:
+            entries = self.files.entries(module.directory)
+        except InputError as error:
+            module.errors.append(error)
+            entries = {}
+        names = [name for name, entry in entries.items() if entry != "dir"]
+        return {
+            name: parse_body(extra[name])
+            if name in extra
+            else self.files.body(paths.child(module.directory, name))
+            for name in files_in_force([*names, *extra])
+        }
+
+
+class _Builder:
+    def __init__(self, module: Module, scope: ModuleScope) -> None:
+        self._module = module
+        self._scope = scope
+        self._calls: dict[str, Declaration] = {}
+
+    def add(self, declarations: Iterable[Declaration], *, override: bool) -> None:
+        module = self._module
+        for block in declarations:
+            if block.type == "locals":
+                self._add_locals(block, override)
+            elif block.type == "terraform":
+                self._add_settings(block)
+            elif block.type == "check":
+                self._add_check(block, override)
+            elif block.type in _RESOURCE_PREFIXES:
+                address = _RESOURCE_PREFIXES[block.type] + ".".join(block.labels)
+                self._declare(module.resources, address, block, override)
+            elif block.type == "provider":
+                alias = self._text(block, "alias")
+                name = f"{block.labels[0]}.{alias}" if alias else block.labels[0]
+                self._declare(module.providers, name, block, override)
+            elif block.type in ("variable", "output", "module"):
+                tables = {"variable": module.variables, "output": module.outputs}
+                self._declare(tables.get(block.type, self._calls), block.labels[0], block, override)
+            else:
+                module.others.append(block)
+
+    def finish(self) -> None:
+        """A source may use local values, so calls wait until every file is in."""
+        for name, block in self._calls.items():
+            source = self._text(block, "source")
+            directory = None
+            if source and (source.startswith(_LOCAL_PREFIXES) or os.path.isabs(source)):
+                directory = paths.join(self._module.directory, source.replace("\\", "/"))
+            place = block.attributes.get("source", block).location
+            self._module.calls[name] = Call(name, source, directory, block, place)
+
+    def _declare(
+        self, table: dict[str, Declaration], name: str, block: Declaration, override: bool
+    ) -> None:
+        if name not in table:
+            table[name] = block
+        elif override:
+            table[name] = overridden(table[name], block)
+        else:
+            self._duplicate(f"{block.type} {name}", table[name].location, block.location)
+
+    def _add_locals(self, block: Declaration, override: bool) -> None:
+        known = self._module.locals
+        for name, attribute in block.attributes.items():
+            if name in known and not override:
+                self._duplicate(f"local.{name}", known[name].location, attribute.location)
+            else:
+                known[name] = attribute
+
+    def _add_settings(self, settings: Declaration) -> None:
+        for block in settings.blocks:
+            if block.type in ("backend", "cloud"):
+                self._module.backend = block
+            elif block.type == "required_providers":
+                self._module.required_providers.update(block.attributes)
+
+    def _add_check(self, check: Declaration, override: bool) -> None:
+        data = [block for block in check.blocks if block.type == "data"]
+        self.add(data, override=override)
+        rest = tuple(block for block in check.blocks if block.type != "data")
+        self._module.others.append(check._replace(blocks=rest))
+
+    def _duplicate(self, what: str, first: Location, second: Location) -> None:
+        self._module.errors.append(InputError(f"{what} is already declared at {first}", second))
+
+    def _text(self, block: Declaration, name: str) -> str | None:
+        value = evaluate(block.attributes[name], self._scope) if name in block.attributes else None
+        return value if isinstance(value, str) else None
