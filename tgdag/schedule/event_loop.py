@@ -14,7 +14,7 @@ def run_events(
 ) -> Trace:
     policy = new_policy(queue, rules)
     starts: list[tuple[int, int]] = []
-    cancellations = []
+    cancellations: list[tuple[int, int, int]] = []
     running: list[tuple[int, int, int]] = []
     now = 0
     while True:
