@@ -61,7 +61,7 @@ def find_moves(plan: Plan) -> Repair:
 
     saved = {changes[source].name for source, _ in pairs}
     saved.update(each.name for at, each in changes.items() if lies_in(at.module, modules))
-    destroyed = [x.name for x in plan.changes if "delete" in x.actions and x.name not in saved]
+    destroyed = [x.name for x in plan.changes if x.destroys and x.name not in saved]
     findings = tuple(_findings(plan, ambiguous, shifts))
     return Repair(tuple(moves), len(saved), ambiguous, shifts, tuple(destroyed), findings)
 

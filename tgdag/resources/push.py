@@ -13,6 +13,7 @@ Reason = Literal[
     "no-source",
     "forced",
     "empty-destination",
+    "no-lineage",
     "other-lineage",
     "higher-serial",
     "lower-serial",
@@ -26,6 +27,15 @@ _REFUSALS: dict[Reason, str] = {
     "lower-serial": "pull the current state and redo the edit; -force would undo the later writes",
     "forked": "if the source is an edit of the current state, add 1 to its serial",
 }
+_BOOKKEEPING = (
+    "status",
+    "schema_version",
+    "sensitive_attributes",
+    "private",
+    "identity",
+    "dependencies",
+    "create_before_destroy",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +74,9 @@ def _decide(source: State | None, destination: State | None, force: bool) -> tup
         return "empty-destination", "there is no state at the destination"
     if destination.empty:
         return "empty-destination", "the destination has no resources and no outputs"
-    if source.lineage and destination.lineage and source.lineage != destination.lineage:
+    if not source.lineage or not destination.lineage:
+        return "no-lineage", "with a lineage missing, serials and content are not compared"
+    if source.lineage != destination.lineage:
         return "other-lineage", "the lineages differ, so the states are unrelated"
     new, old = source.serial or 0, destination.serial or 0
     if new > old:
@@ -87,8 +99,7 @@ def _content(state: State) -> object:
 
 
 def _as_written(instance: Instance) -> object:
-    fields = {key: value for key, value in instance.record.items() if value}
-    fields["dependencies"] = sorted(instance.dependencies)
+    fields = [instance.record.get(key) or None for key in _BOOKKEEPING]
     # Attributes are copied as text, so the order of their keys counts.
     return instance.provider, json.dumps(instance.attributes), json.dumps(fields, sort_keys=True)
 

@@ -27,7 +27,7 @@ def find_shifts(changes: Mapping[Address, ResourceChange]) -> tuple[Shift, ...]:
                 families[family][address] = change
     pairs: dict[str, list[tuple[Address, Address]]] = defaultdict(list)
     for (block, _), members in families.items():
-        if any("delete" in member.actions for member in members.values()):
+        if any(member.destroys for member in members.values()):
             pairs[block] += _slides(members)
     return tuple(Shift(block, tuple(found)) for block, found in pairs.items() if found)
 

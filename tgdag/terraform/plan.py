@@ -82,6 +82,15 @@ class ResourceChange:
         return record.address(record.module("module_address"), record.instance_key("index"))
 
     @property
+    def is_data(self) -> bool:
+        return self.record.data.get("mode") == "data"
+
+    @property
+    def destroys(self) -> bool:
+        """Alone or in a replacement."""
+        return "delete" in self.actions and not self.is_data
+
+    @property
     def replaces(self) -> bool:
         actions = self.actions
         return "create" in actions and ("delete" in actions or "forget" in actions)

@@ -50,13 +50,11 @@ class State:
     tool_version: str | None
     serial: int | None
     lineage: str | None
-    instances: tuple[Instance, ...] = ()
-    outputs: Mapping[str, Output] = field(default_factory=dict)
+    instances: tuple[Instance, ...]
+    outputs: Mapping[str, Output]
+    empty: bool
+    """No outputs and no resources, not even one that has no instances."""
     check_results: tuple[Any, ...] = field(default=(), repr=False)
-
-    @property
-    def empty(self) -> bool:
-        return not self.instances and not self.outputs
 
 
 def read_state(path: StrPath) -> State:
@@ -111,6 +109,7 @@ def _stored_state(document: Record) -> State:
         document.optional("lineage", str) or "",
         tuple(_stored_instances(document)),
         _outputs(document),
+        not document.data.get("resources") and not document.data.get("outputs"),
         tuple(document.optional("check_results", list) or ()),
     )
 
@@ -162,8 +161,9 @@ def _shown_state(document: Record) -> State:
     format_version(document)
     values = document.child("values")
     tool_version = document.optional("terraform_version", str)
-    instances = tuple(_shown_instances(values.child("root_module")))
-    return State(document.file, None, tool_version, None, None, instances, _outputs(values))
+    instances, outputs = tuple(_shown_instances(values.child("root_module"))), _outputs(values)
+    empty = not instances and not outputs
+    return State(document.file, None, tool_version, None, None, instances, outputs, empty)
 
 
 def _shown_instances(root: Record) -> Iterator[Instance]:
