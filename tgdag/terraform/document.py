@@ -142,7 +142,7 @@ def kind_of(document: Record) -> Kind:
     if "encrypted_data" in keys:
         return "encrypted"
     if "format_version" not in keys:
-        return "state" if {"version", "serial"} <= keys.keys() else "other"
+        return "state" if "version" in keys and ("serial" in keys or "backend" in keys) else "other"
     if any(key in keys for key in _PLAN_KEYS):
         return "plan"
     return "shown state" if "values" in keys or len(keys) == 1 else "other"
