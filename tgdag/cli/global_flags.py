@@ -8,6 +8,8 @@ from collections.abc import Sequence
 # Terragrunt's own, which scripts pass along and which change none of tgdag's answers.
 _IGNORED_SWITCHES = frozenset(
     {
+        "--filter-allow-destroy",
+        "--hidden",
         "--log-disable",
         "--log-show-abs-paths",
         "--no-tips",

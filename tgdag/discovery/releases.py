@@ -34,7 +34,8 @@ class Release(NamedTuple):
         return self.version >= (1, 1, 0) or "mark-many-as-read" in self.experiments
 
     @property
-    def shares_included_features(self) -> bool:
+    def shares_features(self) -> bool:
+        """A feature flag declared in an include is visible all through the unit."""
         return self.version >= (1, 1, 2)
 
     @property

@@ -1,0 +1,151 @@
+"""`list`, `find` and `dag graph`: Terragrunt's listings."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from tgdag.cli import console
+from tgdag.cli.loading import load_graph
+from tgdag.cli.options import TreeOptions, reads_tree
+from tgdag.discovery.model import Command
+from tgdag.graph import dag
+from tgdag.graph.listing import make_listing
+from tgdag.render import listing as render
+
+
+class ListFormat(StrEnum):
+    TEXT = "text"
+    TREE = "tree"
+    LONG = "long"
+    DOT = "dot"
+
+
+class FindFormat(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+def _switch(flag: str, help: str, *aliases: str, prefix: str = "TG_") -> object:
+    variable = prefix + flag[2:].upper().replace("-", "_")
+    return typer.Option(flag, *aliases, help=help, envvar=variable, show_envvar=False)
+
+
+def _as_option(variable: str) -> object:
+    return typer.Option(
+        "--as",
+        "--queue-construct-as",
+        metavar="COMMAND",
+        envvar=variable,
+        show_envvar=False,
+        help="Order and exclude as a run of this command would. Implies --dag.",
+    )
+
+
+_LIST = "TG_LIST_"
+_BY_DAG = "Sort so that dependencies come first."
+_ExpandStacks = Annotated[
+    bool, typer.Option("--expand-stacks", help="Also list the units that stacks would generate.")
+]
+
+
+@reads_tree
+def list_units(
+    tree: TreeOptions,
+    by_dag: Annotated[bool, _switch("--dag", _BY_DAG, prefix=_LIST)] = False,
+    dependencies: Annotated[
+        bool, _switch("--dependencies", "Show edges, in the long and dot formats.", prefix=_LIST)
+    ] = False,
+    long: Annotated[bool, _switch("--long", "One row each.", "-l", prefix=_LIST)] = False,
+    as_tree: Annotated[bool, _switch("--tree", "Draw a tree.", "-T", prefix=_LIST)] = False,
+    format: Annotated[
+        ListFormat, typer.Option(envvar="TG_LIST_FORMAT", show_envvar=False, help="Output format.")
+    ] = ListFormat.TEXT,
+    run_as: Annotated[str | None, _as_option("TG_LIST_QUEUE_CONSTRUCT_AS")] = None,
+    expand_stacks: _ExpandStacks = False,
+) -> None:
+    """List the units and stacks of a tree, as terragrunt list does.
+
+    Example: tgdag list --dag --long --dependencies
+    """
+    command = Command.parse(run_as) if run_as else None
+    by_dag = by_dag or command is not None
+    parsed = by_dag or dependencies
+    graph = load_graph(tree, "list", expand_stacks=expand_stacks, listing=True, edges=parsed)
+    parsed = parsed or graph.traversed
+    listing = make_listing(graph, parsed=parsed, by_dag=by_dag, command=command)
+    paint = console.painter()
+    format = ListFormat.TREE if as_tree else ListFormat.LONG if long else format
+    if format is ListFormat.DOT:
+        text = render.render_digraph(listing.units, listing.excluded, edges=parsed)
+    elif format is ListFormat.LONG:
+        text = render.render_long(listing.shown, paint, dependencies=dependencies)
+    elif format is ListFormat.TEXT:
+        text = render.render_grid(listing.shown, paint, console.columns())
+    elif by_dag:
+        needs = dag.restrict(graph.needs(), {unit.path for unit in listing.shown})
+        text = render.render_dag_tree(dag.order(needs), needs, paint)
+    else:
+        text = render.render_path_tree(listing.shown, paint)
+    console.emit(text)
+    console.finish(listing.findings)
+
+
+@reads_tree
+def find_units(
+    tree: TreeOptions,
+    by_dag: Annotated[bool, _switch("--dag", _BY_DAG)] = False,
+    as_json: Annotated[bool, _switch("--json", "The same as --format json.", "-j")] = False,
+    format: Annotated[
+        FindFormat, typer.Option(envvar="TG_FORMAT", show_envvar=False, help="Output format.")
+    ] = FindFormat.TEXT,
+    dependencies: Annotated[bool, _switch("--dependencies", "In JSON, give the edges.")] = False,
+    include: Annotated[bool, _switch("--include", "In JSON, give the includes.")] = False,
+    exclude: Annotated[bool, _switch("--exclude", "In JSON, give the exclude block.")] = False,
+    reading: Annotated[bool, _switch("--reading", "In JSON, give the files read.")] = False,
+    run_as: Annotated[str | None, _as_option("TG_QUEUE_CONSTRUCT_AS")] = None,
+    expand_stacks: _ExpandStacks = False,
+) -> None:
+    """Print the units and stacks of a tree for scripts, as terragrunt find does.
+
+    Example: tgdag find --dag --dependencies --json
+    """
+    command = Command.parse(run_as) if run_as else None
+    by_dag = by_dag or command is not None
+    asked = {
+        "dependencies": dependencies,
+        "include": include,
+        "exclude": exclude,
+        "reading": reading,
+    }
+    keys = {key for key, wanted in asked.items() if wanted}
+    parsed = by_dag or bool(keys)
+    graph = load_graph(tree, "find", expand_stacks=expand_stacks, listing=True, edges=parsed)
+    listing = make_listing(graph, parsed=parsed or graph.traversed, by_dag=by_dag, command=command)
+    if as_json or format is FindFormat.JSON:
+        console.emit(render.render_find_json(listing.shown, keys))
+    else:
+        console.emit(render.render_paths(listing.shown, console.painter()))
+    console.finish(listing.findings)
+
+
+@reads_tree
+def dag_graph(tree: TreeOptions, expand_stacks: _ExpandStacks = False) -> None:
+    """Print the graph as DOT, as terragrunt dag graph does.
+
+    Example: tgdag dag graph | dot -Tsvg > graph.svg
+    """
+    graph = load_graph(tree, "graph", expand_stacks=expand_stacks, listing=True)
+    listing = make_listing(graph, parsed=True, by_dag=True)
+    console.emit(render.render_digraph(listing.units, listing.excluded, edges=True))
+    console.finish(listing.findings)
+
+
+def register(app: typer.Typer) -> None:
+    app.command("list")(list_units)
+    app.command("ls", hidden=True)(list_units)
+    app.command("find")(find_units)
+    app.command("fd", hidden=True)(find_units)
+    group = typer.Typer(help="Terragrunt's dag command.", no_args_is_help=True)
+    group.command("graph")(dag_graph)
+    app.add_typer(group, name="dag")

@@ -1,0 +1,69 @@
+"""What every file of a tree is evaluated with."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+from tgdag import paths
+from tgdag.discovery.releases import Release
+from tgdag.files import Files
+
+if TYPE_CHECKING:
+    from tgdag.discovery.config import Config
+    from tgdag.discovery.stacks import Member
+
+SKIPPED_DIRECTORIES = frozenset({".git", ".terraform", ".terragrunt-cache"})
+UNIT_FILE = "terragrunt.hcl"
+STACK_FILE = "terragrunt.stack.hcl"
+VALUES_FILE = "terragrunt.values.hcl"
+AUTOINCLUDE_FILE = "terragrunt.autoinclude.hcl"
+
+
+class Settings(NamedTuple):
+    release: Release
+    environment: Mapping[str, str]
+    features: Mapping[str, str]
+    assumed: Mapping[str, str]
+    """Results of calls that tgdag will not make, by `assumptions.call_text`."""
+    source_map: Mapping[str, str]
+    """A remote source's address to the absolute path of a local copy."""
+    command: tuple[str, ...]
+    """What `get_terraform_cli_args` gives."""
+    hidden: bool
+    expand_stacks: bool
+
+
+class Context:
+    def __init__(self, files: Files, settings: Settings) -> None:
+        self.files = files
+        self.settings = settings
+        self.release = settings.release
+        self.generated: dict[str, Member] = {}
+        """The units and stacks expanded in memory, by directory."""
+        self.shared_configs: dict[str, Config] = {}
+        """Files that give the same result whichever unit reads them."""
+        self.secrets: set[str] = set()
+        """What `get_env` has handed out, to keep it out of messages."""
+        self._searches: dict[tuple[str, tuple[str, ...]], str | None] = {}
+
+    def search_upwards(self, start: str, names: tuple[str, ...]) -> str | None:
+        """The nearest of `names` in `start` or above it."""
+        key = (start, names)
+        if key not in self._searches:
+            found = (path for path in candidates(start, names) if self.files.kind(path))
+            self._searches[key] = next(found, None)
+        return self._searches[key]
+
+    def repository_root(self, start: str) -> str | None:
+        marker = self.search_upwards(start, (".git",))
+        return marker and paths.parent(marker)
+
+
+def candidates(start: str, names: tuple[str, ...]) -> list[str]:
+    """The places that a search upwards tries, in order."""
+    return [
+        paths.join(directory, name.lstrip("/"))
+        for directory in paths.ancestors(start)
+        for name in names
+    ]

@@ -1,0 +1,182 @@
+"""Stack files: what they would generate, and generating it in memory."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import NamedTuple
+
+from tgdag import limits, paths
+from tgdag.diagnostics import Exit, Finding, LimitError
+from tgdag.discovery.config import Config
+from tgdag.discovery.config_file import Bound, ConfigFile, flag, text
+from tgdag.discovery.context import STACK_FILE, UNIT_FILE, Context
+from tgdag.discovery.explain import unknown_at, unknown_finding
+from tgdag.discovery.sources import local_source, split_source
+from tgdag.hcl.outline import Block, Body
+from tgdag.hcl.values import Unknown, Value
+
+_GENERATED_DIRECTORY = ".terragrunt-stack"
+_AUTOINCLUDE_FILE = "terragrunt.autoinclude.stack.hcl"
+_RULE = "unresolved-stack"
+
+
+class Member(NamedTuple):
+    """A `unit` or `stack` block."""
+
+    file: ConfigFile
+    block: Block
+    directory: str
+    """Where it is generated."""
+    values: Bound | None
+    autoinclude: ConfigFile | None
+
+    @property
+    def config_path(self) -> str:
+        return paths.child(self.directory, UNIT_FILE if self.block.type == "unit" else STACK_FILE)
+
+
+class _Autoinclude(ConfigFile):
+    """An `autoinclude` block: a layer of the generated unit, evaluated in the stack file."""
+
+    __slots__ = ("stack_file",)
+
+    def __init__(self, stack_file: ConfigFile, body: Body) -> None:
+        super().__init__(stack_file.config, stack_file.path, body)
+        self.stack_file = stack_file
+
+    @property
+    def locals_bodies(self) -> list[Body]:
+        return self.stack_file.locals_bodies
+
+
+def _blocks(config: Config) -> list[tuple[ConfigFile, Block]]:
+    """A later file replaces a block of the same name."""
+    context, layers = config.context, list(config.layers)
+    if context.release.stack_dependencies:
+        parent = context.generated.get(config.directory)
+        on_disk = paths.child(config.directory, _AUTOINCLUDE_FILE)
+        if parent and parent.autoinclude:
+            layers.append(parent.autoinclude)
+        elif context.files.kind(on_disk):
+            layers.append(ConfigFile(config, on_disk))
+    named: dict[tuple[str, str], list[tuple[ConfigFile, Block]]] = {}
+    for file in layers:
+        own: dict[tuple[str, str], list[tuple[ConfigFile, Block]]] = {}
+        for block in (*file.body.blocks_of("unit"), *file.body.blocks_of("stack")):
+            own.setdefault((block.type, block.label), []).append((file, block))
+        named |= own
+    return [pair for pairs in named.values() for pair in pairs]
+
+
+def _destination(config: Config, file: ConfigFile, block: Block) -> str | Unknown:
+    written = file.bind(block.body, "path")
+    path = text(written) or unknown_at("has no path", block.location)
+    bare = flag(file.bind(block.body, "no_dot_terragrunt_stack"), False)
+    if isinstance(path, Unknown):
+        return path
+    if isinstance(bare, Unknown):
+        return bare
+    base = config.directory if bare else paths.child(config.directory, _GENERATED_DIRECTORY)
+    directory = paths.join(base, path)
+    if os.path.isabs(path) or not paths.is_within(directory, base) or directory == config.directory:
+        return unknown_at("has a path that leads out of the stack", (written or block).location)
+    return directory
+
+
+def destinations(config: Config, kind: str) -> Value:
+    """The variable `unit` or `stack` of a stack file."""
+    return {
+        block.label: {"name": block.label, "path": _destination(config, file, block)}
+        for file, block in _blocks(config)
+        if block.type == kind
+    }
+
+
+def members(config: Config) -> tuple[list[Member], list[Finding]]:
+    """What a stack file generates, and why some of it cannot be told."""
+    found: dict[str, Member] = {}
+    problems = []
+    for file, block in _blocks(config):
+        config.note_errors(block.body)
+        directory = _destination(config, file, block)
+        if isinstance(directory, str) and directory in found:
+            other = found[directory].block.location
+            directory = unknown_at(f"has the same path as the block at {other}", block.location)
+        if isinstance(directory, Unknown):
+            message = f'cannot tell where {block.type} "{block.label}" is generated'
+            problems.append(unknown_finding(_RULE, message, block.location, directory))
+            continue
+        extras = block.body.blocks_of("autoinclude")
+        active = extras and config.context.release.stack_dependencies
+        autoinclude = _Autoinclude(file, extras[0].body) if active else None
+        values = file.bind(block.body, "values")
+        found[directory] = Member(file, block, directory, values, autoinclude)
+    return list(found.values()), list(dict.fromkeys(config.problems + problems))
+
+
+def generate(config: Config, member: Member) -> Finding | None:
+    """Lay one member over the file system, or say why its contents cannot be known."""
+    context, block = config.context, member.block
+    context.generated[member.directory] = member
+    written = member.file.bind(block.body, "source")
+    place = (written or block).location
+    try:
+        limits.STACK_DEPTH.check(len(generated_by(context, member.directory)), place)
+        limits.STACK_UNITS.check(len(context.generated), place)
+    except LimitError as error:
+        return error.findings[0]
+    source = text(written) or unknown_at("has no source", place)
+    message = f'cannot tell what is in {block.type} "{block.label}"'
+    if isinstance(source, Unknown):
+        return unknown_finding(_RULE, message, place, source)
+    local = local_source(context, source, config.directory)
+    wanted = paths.name(member.config_path)
+    if local is not None:
+        unchecked = flag(member.file.bind(block.body, "no_validation"), False) is True
+        if context.files.kind(local if unchecked else paths.child(local, wanted)):
+            context.files.copy(local, member.directory)
+            return None
+        cause = f"names {context.files.shown(local)}, which has no {wanted}"
+        return unknown_finding(_RULE, message, place, unknown_at(cause, place))
+    if context.files.kind(member.config_path):
+        return None
+    address = re.sub(
+        r"(?<=://)[^/@]*:[^/@]*@|(?<=https://)[^/@]*@", "***@", split_source(source)[0]
+    )
+    return Finding(
+        _RULE,
+        "error",
+        message,
+        place,
+        details=("its source is remote, and no generated copy is on disk",),
+        help=f"run terragrunt stack generate, or pass --source-map {address}=DIR",
+        exit=Exit.UNDECIDED,
+    )
+
+
+def generated_by(context: Context, directory: str) -> list[Member]:
+    """The blocks that lead to a directory, innermost first."""
+    above = paths.ancestors(directory) if context.generated else ()
+    return [context.generated[folder] for folder in above if folder in context.generated]
+
+
+def unit_directories(context: Context, directory: str) -> tuple[list[str], list[Finding]]:
+    """Where a stack's units are or will be, with those of nested stacks that can be read."""
+    found: list[str] = []
+    problems: list[Finding] = []
+    pending = [directory]
+    for stack in pending:
+        listed, more = members(Config(context, paths.child(stack, STACK_FILE)))
+        problems += more
+        for member in listed:
+            if member.block.type == "unit":
+                found.append(member.directory)
+            elif context.files.kind(member.config_path):
+                pending.append(member.directory)
+            else:
+                place = member.block.location
+                cause = unknown_at("is a nested stack that is not generated yet", place)
+                message = f'cannot tell which units "{member.block.label}" holds'
+                problems.append(unknown_finding(_RULE, message, place, cause))
+    return found, problems

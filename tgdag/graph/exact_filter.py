@@ -1,0 +1,31 @@
+"""Writes the Terragrunt filter query that selects one unit and no other."""
+
+from __future__ import annotations
+
+import re
+
+from tgdag.diagnostics import InputError
+
+NOTHING = "!{./**}"
+"""No query at all would select everything."""
+
+_GLOB = re.compile(r"[\\*?\[\]{]")
+_UNWRITABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
+
+def exact_filter(unit: str) -> str:
+    if _UNWRITABLE.search(unit):
+        raise InputError(
+            f"no filter can name the unit {unit!a}: its path is not printable text",
+            help="rename its directory",
+        )
+    if unit == ".":
+        return "{.}"
+    # Terragrunt trims the pattern before it cleans it, so `/.` protects a final space.
+    pattern = "./" + _GLOB.sub(r"\\\g<0>", unit) + ("/." if unit[-1].isspace() else "")
+    # Nothing escapes a `}`. The range around it stands in, less the two other characters in it.
+    pieces = pattern.split("}")
+    terms = ["{" + "[|-~]".join(pieces) + "}"]
+    for cut in range(1, len(pieces)):
+        terms.append("!{" + "?".join(pieces[:cut]) + "[|~]" + "?".join(pieces[cut:]) + "}")
+    return " | ".join(terms)

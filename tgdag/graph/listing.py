@@ -1,0 +1,71 @@
+"""What `list` and `find` show of a graph: which components, in which order, with which remarks."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from tgdag.diagnostics import CycleError, Finding, counted
+from tgdag.discovery.model import Command
+from tgdag.discovery.unit import Unit
+from tgdag.graph import dag
+from tgdag.graph.unit_graph import UnitGraph
+
+
+class Listing(NamedTuple):
+    units: list[Unit]
+    """Excluded ones too, since the DOT form shows them."""
+    excluded: frozenset[str]
+    findings: list[Finding]
+
+    @property
+    def shown(self) -> list[Unit]:
+        return [unit for unit in self.units if unit.path not in self.excluded]
+
+
+def make_listing(
+    graph: UnitGraph, *, parsed: bool, by_dag: bool = False, command: Command | None = None
+) -> Listing:
+    """Raises `CycleError` if the listing needs an order. Unless `parsed`, no unit is read."""
+    findings = [*(graph.findings if parsed else graph.selection_findings), *_stack_notes(graph)]
+    order = list(graph.units)
+    if parsed:
+        needs = graph.needs()
+        ordered = dag.order(needs)
+        if len(ordered) < len(needs):
+            cycles = graph.cycle_findings()
+            if graph.allow_incomplete:
+                findings += [replace(cycle, severity="warning") for cycle in cycles]
+                needs = dag.restrict(needs, set(ordered))
+                order = list(needs)
+            elif by_dag:
+                raise CycleError(*findings, *cycles)
+            else:
+                findings += cycles
+        if by_dag:
+            order = dag.order(dag.reverse(needs)) if command and command.destroys else ordered
+    units = [graph.units[path] for path in order]
+    excluded = [
+        unit.path
+        for unit in units
+        if command and unit.exclude and unit.exclude.applies_to(command) is True
+    ]
+    return Listing(units, frozenset(excluded), findings)
+
+
+def _stack_notes(graph: UnitGraph) -> list[Finding]:
+    stacks = [unit for unit in graph.units.values() if unit.kind == "stack"]
+    if not stacks or graph.tree.context.settings.expand_stacks:
+        return []
+    from tgdag.discovery.stacks import members
+
+    waiting = []
+    for stack in stacks:
+        found, problems = members(stack.config)
+        if problems or not all(graph.tree.files.kind(member.config_path) for member in found):
+            waiting.append(stack)
+    if not waiting:
+        return []
+    message = f"the units of {counted(len(waiting), 'stack')} are not on disk, so not listed"
+    help = "pass --expand-stacks to list them"
+    return [Finding("stack-not-generated", "note", message, waiting[0].location, help=help)]

@@ -1,0 +1,154 @@
+"""Which units a set of filter queries selects."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
+
+from tgdag import paths
+from tgdag.diagnostics import Finding, InputError
+from tgdag.discovery import globs
+from tgdag.discovery.explain import unknown_finding
+from tgdag.discovery.tree import Tree
+from tgdag.discovery.unit import Unit
+from tgdag.graph.filters import GitRange, Match, Not, Query, Term, Traversal
+from tgdag.hcl.values import Unknown
+
+RangeResolver = Callable[[Tree, str | None, str], Collection[str]]
+"""Gives the paths of the units that changed between two Git revisions."""
+
+_Units = dict[Unit, None]
+"""A set that keeps its order, so that findings come in the same order on every run."""
+
+
+class Selection:
+    """Selects on construction: the union of the queries, less those that only exclude."""
+
+    def __init__(
+        self, tree: Tree, queries: Sequence[Query], resolver: RangeResolver | None
+    ) -> None:
+        self.tree = tree
+        self.doubts: list[Finding] = []
+        """Why units may be missing: what could not be worked out of those that were weighed."""
+        self.traversed = False
+        self._resolver = resolver
+        self._exclusions = [query for query in queries if all(isinstance(t, Not) for t in query)]
+        self._inclusions = [query for query in queries if query not in self._exclusions]
+        everything: _Units = dict.fromkeys(tree.units.values())
+        chosen: _Units = {} if self._inclusions else everything
+        for query in self._inclusions:
+            chosen = chosen | self._query(query, everything)
+        for query in self._exclusions:
+            kept = self._query(query, everything | chosen)
+            chosen = {unit: None for unit in chosen if unit in kept}
+        self.units = sorted(chosen, key=lambda unit: paths.byte_order(unit.directory))
+
+    def may_reach(self, directory: str) -> bool:
+        """Whether a unit that might be at or below `directory` could have been selected."""
+        here = self.tree.files.shown(directory)
+        below = "" if here == "." else f"{here}/"
+        for term in (term for query in self._exclusions for term in query):
+            path = _path_pattern(term.term) if isinstance(term, Not) else None
+            if path and path.pattern.endswith("**") and path.matches(below):
+                return False
+        for first, *rest in self._inclusions:
+            path = _path_pattern(first)
+            if path is None or any(isinstance(term, Traversal) for term in rest):
+                return True
+            fixed = globs.fixed_prefix(path.pattern)
+            if os.path.isabs(fixed) or fixed.startswith(below) or below.startswith(fixed):
+                return True
+        return not self._inclusions
+
+    def _query(self, query: Query, units: _Units) -> _Units:
+        for term in query:
+            units = self._term(term, units)
+        return units
+
+    def _term(self, term: Term, units: _Units) -> _Units:
+        if isinstance(term, Match):
+            return {unit: None for unit in units if self._matches(term, unit)}
+        if isinstance(term, Not):
+            matched = self._term(term.term, units)
+            return {unit: None for unit in units if unit not in matched}
+        if isinstance(term, GitRange):
+            if self._resolver is None:
+                raise InputError("a Git range cannot be used here")
+            changed = set(self._resolver(self.tree, term.base, term.head))
+            return {unit: None for unit in units if unit.path in changed}
+        self.traversed = True
+        targets = self._term(term.target, units)
+        found = dict(targets) if term.with_target else {}
+        if term.dependencies is not None:
+            found |= _spread(targets, self._dependencies, term.dependencies)
+        if term.dependents is not None and targets:
+            dependents = self._dependents(term.dependents)
+            found |= _spread(targets, lambda unit: dependents.get(unit, ()), term.dependents)
+        return found
+
+    def _matches(self, term: Match, unit: Unit) -> bool:
+        if term.key == "path":
+            return term.matches(unit.directory if os.path.isabs(term.pattern) else unit.path)
+        if term.key == "name":
+            return term.matches(paths.name(unit.directory))
+        if term.key == "type":
+            return unit.kind == term.pattern
+        if term.key == "external":
+            return unit.external == (term.pattern == "true")
+        self.doubts += [replace(problem, unit=unit.path) for problem in unit.config.problems]
+        if term.key == "reading":
+            spellings = (*unit.reading, *map(self.tree.files.shown, unit.reading))
+            return any(map(term.matches, spellings))
+        source = unit.source
+        if isinstance(source, Unknown) and (
+            written := unit.config.attribute("terraform", "source")
+        ):
+            message = "cannot tell whether this source matches the filter"
+            place = written.location
+            self.doubts.append(
+                unknown_finding("unresolved-source", message, place, source, unit.path)
+            )
+        return isinstance(source, str) and term.matches(source)
+
+    def _dependencies(self, unit: Unit) -> list[Unit]:
+        errors = [finding for finding in unit.findings if finding.severity == "error"]
+        # A broken unit elsewhere in the repository should not fail every query made here.
+        self.doubts += [replace(e, severity="warning") for e in errors] if unit.external else errors
+        return list(filter(None, map(self.tree.unit_at, unit.dependencies)))
+
+    def _dependents(self, depth: int) -> dict[Unit, list[Unit]]:
+        """A depth also limits how far above the working directory Terragrunt looks."""
+        tops = paths.ancestors(self.tree.root)[: depth or None]
+        nearby = [
+            unit for unit in self.tree.neighbours if paths.is_within(unit.directory, tops[-1])
+        ]
+        dependents: dict[Unit, list[Unit]] = {}
+        for unit in (*self.tree.units.values(), *nearby):
+            for target in self._dependencies(unit):
+                dependents.setdefault(target, []).append(unit)
+        return dependents
+
+
+def _path_pattern(term: Term) -> Match | None:
+    return term if isinstance(term, Match) and term.key == "path" else None
+
+
+def _spread(start: _Units, step: Callable[[Unit], Iterable[Unit]], depth: int) -> _Units:
+    """The units that one or more steps lead to. Like `dag.distances`, but it parses as it goes."""
+    reached: _Units = {}
+    current, hops = start, 0
+    while current and (not depth or hops < depth):
+        current = {found: None for unit in current for found in step(unit) if found not in reached}
+        reached |= current
+        hops += 1
+    return reached
+
+
+def with_dependencies(tree: Tree, units: Iterable[Unit]) -> list[Unit]:
+    """`units` and all that their edges reach, in path order."""
+    start = dict.fromkeys(units)
+    found = start | _spread(
+        start, lambda unit: filter(None, map(tree.unit_at, unit.dependencies)), 0
+    )
+    return sorted(found, key=lambda unit: paths.byte_order(unit.directory))

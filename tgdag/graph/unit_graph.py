@@ -1,0 +1,160 @@
+"""The graph of the selected units."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
+from itertools import pairwise
+
+from tgdag import paths
+from tgdag.diagnostics import (
+    CycleError,
+    Exit,
+    Finding,
+    InputError,
+    as_one,
+    counted,
+    merge_repeats,
+    suggest,
+)
+from tgdag.discovery.model import Edge
+from tgdag.discovery.tree import Tree
+from tgdag.discovery.unit import Unit
+from tgdag.graph import dag
+from tgdag.graph.selection import with_dependencies
+
+_LONGEST_CHAIN = 20
+
+
+class UnitGraph:
+    """Some of a tree's units, and the edges between them. `tgdag.load` makes one."""
+
+    def __init__(
+        self,
+        tree: Tree,
+        units: Iterable[Unit],
+        doubts: Iterable[Finding] = (),
+        *,
+        allow_incomplete: bool = False,
+        traversed: bool = False,
+    ) -> None:
+        self.tree = tree
+        self.units = {unit.path: unit for unit in units}
+        """By path, in Terragrunt's path order."""
+        self.allow_incomplete = allow_incomplete
+        self.traversed = traversed
+        """Whether a filter followed edges to make the selection."""
+        self._doubts = list(doubts)
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """What may be missing from this graph, as errors, and what may surprise, as warnings."""
+        own = [finding for unit in self.units.values() for finding in unit.findings]
+        placed = {(finding.location, finding.unit) for finding in own}
+        others = [doubt for doubt in self._doubts if (doubt.location, doubt.unit) not in placed]
+        return self._gathered(others + own)
+
+    @property
+    def selection_findings(self) -> list[Finding]:
+        """Only what may be missing from the list of units. It parses none of them."""
+        return self._gathered(self._doubts)
+
+    @property
+    def complete(self) -> bool:
+        return not any(finding.severity == "error" for finding in self.findings)
+
+    @cached_property
+    def reachable(self) -> UnitGraph:
+        """The whole tree, whatever is selected, and every external unit that edges lead to."""
+        units = with_dependencies(self.tree, [*self.tree.units.values(), *self.units.values()])
+        units = [unit for unit in units if unit.kind == "unit" or unit.path in self.units]
+        gaps = [gap.finding for gap in self.tree.gaps]
+        return UnitGraph(self.tree, units, gaps, allow_incomplete=self.allow_incomplete)
+
+    def narrowed(self, wanted: Iterable[str]) -> UnitGraph:
+        """The graph of those selected units that are among `wanted`."""
+        kept = set(wanted)
+        units = [unit for path, unit in self.units.items() if path in kept]
+        return UnitGraph(self.tree, units, self._doubts, allow_incomplete=self.allow_incomplete)
+
+    def needs(self, reverse: bool = False) -> dict[str, list[str]]:
+        """For each unit, the selected units that it waits for: in reverse, its dependents."""
+        forward = {
+            path: [target for target in unit.dependencies if target in self.units]
+            for path, unit in self.units.items()
+        }
+        return dag.reverse(forward) if reverse else forward
+
+    def order(self, reverse: bool = False) -> list[str]:
+        """Terragrunt's queue order. Raises `CycleError`."""
+        order = dag.order(self.needs(reverse))
+        if len(order) < len(self.units):
+            raise CycleError(*self.cycle_findings())
+        return order
+
+    def edge(self, dependent: str, dependency: str) -> Edge:
+        """Raises `KeyError` if there is no such direct edge."""
+        return self.units[dependent].edges_by_target[dependency]
+
+    def unit(self, name: str) -> Unit:
+        """The unit that a person means by `name`: a path in any spelling, or a unique end of one."""
+        typed = paths.slashed(name).removesuffix("/terragrunt.hcl") or "."
+        path = self.tree.files.shown(self.tree.resolve(self.tree.root, typed))
+        endings = [known for known in self.units if known.endswith(f"/{path}")]
+        if path in self.units or len(endings) == 1:
+            return self.units[path if path in self.units else endings[0]]
+        if endings:
+            message = f"{name} could be {counted(len(endings), 'unit')}"
+            raise InputError(message, help=f"give more of the path, such as {endings[0]}")
+        if path in self.tree.units:
+            stack = self.tree.units[path].kind == "stack"
+            raise InputError(f"{path} is {'a stack, not a unit' if stack else 'not selected'}")
+        raise InputError(f"there is no unit {name}", help=suggest(path, self.units))
+
+    def cycle_findings(self) -> list[Finding]:
+        """One cycle out of each group of units that all wait for each other."""
+        return [self._cycle_finding(cycle) for cycle in dag.cycles(self.needs())]
+
+    def _cycle_finding(self, cycle: list[str]) -> Finding:
+        hops = list(pairwise([*cycle, cycle[0]]))
+        places = [self.edge(*hop).location for hop in hops]
+        details = [f"{a} -> {b}  ({place})" for (a, b), place in zip(hops, places, strict=True)]
+        chain = " -> ".join([*cycle, cycle[0]])
+        if len(cycle) > _LONGEST_CHAIN:
+            chain = f"{cycle[0]} -> ... -> {cycle[0]}, {counted(len(cycle), 'unit')} long"
+        return Finding(
+            "cycle",
+            "error",
+            f"dependency cycle: {chain}",
+            places[0],
+            cycle[0],
+            tuple(details),
+            "remove one of these edges",
+            tuple(places[1:]),
+        )
+
+    def _gathered(self, findings: list[Finding]) -> list[Finding]:
+        """Units that fail for one cause make one finding."""
+        groups: dict[object, list[Finding]] = {}
+        for finding in merge_repeats(findings):
+            cause = finding.details[-1] if finding.details and finding.related else None
+            shared = cause and (finding.rule, finding.severity, finding.related[0], cause)
+            groups.setdefault(shared or finding, []).append(finding)
+        gathered = [_with_places(group) for group in groups.values()]
+        if not self.allow_incomplete:
+            return gathered
+        return [
+            replace(finding, severity="warning") if finding.exit == Exit.UNDECIDED else finding
+            for finding in gathered
+        ]
+
+
+def _with_places(group: list[Finding]) -> Finding:
+    finding = as_one(group)
+    others = tuple(other.location for other in group[1:] if other.location)
+    if not others:
+        return finding
+    shown = ", ".join(map(str, others[:3])) + (" ..." if len(others) > 3 else "")
+    detail = f"the same cause stops {counted(len(others), 'more line')}: {shown}"
+    return replace(finding, details=(*finding.details, detail), related=finding.related + others)
