@@ -46,6 +46,8 @@ class Diagram(NamedTuple):
     edges: Sequence[Edge]
     direction: Literal["LR", "RL", "TB", "BT"] = "RL"
     """The way the arrows run. With the default, what is awaited stands on the left."""
+    legend: Sequence[str] = ()
+    """Lines of text that say what the styles mean."""
 
     def groups(self) -> dict[str | None, list[Node]]:
         grouped: dict[str | None, list[Node]] = {}

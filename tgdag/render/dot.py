@@ -15,6 +15,9 @@ def render_dot(diagram: Diagram) -> str:
             inside = [f"label = {_label(group)};", 'fontname = "sans-serif";', *map(_node, nodes)]
             rows += [f"subgraph cluster_{number} {{", *(f"  {row}" for row in inside), "}"]
     rows += map(_edge, diagram.edges)
+    if diagram.legend:
+        legend = "".join(f"{_label(line)[1:-1]}\\l" for line in diagram.legend)
+        rows += [f'label = "{legend}";', "labeljust = l;", 'fontname = "sans-serif";']
     return lines(["digraph {", *(f"  {row}" for row in rows), "}"])
 
 

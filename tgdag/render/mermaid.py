@@ -46,6 +46,9 @@ def render_mermaid(diagram: Diagram) -> str:
     for edge in diagram.edges:
         label = f"|{_label(edge.label)}|" if edge.label else ""
         rows.append(f"{ids[edge.source]} {_ARROWS[edge.style.stroke]}{label} {ids[edge.target]}")
+    if diagram.legend:
+        legend = "<br>".join(_label(line)[1:-1] for line in diagram.legend)
+        rows += [f'legend["{legend}"]', "style legend fill:none,stroke:none"]
     rows += [*_node_styles(diagram, ids), *_edge_styles(diagram)]
     return lines([f"flowchart {diagram.direction}", *(f"  {row}" for row in rows)])
 
