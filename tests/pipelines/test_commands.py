@@ -1,0 +1,62 @@
+import pytest
+
+from tests.support import run_tool
+from tgdag.diagnostics import InputError
+from tgdag.pipelines.commands import Script, default_command
+
+pytestmark = pytest.mark.tools("sh")
+
+HOSTILE = ["a b", "it's", 'say "x"', "$(touch hit)", "`touch hit`", "a;b", "$HOME", "{unit}", "a*"]
+
+
+def run(template, units, cwd):
+    script = "\n".join(Script(template, ".", ["apply"]).lines(units))
+    return run_tool("sh", "-ec", script, cwd=cwd, check=False)
+
+
+@pytest.mark.parametrize(
+    "word",
+    ["={unit}", "'={unit}'", '"={unit}"', '"=$(printf %s {unit})"', '"=$(printf %s "{unit}")"'],
+)
+@pytest.mark.parametrize("repeats", [1, 25])
+def test_a_path_stays_text_wherever_the_placeholder_stands(word, repeats, tmp_path):
+    units = [unit for unit in HOSTILE for _ in range(repeats)]
+    done = run(f"printf '%s\\n' {word} # it's {{unit}}", units, tmp_path)
+    assert done.stdout.splitlines() == [f"={unit}" for unit in units]
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_default_command_selects_the_unit_and_no_other():
+    script = Script(default_command("live", ["--feature", "x={id}"]), "live", ["plan", "-destroy"])
+    assert script.lines(["prod/vpc"]) == [
+        "terragrunt run --all --filter '{./prod/vpc}' --no-filters-file --non-interactive"
+        " --working-dir live --feature 'x={''id}' -- plan -destroy"
+    ]
+
+
+def test_one_unit_changing_directory_does_not_move_the_next(tmp_path):
+    (tmp_path / "a").mkdir(), (tmp_path / "b").mkdir()
+    assert run('cd {unit} && basename "$PWD"', ["a", "b"], tmp_path).stdout == "a\nb\n"
+
+
+@pytest.mark.parametrize("count", [3, 30])
+def test_a_failed_unit_stops_the_job(count, tmp_path):
+    done = run("test {unit} != 1 && echo {unit}", list(map(str, range(count))), tmp_path)
+    assert (done.code, done.stdout) == (1, "0\n")
+
+
+@pytest.mark.parametrize(
+    ("template", "message"),
+    [
+        ("terragrunt apply", "does not name its unit"),
+        ("run ${unit}", "does not name its unit"),
+        ("run {units}", "unknown placeholder, {units}"),
+        ("run `echo {unit}`", "cannot be quoted safely in or after backticks"),
+        ("cat <<EOF\n{unit}\nEOF", "a here-document"),
+        ("run '{unit}", "has a ' that is never closed"),
+    ],
+)
+def test_an_unusable_template_is_refused(template, message):
+    with pytest.raises(InputError) as raised:
+        Script(template, ".", ["apply"])
+    assert message in raised.value.message

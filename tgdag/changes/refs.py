@@ -1,0 +1,77 @@
+"""Finds the commits to compare, or says how to get them."""
+
+from __future__ import annotations
+
+from tgdag.changes.git import Repository
+from tgdag.diagnostics import InputError, suggest
+
+_DEEPEN = (
+    "fetch the whole history: git fetch --unshallow"
+    " (fetch-depth: 0 on GitHub Actions, GIT_DEPTH: 0 on GitLab)"
+)
+
+
+def commit_of(repository: Repository, ref: str) -> str:
+    if commit := _commit(repository, ref):
+        return commit
+    if not ref.strip():
+        raise InputError("the Git reference is empty", help="is a variable unset?")
+    raise InputError(f"Git knows no commit {ref!r}", help=_how_to_get(repository, ref))
+
+
+def default_branch(repository: Repository) -> str:
+    """The remote's default branch, else `main` or `master`."""
+    remotes = sorted((repository.ask("remote") or "").split(), key=lambda name: name != "origin")
+    for remote in remotes:
+        target = repository.ask("symbolic-ref", "--short", f"refs/remotes/{remote}/HEAD")
+        if target and _commit(repository, target):
+            return target
+    for branch in ("main", "master"):
+        for ref in (*(f"{remote}/{branch}" for remote in remotes), branch):
+            if _commit(repository, ref):
+                return ref
+    fix = _DEEPEN if _is_shallow(repository) else "fetch the default branch"
+    raise InputError(
+        "cannot find the default branch: the remote names none, and there is no main or master",
+        help=f"name the base with --base REF, or {fix}",
+    )
+
+
+def merge_base(repository: Repository, base: str, head: str) -> str:
+    commits = commit_of(repository, base), commit_of(repository, head)
+    if found := repository.ask("merge-base", *commits):
+        return found
+    if _is_shallow(repository):
+        raise InputError(
+            f"this shallow clone does not reach the commit where {head} left {base}", help=_DEEPEN
+        )
+    raise InputError(
+        f"{base} and {head} have no commit in common", help=f"choose a base that {head} comes from"
+    )
+
+
+def _commit(repository: Repository, ref: str) -> str | None:
+    if not ref or ref.startswith(("-", "^")) or "\0" in ref:
+        return None
+    return repository.ask("rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}")
+
+
+def _is_shallow(repository: Repository) -> bool:
+    return repository.ask("rev-parse", "--is-shallow-repository") == "true"
+
+
+def _how_to_get(repository: Repository, ref: str) -> str:
+    refs = (repository.ask("for-each-ref", "--format=%(refname:short)") or "").split()
+    if f"origin/{ref}" in refs:
+        return f"did you mean origin/{ref}?"
+    if ".." in ref:
+        return "give one reference, not a range: --base A --head B"
+    if not ref.strip("0"):
+        return "CI gives zeros for a branch's first push; compare with the default branch instead"
+    branch = ref.removeprefix("origin/")
+    fetch = f"git fetch origin {branch}:refs/remotes/origin/{branch}"
+    if _is_shallow(repository):
+        return f"this is a shallow clone; {_DEEPEN}; for another branch, also {fetch}"
+    if not refs and not _commit(repository, "HEAD"):
+        return "the repository has no commit yet"
+    return suggest(ref, refs) or f"check its name, or fetch it: {fetch}"

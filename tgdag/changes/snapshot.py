@@ -1,0 +1,133 @@
+"""The files of a commit, and how the working tree differs from them."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from tgdag import paths
+from tgdag.changes.git import Repository
+
+FILE, PROGRAM, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
+TOOL_DIRECTORIES = frozenset({".git", ".terraform", ".terragrunt-cache"})
+"""What a run leaves in these is no change, even where nothing tells Git to ignore it."""
+_LONGEST_PATH = 4096
+
+
+class Blob(NamedTuple):
+    mode: str
+    id: str
+    repository: Repository
+
+
+class Snapshot:
+    """A submodule's files are among a commit's own, if the clone has them.
+
+    One that it lacks stays a single entry, which stands for all that is in it.
+    """
+
+    def __init__(self, repository: Repository, commit: str) -> None:
+        self._repository = repository
+        self._commit = commit
+        self.root = repository.root
+        self._submodules: dict[str, Snapshot] = {}
+        self.blobs: dict[str, Blob] = {}
+        """By absolute path."""
+        for record in repository.records("ls-tree", "-r", "-z", "--full-tree", commit):
+            about, _, name = record.partition("\t")
+            mode, _, blob = about.split()
+            path = paths.child(repository.root, name)
+            if mode == SUBMODULE and (inner := _submodule(path, blob)):
+                self._submodules[path] = inner
+                self.blobs |= inner.blobs
+            else:
+                self.blobs[path] = Blob(mode, blob, repository)
+
+    def differences(self, other: Snapshot) -> set[str]:
+        ours, theirs = (
+            {(path, *blob[:2]) for path, blob in s.blobs.items()} for s in (self, other)
+        )
+        return {path for path, *_ in ours ^ theirs}
+
+    def local_differences(self) -> set[str]:
+        """The paths at which the working tree differs: committed, staged, edited or untracked."""
+        # Git's lists go by the index and by time stamps, so the content has the last word.
+        doubtful = {*self._untracked(), *self._unwatched()}
+        found: set[str] = set()
+        for path, old_mode, new_mode in self._touched():
+            (found if {old_mode, new_mode} == {FILE, PROGRAM} else doubtful).add(path)
+        found |= self._really_different(doubtful - self._submodules.keys())
+        for path, inner in self._submodules.items():
+            # A submodule that was moved to another commit may not have been checked out at it.
+            found |= inner.local_differences() or doubtful & {path}
+        return found
+
+    def _touched(self) -> Iterator[tuple[str, str, str]]:
+        listed = self._repository.records(
+            "diff-index", "-z", "--no-renames", "--ignore-submodules=dirty", self._commit, "--"
+        )
+        for about, name in zip(listed[::2], listed[1::2], strict=True):
+            old_mode, new_mode, *_ = about.removeprefix(":").split()
+            yield self._path(name), old_mode, new_mode
+
+    def _untracked(self) -> Iterator[str]:
+        skipped = (f"--exclude={name}/" for name in sorted(TOOL_DIRECTORIES))
+        listed = self._repository.records("ls-files", "-zo", "--exclude-standard", *skipped)
+        return map(self._path, listed)
+
+    def _unwatched(self) -> Iterator[str]:
+        """Files marked assume-unchanged or skip-worktree, whose edits Git does not look for."""
+        for record in self._repository.records("ls-files", "-zv"):
+            tag, name = record[0], record[2:]
+            if tag == "h" or (tag in "Ss" and os.path.lexists(self._path(name))):
+                yield self._path(name)
+
+    def _really_different(self, doubtful: Iterable[str]) -> set[str]:
+        found, files = set(), []
+        for path in doubtful:
+            blob, mode = self.blobs.get(path), _mode_on_disk(path)
+            if blob is None:
+                if mode is not None:
+                    found.add(path)
+            elif blob.mode in (FILE, PROGRAM) and mode == FILE:
+                files.append(path)
+            elif not (blob.mode == mode == LINK and os.readlink(path) == link_target(blob)):
+                found.add(path)
+        names = b"".join(_quoted(paths.relative(path, self.root)) for path in files)
+        ids = self._repository.records("hash-object", "--stdin-paths", stdin=names, end="\n")
+        return found | {
+            path for path, id in zip(files, ids, strict=True) if id != self.blobs[path].id
+        }
+
+    def _path(self, name: str) -> str:
+        return paths.child(self.root, name.removesuffix("/"))
+
+
+def link_target(link: Blob) -> str:
+    return os.fsdecode(link.repository.content(link.id, _LONGEST_PATH))
+
+
+def _submodule(directory: str, commit: str) -> Snapshot | None:
+    if not os.path.exists(paths.child(directory, ".git")):
+        return None
+    repository = Repository(directory)
+    known = repository.ask("cat-file", "-t", commit) == "commit"
+    return Snapshot(repository, commit) if known else None
+
+
+def _mode_on_disk(path: str) -> str | None:
+    try:
+        mode = os.lstat(path).st_mode
+    except OSError:
+        return None
+    return FILE if stat.S_ISREG(mode) else LINK if stat.S_ISLNK(mode) else SUBMODULE
+
+
+def _quoted(name: str) -> bytes:
+    """A line for `--stdin-paths`, which reads C's escapes."""
+    escaped = (
+        b"%c" % c if 32 <= c < 127 and c not in b'"\\' else b"\\%03o" % c for c in os.fsencode(name)
+    )
+    return b'"' + b"".join(escaped) + b'"\n'

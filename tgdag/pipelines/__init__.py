@@ -1,0 +1,1 @@
+"""Pipelines that spread a run over CI machines without losing its order."""

@@ -1,0 +1,67 @@
+"""The jobs of a pipeline, and their names."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from tgdag import paths
+
+_PLAIN = re.compile(r"[a-z0-9-]+(?:/[a-z0-9-]+)*")
+_LONGEST = 64
+
+
+class Job(NamedTuple):
+    id: str
+    units: tuple[str, ...]
+    """Run one after another. A job with none only gathers `needs` for others."""
+    needs: tuple[str, ...]
+    level: int
+    """From 0; higher than that of every job that it needs."""
+    seconds: float
+
+    @property
+    def title(self) -> str:
+        if len(self.units) > 1:
+            return f"{self.units[0]} and {len(self.units) - 1:,} more"
+        return self.units[0] if self.units else self.id
+
+
+class Pipeline(NamedTuple):
+    jobs: tuple[Job, ...]
+    """Each comes after those that it needs."""
+    seconds: float
+    """From start to end, with a machine free for every job."""
+
+    @property
+    def levels(self) -> list[list[Job]]:
+        found: dict[int, list[Job]] = {}
+        for job in self.jobs:
+            found.setdefault(job.level, []).append(job)
+        return [found[level] for level in sorted(found)]
+
+
+def slug(unit: str) -> str:
+    """A name for `unit` alone, whatever else is selected, that suits a job, a file or a URL.
+
+    A plain path only swaps `/` for `_`. Any other ends in `__` and a hash, which no plain one can.
+    """
+    if len(unit) <= _LONGEST and _PLAIN.fullmatch(unit):
+        return unit.replace("/", "_")
+    readable = re.sub(r"[^a-z0-9-]+", "_", unit.lower())[-_LONGEST:].strip("_")
+    return f"{readable or 'root'}__{_digest([unit])}"
+
+
+def job_id(units: Sequence[str]) -> str:
+    """The prefix keeps ids clear of GitLab's keywords and hidden jobs, and of a leading digit."""
+    return f"{'unit' if len(units) == 1 else 'units'}-{slug(units[0])}"
+
+
+def join_id(needs: Iterable[str]) -> str:
+    return f"join-{_digest(needs)}"
+
+
+def _digest(names: Iterable[str]) -> str:
+    return hashlib.sha256(paths.byte_order("\0".join(names))).hexdigest()[:12]

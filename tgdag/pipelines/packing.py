@@ -1,0 +1,167 @@
+"""Packs the units of an acyclic graph into jobs, within a CI system's limits.
+
+The graph's levels are cut into bands. Within a band, units that are connected stay in one job and
+run there in order, so every edge between two jobs leads to an earlier band: no order is lost and no
+cycle is made. Many bands suit a wide graph and few suit one of separate environments, so several
+cuts are tried and the fastest wins.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from heapq import heapify, heappop, heappush, heapreplace
+
+from tgdag.graph import dag
+from tgdag.pipelines.jobs import Job, Pipeline, job_id, join_id
+
+Seconds = Mapping[str, float]
+_Group = list[str]
+"""Units in run order."""
+_Band = list[_Group]
+
+
+def pack_levels(needs: dag.Needs, seconds: Seconds, max_jobs: int, max_levels: int) -> Pipeline:
+    """For a system in which each level of jobs waits for the whole of the one before."""
+    return _Packer(needs, seconds).fastest(max_jobs, max_levels, _in_levels)
+
+
+def pack_needs(needs: dag.Needs, seconds: Seconds, max_jobs: int, max_needs: int) -> Pipeline:
+    """For a system in which a job names up to `max_needs` others (two or more) to wait for."""
+    packer = _Packer(needs, seconds)
+    budget = min(max_jobs, max(len(needs), 1))
+    while True:
+        pipeline = packer.fastest(
+            budget, budget, lambda bands, _: _with_needs(bands, needs, seconds, max_needs)
+        )
+        excess = len(pipeline.jobs) - max_jobs
+        if excess <= 0:
+            return pipeline
+        # Join jobs count too. With `max_needs` jobs or fewer there are none, so this ends.
+        budget = max(budget - excess, budget * 3 // 4, 1)
+
+
+class _Packer:
+    def __init__(self, needs: dag.Needs, seconds: Seconds) -> None:
+        self._needs = needs
+        self._seconds = seconds
+        self._position = {unit: index for index, unit in enumerate(dag.order(needs))}
+        level = dag.levels(needs)
+        self._levels: list[_Group] = [[] for _ in range(max(level.values(), default=-1) + 1)]
+        for unit in self._position:
+            self._levels[level[unit]].append(unit)
+
+    def fastest(
+        self, max_jobs: int, max_bands: int, wire: Callable[[list[_Band], Seconds], Pipeline]
+    ) -> Pipeline:
+        if len(self._position) <= max_jobs and len(self._levels) <= max_bands:
+            return wire([[[unit] for unit in level] for level in self._levels], self._seconds)
+        counts = _band_counts(min(len(self._levels), max_bands, max_jobs))
+        candidates = (wire(self._packed(count, max_jobs), self._seconds) for count in counts)
+        return min(candidates, key=lambda pipeline: pipeline.seconds)
+
+    def _packed(self, count: int, max_jobs: int) -> list[_Band]:
+        members: list[_Group] = [[] for _ in range(count)]
+        for index, level in enumerate(self._levels):
+            members[index * count // len(self._levels)] += level
+        bands = [self._connected(units) for units in members]
+        weights = [[_total(group, self._seconds) for group in band] for band in bands]
+        shares = _share_out(weights, max_jobs)
+        return [self._balanced(*each) for each in zip(bands, weights, shares, strict=True)]
+
+    def _connected(self, units: _Group) -> _Band:
+        inside = set(units)
+        down = {unit: [need for need in self._needs[unit] if need in inside] for unit in units}
+        neighbours = {unit: [*down[unit], *up] for unit, up in dag.reverse(down).items()}
+        groups = []
+        for unit in units:
+            if unit in inside:
+                groups.append(list({unit: 0} | dag.distances(neighbours, [unit])))
+                inside.difference_update(groups[-1])
+        return groups
+
+    def _balanced(self, groups: _Band, weights: Sequence[float], count: int) -> _Band:
+        """The longest group first, each to the job with the least work so far."""
+        jobs: _Band = [[] for _ in range(count)]
+        loads = [(0.0, 0, job) for job in range(count)]
+        for index in sorted(range(len(groups)), key=lambda index: -weights[index]):
+            load, _, job = loads[0]
+            jobs[job] += groups[index]
+            heapreplace(loads, (load + weights[index], len(jobs[job]), job))
+        ordered = (sorted(job, key=self._position.__getitem__) for job in jobs)
+        return sorted(ordered, key=lambda job: self._position[job[0]])
+
+
+def _band_counts(most: int) -> Iterator[int]:
+    while most:
+        yield most
+        most = most * 2 // 3
+
+
+def _share_out(weights: Sequence[Sequence[float]], jobs: int) -> list[int]:
+    """One job for each band, and each further one to the band that it shortens most."""
+    totals = [sum(band) for band in weights]
+    longest = [max(band) for band in weights]
+    shares = [1] * len(weights)
+
+    def claim(band: int) -> tuple[float, float, int]:
+        now, then = (totals[band] / (shares[band] + more) for more in (0, 1))
+        return max(then, longest[band]) - max(now, longest[band]), -now, band
+
+    claims = [claim(band) for band, groups in enumerate(weights) if len(groups) > 1]
+    heapify(claims)
+    for _ in range(jobs - len(shares)):
+        if not claims:
+            break
+        *_, band = heappop(claims)
+        shares[band] += 1
+        if shares[band] < len(weights[band]):
+            heappush(claims, claim(band))
+    return shares
+
+
+def _total(units: Sequence[str], seconds: Seconds) -> float:
+    return round(sum(seconds[unit] for unit in units), 6)
+
+
+def _in_levels(bands: list[_Band], seconds: Seconds) -> Pipeline:
+    jobs: list[Job] = []
+    before: tuple[str, ...] = ()
+    elapsed = 0.0
+    for level, band in enumerate(bands):
+        made = [
+            Job(job_id(each), tuple(each), before, level, _total(each, seconds)) for each in band
+        ]
+        jobs += made
+        before = tuple(job.id for job in made)
+        elapsed += max(job.seconds for job in made)
+    return Pipeline(tuple(jobs), round(elapsed, 6))
+
+
+def _with_needs(bands: list[_Band], needs: dag.Needs, seconds: Seconds, max_needs: int) -> Pipeline:
+    groups = {job_id(group): group for band in bands for group in band}
+    home = {unit: job for job, group in groups.items() for unit in group}
+    between = {
+        job: sorted({home[need] for unit in group for need in needs[unit]} - {job})
+        for job, group in groups.items()
+    }
+    waits = _joined(dag.reduce(between), max_needs)
+    level = dag.levels(waits)
+    jobs = []
+    ends: dict[str, float] = {}
+    for name in dag.order(waits):
+        units = tuple(groups.get(name, ()))
+        jobs.append(Job(name, units, tuple(waits[name]), level[name], _total(units, seconds)))
+        ends[name] = jobs[-1].seconds + max((ends[need] for need in waits[name]), default=0.0)
+    return Pipeline(tuple(jobs), round(max(ends.values(), default=0.0), 6))
+
+
+def _joined(waits: dag.Needs, most: int) -> dag.Needs:
+    """With join jobs that stand for `most` needs each. Jobs with the same needs share them."""
+    joined: dict[str, Sequence[str]] = {}
+    for job, needed in waits.items():
+        while len(needed) > most:
+            join = join_id(needed[:most])
+            joined[join] = needed[:most]
+            needed = [*needed[most:], join]
+        joined[job] = needed
+    return joined
