@@ -63,9 +63,6 @@ class ModuleScope:
             if unknown := next((part for part in located if isinstance(part, Unknown)), None):
                 access.note("unknown", "", name)
                 return unknown
-            if name == "templatefile" and located and isinstance(located[0], str):
-                # Unknown variables stop the call before it would read.
-                access.note("content", located[0], name)
         return functions.call(name, arguments, site, access)
 
     def reads_of(self, attributes: Iterable[Attribute]) -> list[ModuleRead]:
@@ -115,7 +112,7 @@ class _Access:
     def note(
         self, kind: _Kind, path: str, function: str, matches: Callable[[str], bool] | None = None
     ) -> str:
-        path = "" if kind == "unknown" else paths.join(self._base, path)
+        path = "" if kind == "unknown" else self.absolute(path)
         self._reads.append(ModuleRead(kind, path, function, self._site.locate(), matches))
         return path
 
@@ -134,8 +131,11 @@ class _Access:
             return []
         return list(filter(matches, self._files.below(directory)))
 
+    def absolute(self, path: str) -> str:
+        return paths.join(self._base, path)
+
     def shown(self, path: str) -> str:
-        return self._files.shown(paths.join(self._base, path))
+        return self._files.shown(self.absolute(path))
 
     def home(self) -> str | None:
         return None

@@ -130,7 +130,7 @@ class ModuleReader:
         builder = _Builder(module, self.scope(module))
         for name, body in bodies.items():
             builder.add(declarations_in(body, module.errors), override=is_override(name))
-        builder.finish()
+        builder.finish(self.files.resolve(directory))
         return module
 
     def _bodies(self, module: Module, extra: Mapping[str, Source]) -> dict[str, Body]:
@@ -176,13 +176,13 @@ class _Builder:
             else:
                 module.others.append(block)
 
-    def finish(self) -> None:
+    def finish(self, real_directory: str) -> None:
         """A source may use local values, so calls wait until every file is in."""
         for name, block in self._calls.items():
             source = self._text(block, "source")
             directory = None
             if source and (source.startswith(_LOCAL_PREFIXES) or os.path.isabs(source)):
-                directory = paths.join(self._module.directory, source.replace("\\", "/"))
+                directory = paths.join(real_directory, source.replace("\\", "/"))
             place = block.attributes.get("source", block).location
             self._module.calls[name] = Call(name, source, directory, block, place)
 

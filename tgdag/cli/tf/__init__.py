@@ -5,7 +5,7 @@ from importlib import import_module
 import typer
 
 # Each module has `register(app)`.
-_MODULES = ("moved", "state", "push_check", "saved_plan", "providers")
+_MODULES = ("graph", "walk", "moved", "state", "push_check", "saved_plan", "providers")
 
 
 def register(app: typer.Typer) -> None:

@@ -1,0 +1,110 @@
+"""A unit's resource graph as text, as JSON data and as a diagram."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from tgdag.diagnostics import Location, counted
+from tgdag.graph import dag
+from tgdag.render import diagram
+from tgdag.render.json import findings_data
+from tgdag.render.terminal import Painter, lines
+from tgdag.resources.graph import ResourceGraph
+
+_NOUNS = {
+    "managed": "resource",
+    "data": "data source",
+    "ephemeral": "ephemeral resource",
+    "module": "unread module",
+}
+_NODE_STYLES = {
+    "data": diagram.Style(shape="ellipse"),
+    "ephemeral": diagram.Style(shape="ellipse", stroke="dashed"),
+    "module": diagram.Style(shape="hexagon", stroke="dashed"),
+}
+_EXPLICIT = diagram.Style(stroke="dashed")
+
+
+def render_resource_graph(graph: ResourceGraph, paint: Painter) -> str:
+    rows = [f"{paint(graph.name, 'bold')}: {_summary(graph)}"]
+    sections = {f"Level {number}": level for number, level in enumerate(graph.levels, 1)}
+    for title, addresses in {**sections, "On or behind a cycle": graph.blocked}.items():
+        if addresses:
+            rows += ["", paint(title, "bold")]
+            rows += [row for address in addresses for row in _resource(graph, address, paint)]
+    if isolated := graph.isolated:
+        rows += ["", paint("Isolated", "bold"), *(f"  {paint(address)}" for address in isolated)]
+    if len(chain := graph.longest_chain) > 1:
+        rows += ["", paint("Longest chain", "bold"), *(f"  {paint(address)}" for address in chain)]
+    return lines(rows)
+
+
+def _summary(graph: ResourceGraph) -> str:
+    modes = Counter(resource.mode for resource in graph.resources.values())
+    parts = [
+        counted(modes[mode], noun)
+        for mode, noun in _NOUNS.items()
+        if modes[mode] or mode == "managed"
+    ]
+    kinds = Counter(graph.edges[waiter][awaited].kind for waiter, awaited in graph.pairs)
+    edges = counted(kinds.total(), "edge")
+    if kinds and graph.origin == "module":
+        edges += f" ({kinds['implicit']:,} implicit, {kinds['explicit']:,} explicit)"
+    levels = counted(len(graph.levels), "level") + (" in destroy order" if graph.destroys else "")
+    return ", ".join([*parts, edges, levels])
+
+
+def _resource(graph: ResourceGraph, address: str, paint: Painter) -> list[str]:
+    rows = [f"  {paint(address)}"]
+    for awaited, edge in graph.edges[address].items():
+        how = f"depends_on, {edge.location}" if edge.kind == "explicit" else edge.location
+        evidence = f"  {paint(f'({how})', 'dim')}" if graph.origin == "module" else ""
+        rows.append(f"    {paint('waits for', 'dim')} {paint(awaited)}{evidence}")
+    return rows
+
+
+def resource_graph_data(graph: ResourceGraph) -> dict[str, object]:
+    return {
+        "source": graph.name,
+        "source_kind": graph.origin,
+        "direction": "destroy" if graph.destroys else "apply",
+        "nodes": list(graph.resources),
+        "edges": graph.pairs,
+        "levels": graph.levels,
+        "isolated": graph.isolated,
+        "longest_chain": graph.longest_chain,
+        "cycles": graph.cycles,
+        "node_details": [
+            {"address": address, "mode": node.mode, "instances": node.instances}
+            | _place(node.location)
+            for address, node in graph.resources.items()
+        ],
+        "edge_details": [
+            {"waiter": waiter, "awaited": awaited, "kind": edge.kind} | _place(edge.location)
+            for waiter, edges in graph.edges.items()
+            for awaited, edge in edges.items()
+        ],
+        "findings": findings_data(graph.findings),
+    }
+
+
+def _place(location: Location) -> dict[str, object]:
+    return {"file": location.file, "line": location.line or None}
+
+
+def resource_diagram(graph: ResourceGraph) -> diagram.Diagram:
+    """Modules are frames, data sources ellipses, explicit edges dashed, and cycles red."""
+    knot_of = {node: number for number, knot in enumerate(dag.knots(graph.needs)) for node in knot}
+    nodes = []
+    for address, resource in graph.resources.items():
+        style = _NODE_STYLES.get(resource.mode, diagram.UNSTYLED)
+        if address in knot_of:
+            style = diagram.CYCLE._replace(shape=style.shape)
+        label = address.removeprefix(f"{resource.module}.")
+        nodes.append(diagram.Node(address, label, style, resource.module or None))
+    edges = []
+    for waiter, awaited in graph.pairs:
+        style = _EXPLICIT if graph.edges[waiter][awaited].kind == "explicit" else diagram.UNSTYLED
+        looped = waiter in knot_of and knot_of[waiter] == knot_of.get(awaited)
+        edges.append(diagram.Edge(waiter, awaited, style=diagram.CYCLE if looped else style))
+    return diagram.Diagram(nodes, edges)

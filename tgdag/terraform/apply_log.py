@@ -1,0 +1,233 @@
+"""The operations in the output of `apply` or `destroy`, as text or as `-json` events.
+
+The tool prints from one place, so the order of its lines is the order of events, with or without
+timestamps. Nothing here keeps the `[id=...]` of a line: an id may be a secret.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import Literal, NamedTuple
+
+from tgdag.diagnostics import InputError, Location
+from tgdag.terraform.address import Address
+from tgdag.terraform.address_syntax import ADDRESS, parse_address
+from tgdag.terraform.document import Record
+
+Result = Literal["complete", "errored", "unfinished"]
+
+_STARTS = {
+    "Creating": "create",
+    "Modifying": "update",
+    "Destroying": "delete",
+    "Reading": "read",
+}
+_ENDS = {"Creation": "create", "Modifications": "update", "Destruction": "delete", "Read": "read"}
+_TIME = r"(?:(?P<h>\d{1,6})h)?(?:(?P<m>\d{1,6})m)?(?P<s>\d{1,6})s"
+_STEP = re.compile(
+    rf"""
+    \s*+ (?P<address>{ADDRESS}) (?:\ \((?P<aside>[^()]*+)\))? :\s
+    (?: (?P<start>{"|".join(_STARTS)}) \.\.\.
+      | (?: (?P<end>{"|".join(_ENDS)})\ complete\ after\ | Still\ \w+\.\.\.\ \[(?:.*,\ )? ) {_TIME}
+    )?
+    """,
+    re.VERBOSE,
+)
+_FAILED = re.compile(rf"[\s│]++with (?P<address>{ADDRESS}),\s*$")
+_DIAGNOSTIC = re.compile(r"[\s│]*+(Error|Warning): ")
+_PLANNED = re.compile(r"\s*+(?:Plan: \d|No changes\.|Changes to Outputs:)")
+_FINISHED = re.compile(r"\s*+(?:Apply|Destroy) complete! ")
+
+
+class ToolLine(NamedTuple):
+    number: int
+    text: str
+    """Without colour, and without what Terragrunt or a CI system put before it."""
+    time: float | None = None
+
+
+class Moment(NamedTuple):
+    line: int
+    time: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Operation:
+    address: Address
+    action: str
+    """`create`, `update`, `delete` or `read`, or whatever else a newer tool reports."""
+    start: Moment
+    end: Moment
+    """Unless it is complete, the last sign that it was running."""
+    result: Result = "unfinished"
+    reported: float = 0
+    """The whole seconds that the tool itself gave."""
+
+    @property
+    def seconds(self) -> float:
+        if self.start.time is None or self.end.time is None:
+            return self.reported
+        measured = max(self.end.time - self.start.time, 0)
+        # Lines that were held in a buffer get their timestamps late, and all at once.
+        return self.reported if measured < self.reported - 1 else measured
+
+
+class Apply(NamedTuple):
+    """One run of the tool, without the reads that it made while planning."""
+
+    file: str
+    operations: tuple[Operation, ...]
+    """In the order in which they started."""
+    finished: bool
+    """Whether it got as far as `Apply complete!`."""
+    unmatched: tuple[int, ...]
+    """Lines that end an operation whose start is not in the log."""
+
+
+def read_applies(lines: Iterable[ToolLine], name: str) -> list[Apply]:
+    reader = _Reader(name)
+    for line in lines:
+        if line.text.lstrip().startswith('{"@'):
+            reader.event(line)
+        else:
+            reader.text(line)
+    reader.close()
+    if reader.interleaved:
+        raise InputError(
+            "the -json events of several runs are mixed here, and none names its unit",
+            Location(name),
+            help="apply one unit at a time, or leave out -json and choose with --unit",
+        )
+    return reader.applies
+
+
+class _Reader:
+    def __init__(self, name: str) -> None:
+        self.applies: list[Apply] = []
+        self._name = name
+        self._in_error = False
+        self._streams = 0
+        self._ended = False
+        self._mixed = False
+        self._reset()
+
+    @property
+    def interleaved(self) -> bool:
+        """Whether several processes wrote events at once, so that a run ended inside another."""
+        torn = self._mixed or any(apply.unmatched for apply in self.applies)
+        return self._streams > 1 and torn
+
+    def _reset(self) -> None:
+        self._operations: list[Operation] = []
+        self._running: dict[Address, list[int]] = {}
+        self._unmatched: list[int] = []
+
+    def close(self, *, finished: bool = False) -> None:
+        changed = any(operation.action != "read" for operation in self._operations)
+        if finished or changed or self._unmatched:
+            operations, unmatched = tuple(self._operations), tuple(self._unmatched)
+            self.applies.append(Apply(self._name, operations, finished, unmatched))
+        self._reset()
+
+    def text(self, line: ToolLine) -> None:
+        moment = Moment(line.number, line.time)
+        if (step := _STEP.match(line.text)) and (address := parse_address(step["address"])):
+            self._step(address, step, moment)
+        elif diagnostic := _DIAGNOSTIC.match(line.text):
+            self._in_error = diagnostic[1] == "Error"
+        elif self._in_error and (failed := _FAILED.match(line.text)):
+            self._fail(parse_address(failed["address"]))
+        elif _PLANNED.match(line.text):
+            self.close()
+        elif _FINISHED.match(line.text):
+            self.close(finished=True)
+
+    def _step(self, address: Address, step: re.Match[str], moment: Moment) -> None:
+        hours, minutes, seconds = (int(step[part] or 0) for part in "hms")
+        seconds += 3600 * hours + 60 * minutes
+        if step["aside"] and not step["aside"].startswith("deposed"):
+            self._progress(address, moment, 0)  # what a provisioner prints is not the tool's word
+        elif step["start"]:
+            self._start(address, _STARTS[step["start"]], moment)
+        elif step["end"]:
+            self._end(address, _ENDS[step["end"]], moment, "complete", seconds)
+        elif step.string.startswith(("Still ", "Provisioning "), step.end("address") + 2):
+            self._progress(address, moment, seconds)
+
+    def event(self, line: ToolLine) -> None:
+        try:
+            self._event(Record(json.loads(line.text), self._name), line.number)
+        except (ValueError, RecursionError):
+            message = "this event is not valid JSON; is the log truncated?"
+            raise InputError(message, Location(self._name, line.number)) from None
+        except InputError as error:
+            message = f"in this event, {error.message}"
+            raise InputError(message, Location(self._name, line.number)) from None
+
+    def _event(self, event: Record, line: int) -> None:
+        kind = event.optional("type", str)
+        if kind in ("version", "planned_change"):
+            self._streams += kind == "version"
+            self._ended &= kind != "version"
+            self.close()
+        elif kind == "change_summary":
+            finished = event.child("changes").optional("operation", str) != "plan"
+            self._mixed |= finished and self._ended
+            self._ended |= finished
+            self.close(finished=finished)
+        elif kind in ("apply_start", "apply_progress", "apply_complete", "apply_errored"):
+            self._hook(kind, event.child("hook"), Moment(line, _timestamp(event)))
+
+    def _hook(self, kind: str, hook: Record, moment: Moment) -> None:
+        resource = hook.child("resource")
+        if not (address := parse_address(resource.required("addr", str))):
+            raise resource.error("addr", "is not a resource address")
+        action = hook.required("action", str)
+        seconds = hook.data.get("elapsed_seconds")
+        seconds = seconds if isinstance(seconds, int | float) and 0 <= seconds < 1e9 else 0
+        if kind == "apply_start":
+            self._start(address, action, moment)
+        elif kind == "apply_progress":
+            self._progress(address, moment, seconds)
+        else:
+            result: Result = "complete" if kind == "apply_complete" else "errored"
+            self._end(address, action, moment, result, seconds)
+
+    def _start(self, address: Address, action: str, moment: Moment) -> None:
+        self._running.setdefault(address, []).append(len(self._operations))
+        self._operations.append(Operation(address, action, moment, moment))
+
+    def _progress(self, address: Address, moment: Moment, seconds: float) -> None:
+        if running := self._running.get(address):
+            operation = self._operations[running[-1]]
+            reported = max(operation.reported, seconds)
+            self._operations[running[-1]] = replace(operation, end=moment, reported=reported)
+
+    def _end(
+        self, address: Address, action: str, moment: Moment, result: Result, seconds: float
+    ) -> None:
+        running = self._running.get(address, [])
+        index = next((i for i in running if self._operations[i].action == action), None)
+        if index is None:
+            self._unmatched.append(moment.line)
+            return
+        running.remove(index)
+        operation = self._operations[index]
+        self._operations[index] = replace(operation, end=moment, result=result, reported=seconds)
+
+    def _fail(self, address: Address | None) -> None:
+        """Text gives the errors at the end of the run, which says nothing of when they came."""
+        for index in self._running.pop(address, []) if address else []:
+            self._operations[index] = replace(self._operations[index], result="errored")
+
+
+def _timestamp(event: Record) -> float:
+    try:
+        time = datetime.fromisoformat(event.required("@timestamp", str))
+    except ValueError:
+        raise event.error("@timestamp", "is not a time") from None
+    return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
