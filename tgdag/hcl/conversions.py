@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Iterable
 from itertools import islice
 from typing import Any
@@ -51,7 +52,10 @@ def normalized(text: str) -> str:
         return text
     import unicodedata
 
-    return unicodedata.normalize("NFC", text)
+    if unicodedata.is_normalized("NFC", text):
+        return text
+    # In pieces, since ordering a run of combining marks takes quadratic time.
+    return re.sub(r"(?s).[^\0-\x7f]{1,200}", lambda run: unicodedata.normalize("NFC", run[0]), text)
 
 
 def to_set(value: Value) -> SetValue:
@@ -121,20 +125,27 @@ def check_size(value: Value) -> None:
     for _ in range(limits.NESTING.maximum + 2):
         below: list[Value] = []
         for item in level:
-            if isinstance(item, str):
-                characters += len(item)
-            elif isinstance(item, list | dict):
+            if isinstance(item, list | dict):
                 count += len(item)
                 limits.COLLECTION_SIZE.check(count)
                 below.extend(item.values() if isinstance(item, dict) else item)
                 characters += sum(map(len, item)) if isinstance(item, dict) else 0
-            elif numbers.is_number(item) and (type(item) is not int or item.bit_length() > 64):
-                characters += (item.numerator.bit_length() + item.denominator.bit_length()) // 3
+            else:
+                characters += text_size(item)
         limits.STRING_SIZE.check(characters)
         if not below:
             return
         level = below
     raise limits.NESTING.error()
+
+
+def text_size(value: Value) -> int:
+    """About how many characters a string or a number takes."""
+    if isinstance(value, str):
+        return len(value)
+    if numbers.is_number(value):
+        return max(value.numerator.bit_length(), value.denominator.bit_length()) // 3
+    return 0
 
 
 def unify(values: list[Value]) -> list[Value]:

@@ -39,6 +39,9 @@ class FileAccess(Protocol):
     def matching(self, function: str, directory: str, matches: Callable[[str], bool]) -> list[str]:
         """The files below `directory` whose `/`-separated path from it `matches`."""
 
+    def from_file(self, path: str) -> str:
+        """The absolute path that `path` stands for."""
+
     def shown(self, path: str) -> str:
         """The name of `path` in messages."""
 

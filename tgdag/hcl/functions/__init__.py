@@ -27,13 +27,14 @@ _FAMILIES = {
     "maps": "deep_merge keys lookup merge transpose values zipmap",
     "sets": "setintersection setproduct setsubtract setunion",
     "casts": "defaults list map nonsensitive sensitive tobool tolist tomap tonumber toset tostring",
-    "encoding": "base64decode base64encode base64gzip textdecodebase64 textencodebase64 urlencode",
+    "encoding": "base64decode base64encode base64gzip filebase64 textdecodebase64"
+    " textencodebase64 urlencode",
     "csv_format": "csvdecode",
     "json_format": "jsondecode jsonencode",
     "yaml_reader": "yamldecode",
     "yaml_writer": "yamlencode",
     "filesystem": "abspath basename dirname file fileexists fileset pathexpand templatefile",
-    "hashes": "base64sha256 base64sha512 filebase64 filebase64sha256 filebase64sha512 filemd5"
+    "hashes": "base64sha256 base64sha512 filebase64sha256 filebase64sha512 filemd5"
     " filesha1 filesha256 filesha512 md5 sha1 sha256 sha512 uuidv5",
     "dates": "formatdate timeadd timecmp",
     "networks": "cidrhost cidrnetmask cidrsubnet cidrsubnets",

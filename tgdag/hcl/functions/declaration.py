@@ -55,12 +55,6 @@ def to_object(value: Value) -> dict[str, Value]:
     return value
 
 
-def not_null(value: Value) -> Value:
-    if value is None:
-        raise conversions.wrong_type("a value", value)
-    return value
-
-
 STRING = Parameter(conversions.to_string)
 NUMBER = Parameter(conversions.to_number)
 INTEGER = Parameter(to_integer)
@@ -95,7 +89,8 @@ class Function(NamedTuple):
         converted: list[object] = [context] if self.contextual else []
         for position, (parameter, argument) in enumerate(pairs, 1):
             try:
-                converted.append(parameter.convert(argument))
+                unconverted = isinstance(argument, Unknown)
+                converted.append(argument if unconverted else parameter.convert(argument))
             except EvalError as error:
                 raise EvalError(f"calls {name}, whose argument {position} {error}") from None
         try:

@@ -1,0 +1,148 @@
+"""`format` and `formatlist`, with Terraform's verbs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
+
+from tgdag import limits
+from tgdag.hcl import conversions, numbers
+from tgdag.hcl.functions import json_format
+from tgdag.hcl.functions.decimals import float_text
+from tgdag.hcl.functions.declaration import ANYTHING, KNOWN, STRING, Misuse, function
+from tgdag.hcl.functions.text import graphemes, joined
+from tgdag.hcl.values import EvalError, Number, Unknown, Value, first_unknown, type_name
+
+_VERB = re.compile(
+    r"%%|%([-+# 0]*+)([0-9]*+)(?:\.([0-9]*+))?(?:\[([1-9][0-9]*+)\])?([vtbdoxXeEfgGsq]?)"
+)
+_PREFIXES = {"b": "0b", "o": "0", "x": "0x", "X": "0X", "d": ""}
+_T = TypeVar("_T")
+
+
+class _Verb(NamedTuple):
+    letter: str
+    flags: str
+    width: int
+    precision: int | None
+    argument: int
+
+
+@function(STRING, rest=KNOWN)
+def format_(layout: str, *arguments: Value) -> str:
+    return joined(_filled(_parsed(layout, len(arguments)), arguments))
+
+
+@function(STRING, rest=ANYTHING._replace(unknown=False))
+def formatlist(layout: str, *arguments: Value) -> list[Value]:
+    conversions.check_size(list(arguments))
+    lengths = {len(argument) for argument in arguments if isinstance(argument, list)}
+    if len(lengths) > 1:
+        raise Misuse("lists that differ in length")
+    count = max(lengths, default=1)
+    pieces = _parsed(layout, len(arguments))
+    limits.COLLECTION_SIZE.check(count * max(len(pieces) // 2, len(arguments)))
+    unknown = first_unknown([item for item in arguments if not isinstance(item, list)])
+    results: list[Value] = []
+    size = 0
+    for position in range(count):
+        row = [item[position] if isinstance(item, list) else item for item in arguments]
+        own = [item[position] for item in arguments if isinstance(item, list)]
+        result: str | Unknown = unknown or first_unknown(own) or joined(_filled(pieces, row))
+        size += conversions.text_size(result)
+        limits.STRING_SIZE.check(size)
+        results.append(result)
+    return results
+
+
+def _parsed(layout: str, count: int) -> list[str | _Verb]:
+    """The text and the verbs of a format that is given `count` arguments."""
+    limits.COLLECTION_SIZE.check(layout.count("%"))
+    pieces: list[str | _Verb] = []
+    position = argument = used = 0
+    for match in _VERB.finditer(layout):
+        pieces.append(layout[position : match.start()])
+        position = match.end()
+        if match[0] == "%%":
+            pieces.append("%")
+            continue
+        flags, width, precision, index, letter = match.groups()
+        if not letter:
+            raise Misuse("a format that has a % with no valid verb", "write %% for a percent sign")
+        argument = _count(index) if index else argument + 1
+        used = max(used, argument)
+        exactness = None if precision is None else _count(precision)
+        pieces.append(_Verb(letter, flags, _count(width), exactness, argument - 1))
+    if used != count:
+        raise Misuse(f"too {'few' if used > count else 'many'} values for its format")
+    return [*pieces, layout[position:]]
+
+
+def _count(digits: str) -> int:
+    limits.NUMBER_SIZE.check(len(digits))
+    count = int(digits or 0)
+    limits.STRING_SIZE.check(count)
+    return count
+
+
+def _filled(pieces: list[str | _Verb], arguments: Sequence[Value]) -> Iterator[str]:
+    for piece in pieces:
+        yield piece if isinstance(piece, str) else _written(piece, arguments[piece.argument])
+
+
+def _written(verb: _Verb, value: Value) -> str:
+    if verb.letter == "v":
+        return _padded(verb, _default_text(value, as_json="#" in verb.flags))
+    if verb.letter == "t":
+        return conversions.to_string(_converted(conversions.to_bool, verb, value))
+    if verb.letter in "sq":
+        text = _converted(conversions.to_string, verb, value)
+        text = "".join(graphemes(text)[: verb.precision]) if verb.precision else text
+        return _padded(verb, text if verb.letter == "s" else json_format.encode(text))
+    number = _converted(conversions.to_number, verb, value)
+    if verb.letter in _PREFIXES:
+        return _integer_text(verb, number)
+    return _signed(verb, number, float_text(number, verb.letter, verb.precision))
+
+
+def _converted(convert: Callable[[Value], _T], verb: _Verb, value: Value) -> _T:
+    try:
+        return convert(value)
+    except EvalError:
+        raise Misuse(f"{type_name(value)} that %{verb.letter} cannot show") from None
+
+
+def _default_text(value: Value, *, as_json: bool) -> str:
+    if as_json or not (isinstance(value, str) or numbers.is_number(value)):
+        return json_format.encode(value)
+    if isinstance(value, str):
+        return value
+    return "-" * (value < 0) + float_text(value, "g", None)
+
+
+def _padded(verb: _Verb, text: str) -> str:
+    missing = verb.width - len(graphemes(text)) if verb.width else 0
+    padding = ("0" if "0" in verb.flags else " ") * missing
+    return text + padding if "-" in verb.flags else padding + text
+
+
+def _integer_text(verb: _Verb, number: Number) -> str:
+    if not isinstance(number, int):
+        raise Misuse(f"a fraction, which %{verb.letter} cannot show")
+    if number == 0 and verb.precision == 0:
+        return ""
+    digits = format(abs(number), verb.letter).zfill(verb.precision or 0)
+    if verb.precision is not None:
+        verb = verb._replace(flags=verb.flags.replace("0", ""))
+    return _signed(verb, number, digits, _PREFIXES[verb.letter] if "#" in verb.flags else "")
+
+
+def _signed(verb: _Verb, number: Number, digits: str, prefix: str = "") -> str:
+    sign = "-" if number < 0 else "+" if "+" in verb.flags else " " if " " in verb.flags else ""
+    lead = sign + prefix
+    if "-" in verb.flags:
+        return (lead + digits).ljust(verb.width)
+    if "0" in verb.flags:
+        return lead + digits.zfill(verb.width - len(lead))
+    return (lead + digits).rjust(verb.width)
