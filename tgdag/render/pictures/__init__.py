@@ -1,0 +1,1 @@
+"""Pictures of the graph and of a run: SVG, and pages that work offline."""

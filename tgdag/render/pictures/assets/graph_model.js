@@ -1,0 +1,97 @@
+// The units, their directories, and the boxes and arrows that are left when some are folded.
+
+const units = new Map(
+  data.nodes.map((node) => [node.path, { ...node, dependencies: [], dependents: [] }]),
+);
+const edges = data.edges.map((edge) => {
+  const linked = { ...edge, from: units.get(edge.dependent), to: units.get(edge.dependency) };
+  linked.from.dependencies.push(linked);
+  linked.to.dependents.push(linked);
+  return linked;
+});
+
+/** Gives each unit its `directories`, outermost first, and returns the top of the outline. */
+function buildOutline() {
+  const all = new Map();
+  for (const unit of units.values()) {
+    const parts = unit.path.split("/");
+    unit.directories = parts.slice(0, -1).map((_, index) => {
+      const path = `${parts.slice(0, index + 1).join("/")}/`;
+      if (!all.has(path)) all.set(path, { path, depth: index + 1, size: 0, children: new Set() });
+      return all.get(path);
+    });
+    for (const directory of unit.directories) directory.size += 1;
+  }
+  const top = { path: "", children: new Set() };
+  for (const unit of units.values()) {
+    // A directory with one entry would be a click that shows nothing new.
+    unit.directories = unit.directories.filter(
+      (directory, index, chain) => directory.size > (chain[index + 1]?.size ?? 1),
+    );
+    const chain = [top, ...unit.directories, unit];
+    for (let index = 1; index < chain.length; index++) chain[index - 1].children.add(chain[index]);
+  }
+  return top;
+}
+
+const outline = buildOutline();
+
+/** The deepest fold with few enough boxes to read, but not one that hides nearly all in one box. */
+function readableDepth(mostBoxes) {
+  const boxesAt = (depth) => [
+    ...new Set([...units.values()].map((unit) => boxOf(unit, (entry) => entry.depth < depth))),
+  ];
+  for (let depth = 1; ; depth++) {
+    const folded = boxesAt(depth).filter((entry) => entry.children);
+    const lopsided = folded.some((directory) => directory.size > 0.8 * units.size);
+    if (!folded.length || (!lopsided && boxesAt(depth + 1).length > mostBoxes)) return depth;
+  }
+}
+
+const boxOf = (unit, isOpen) => unit.directories.find((directory) => !isOpen(directory)) ?? unit;
+
+/** The units that `start` leads to through its `dependencies` or its `dependents`. */
+function reached(start, way) {
+  const found = new Set([start]);
+  for (const unit of found) {
+    for (const edge of unit[way]) found.add(way === "dependencies" ? edge.to : edge.from);
+  }
+  return found;
+}
+
+/** Boxes for the `shown` units, and one arrow for all the edges between two boxes. */
+function fold(shown, shownEdges, isOpen) {
+  const boxes = new Map();
+  const holder = new Map();
+  for (const unit of shown) {
+    const entry = boxOf(unit, isOpen);
+    if (!boxes.has(entry)) boxes.set(entry, { entry, units: [], arrows: new Map(), arriving: new Set() });
+    boxes.get(entry).units.push(unit);
+    holder.set(unit, boxes.get(entry));
+  }
+  for (const edge of shownEdges) {
+    const [from, to] = [holder.get(edge.from), holder.get(edge.to)];
+    if (!from || !to || (from === to && from.entry.children)) continue;
+    if (!from.arrows.has(to)) from.arrows.set(to, { from, to, edges: [] });
+    from.arrows.get(to).edges.push(edge);
+  }
+  const arrows = [...boxes.values()].flatMap((box) => [...box.arrows.values()]);
+  for (const arrow of arrows) {
+    arrow.look = arrowLook(arrow.edges);
+    arrow.to.arriving.add(arrow.look);
+  }
+  return { boxes: [...boxes.values()], arrows, holder };
+}
+
+function arrowLook(bundle) {
+  if (bundle.some((edge) => edge.cycle)) return "cycle";
+  return bundle.every((edge) => edge.kind === bundle[0].kind) ? bundle[0].kind : "outputs";
+}
+
+function boxLooks({ entry, units: members }) {
+  if (!entry.children) return entry.marks;
+  const has = (mark) => (unit) => unit.marks.includes(mark);
+  const shared = members[0].marks.filter((mark) => members.every(has(mark)));
+  const passedOn = Object.entries(data.group_marks).filter(([mark]) => members.some(has(mark)));
+  return [...new Set(["group", ...shared, ...passedOn.map(([, mark]) => mark)])];
+}
