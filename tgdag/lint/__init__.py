@@ -1,0 +1,1 @@
+"""Defects of a tree that can be found before any run."""

@@ -1,0 +1,143 @@
+"""The facts that several rules ask for, each worked out once."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from tgdag import paths
+from tgdag.diagnostics import Exit, Finding, Location
+from tgdag.discovery.config_file import ConfigFile
+from tgdag.discovery.model import Command, Dependency
+from tgdag.discovery.unit import Unit
+from tgdag.discovery.unit_module import unit_module
+from tgdag.graph.unit_graph import UnitGraph
+from tgdag.lint.backends import Backend, StateAddress, backend_of
+from tgdag.lint.instances import Instance, root_instance
+from tgdag.lint.settings import Settings
+from tgdag.lint.uses import Use, uses_in
+from tgdag.terraform.modules import ModuleReader
+
+_NOT_THERE = ("there is no such file", "in no parent folder", "gives no path")
+
+
+class OutputRead(NamedTuple):
+    block: Dependency
+    output: str
+    use: Use
+    certain: bool
+    """False if it may lie in a branch that is not taken."""
+
+
+class StateOwner(NamedTuple):
+    unit: Unit
+    location: Location
+
+
+class Project:
+    """Rules report on the selected `units`, and judge them against the `whole` tree."""
+
+    def __init__(self, graph: UnitGraph, settings: Settings) -> None:
+        self.graph = graph
+        self.settings = settings
+        self.files = graph.tree.files
+        self.reader = ModuleReader(self.files)
+        self.whole = graph.reachable
+        self.needs = self.whole.needs()
+        self.all_units = self._real_units()
+        self.units = [unit for unit in self.all_units if unit.path in graph.units]
+        self.module = cache(lambda unit: unit_module(unit, self.reader))
+        self.backend = cache(self._backend)
+        self.outputs_read = cache(self._outputs_read)
+        self._uses_in = cache(uses_in)
+        self._names_used = cache(lambda unit: {use.name for _, use in self.uses(unit)})
+
+    @cached_property
+    def stacks(self) -> list[Unit]:
+        """Those that generate a selected unit."""
+        stacks = [unit for unit in self.graph.tree.units.values() if unit.kind == "stack"]
+        above = {
+            folder for unit in self.units if stacks for folder in paths.ancestors(unit.directory)
+        }
+        return [stack for stack in stacks if stack.directory in above]
+
+    @cached_property
+    def discovery_findings(self) -> list[Finding]:
+        """Their `exit` is UNDECIDED only where the graph is incomplete and that is not allowed."""
+        skipped = self.whole.units.keys() - {unit.path for unit in self.units}
+        found = [doubt for doubt in self.graph.selection_findings if doubt.unit not in skipped]
+        found += [finding for unit in self.units for finding in unit.findings]
+        return [self._for_lint(finding) for finding in found]
+
+    def discovered(self, rule: str) -> list[Finding]:
+        return [finding for finding in self.discovery_findings if finding.rule == rule]
+
+    @cached_property
+    def state_owners(self) -> dict[StateAddress, list[StateOwner]]:
+        owners: dict[StateAddress, list[StateOwner]] = {}
+        for unit in self.all_units:
+            if (backend := self.backend(unit)) and backend.address:
+                owners.setdefault(backend.address, []).append(StateOwner(unit, backend.location))
+        return owners
+
+    def instance(self, unit: Unit) -> Instance:
+        return root_instance(unit, self.module(unit).module, self.reader)
+
+    def uses(self, unit: Unit) -> list[tuple[ConfigFile, Use]]:
+        """In every file: Terragrunt evaluates even an include that it does not merge."""
+        return [(file, use) for file in unit.config.files for use in self._uses_in(file.body)]
+
+    def may_read(self, unit: Unit, name: str) -> bool:
+        """Whether anything might use the dependency `name`."""
+        return bool(unit.config.problems) or not self._names_used(unit).isdisjoint((name, None))
+
+    def _real_units(self) -> list[Unit]:
+        """Without those that are ignored, that others include, or that stacks make copies of."""
+        units = [unit for unit in self.whole.units.values() if unit.kind == "unit"]
+        models: set[str] = set()
+        for unit in units:
+            used = [include.path for include in unit.config.includes]
+            used.append(self.files.origin(unit.config_path))
+            models.update(path for path in used if path != unit.config_path)
+        ignored = self.settings.ignored_paths.match
+        return [u for u in units if u.config_path not in models and not ignored(u.config_path)]
+
+    def _for_lint(self, finding: Finding) -> Finding:
+        if finding.rule == "missing-include" and not finding.details[-1].endswith(_NOT_THERE):
+            # The path is unknown here, which is not to say that it is wrong.
+            finding = replace(finding, rule="unresolved-edge")
+        tolerated = finding.severity != "error" or self.graph.allow_incomplete
+        if finding.exit == Exit.UNDECIDED and tolerated:
+            return replace(finding, exit=Exit.FINDING)
+        return finding
+
+    def _backend(self, unit: Unit) -> Backend | None:
+        return backend_of(unit, self.module(unit), self.instance(unit))
+
+    def _outputs_read(self, unit: Unit) -> list[OutputRead]:
+        blocks = {block.name: block for block in unit.dependency_blocks}
+        reads = []
+        for file, use in self.uses(unit):
+            block = blocks.get(use.name or "")
+            if block and use.output is not None and use.attribute.section != "locals":
+                needed = use.must_succeed(file)
+                if needed is not False:
+                    certain = bool(needed) and not unit.config.problems
+                    reads.append(OutputRead(block, use.output, use, certain))
+        return reads
+
+
+def edges_are_known(unit: Unit) -> bool:
+    return not any(finding.severity == "error" for finding in unit.findings)
+
+
+def is_applied(unit: Unit) -> bool:
+    """Whether `run --all apply` is known to run it."""
+    excluded = unit.exclude.applies_to(Command()) if unit.exclude else False
+    return excluded is False and unit.skip is False
+
+
+def whole_file(unit: Unit) -> Location:
+    """The place of a finding about something that the unit's file lacks."""
+    return replace(unit.location, line=1)

@@ -1,0 +1,1 @@
+"""One module per rule. Each has a `RULE`, which `tgdag.lint.catalog` lists."""

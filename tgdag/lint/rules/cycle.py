@@ -1,0 +1,62 @@
+"""Units that wait for each other."""
+
+from __future__ import annotations
+
+from tgdag.diagnostics import Finding, counted
+from tgdag.graph import dag
+from tgdag.lint.cycle_breaking import Link, edges_to_remove
+from tgdag.lint.project import Project
+from tgdag.lint.rule import Outcomes, Rule
+
+
+def check(project: Project) -> Outcomes:
+    needs = project.needs
+    linted = {unit.path for unit in project.units}
+    for knot in dag.knots(needs):
+        members = set(knot)
+        if involved := [node for node in knot if node in linted]:
+            inside = {node: [other for other in needs[node] if other in members] for node in knot}
+            yield _finding(project, inside, involved[0])
+
+
+def _finding(project: Project, knot: dag.Needs, unit: str) -> Finding:
+    """Every edge inside a knot lies on a cycle, and every cycle lies inside one knot."""
+    shortest = dag.cycles(knot)[0]
+    nodes = dict.fromkeys([*shortest, *knot])
+    edges = {(node, to): project.whole.edge(node, to) for node in nodes for to in knot[node]}
+    removed = edges_to_remove(knot, {link for link, edge in edges.items() if edge.order_only})
+    places = {
+        link: [declaration.location for declaration in edge.declarations]
+        for link, edge in edges.items()
+    }
+    message = f"dependency cycle: {' -> '.join([*shortest, shortest[0]])}"
+    if len(edges) > len(shortest):
+        message += f", and others in a knot of {counted(len(knot), 'unit')}"
+        message += f" and {counted(len(edges), 'edge')}"
+    first, *related = (place for found in places.values() for place in found)
+    return RULE.finding(
+        message,
+        first,
+        unit,
+        details=tuple(
+            f"{_arrow(link)} ({', '.join(map(str, found))})" for link, found in places.items()
+        ),
+        help=f"remove {counted(len(removed), 'edge')}: {', '.join(map(_arrow, removed))}",
+        related=tuple(related),
+    )
+
+
+def _arrow(link: Link) -> str:
+    return " -> ".join(link)
+
+
+RULE = Rule(
+    "cycle",
+    "error",
+    summary="Units wait for each other.",
+    why="run --all refuses the whole run. Terragrunt's listings leave out the units on the cycle "
+    "and all their dependents, and name none of them.",
+    fix="Remove the edges that the finding names. Where both units need something of the other, "
+    "move that into a third unit.",
+    check=check,
+)

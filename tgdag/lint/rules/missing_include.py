@@ -1,0 +1,22 @@
+"""Includes that lead nowhere."""
+
+from __future__ import annotations
+
+from tgdag.lint.project import Project
+from tgdag.lint.rule import Outcomes, Rule
+
+
+def check(project: Project) -> Outcomes:
+    return project.discovered(RULE.name)
+
+
+RULE = Rule(
+    "missing-include",
+    "error",
+    summary="An include names a file that is not there.",
+    why="Listings drop the edges of the missing file in silence, and run --all stops before "
+    "anything runs.",
+    fix="Correct the path. A relative one starts at the unit, and find_in_parent_folders starts "
+    "at the directory above it.",
+    check=check,
+)

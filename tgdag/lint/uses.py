@@ -1,0 +1,94 @@
+"""Where a unit's files refer to `dependency.NAME`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tgdag.diagnostics import InputError, Location
+from tgdag.discovery.config_file import ConfigFile
+from tgdag.discovery.parts import value_of_part
+from tgdag.hcl import nodes
+from tgdag.hcl.nodes import Node
+from tgdag.hcl.outline import Attribute, Body
+from tgdag.hcl.references import references
+
+_Condition = tuple[Node, bool]
+"""An expression, and whether it must be true (for a loop's collection: not empty) or false."""
+
+
+class Use(NamedTuple):
+    steps: tuple[str | int, ...]
+    """What follows `dependency`, as far as it is literal."""
+    attribute: Attribute
+    node: Node
+    guarded: bool
+    """Under `try`, `can` or a `lookup` with a default, or reached through another file's value."""
+    conditions: tuple[_Condition, ...]
+
+    @property
+    def name(self) -> str | None:
+        """None where the dependency is picked by a computed key, or all are passed on."""
+        return str(self.steps[0]) if self.steps else None
+
+    @property
+    def output(self) -> str | None:
+        return str(self.steps[2]) if self.steps[1:2] == ("outputs",) and self.steps[2:] else None
+
+    @property
+    def location(self) -> Location:
+        return self.attribute.locate(self.node)
+
+    def must_succeed(self, file: ConfigFile) -> bool | None:
+        """Whether a failure here fails the unit, as one in a branch not taken does not.
+
+        None if that cannot be worked out.
+        """
+        if self.guarded:
+            return False
+        verdict: bool | None = True
+        for node, wanted in self.conditions:
+            value = value_of_part(file, self.attribute, node)
+            if not isinstance(value, bool | list | dict):
+                verdict = None
+            elif bool(value) != wanted:
+                return False
+        return verdict
+
+
+def uses_in(body: Body) -> list[Use]:
+    attributes = (found for found in body.all_attributes() if "dependency" in found.text)
+    return [use for attribute in attributes for use in _uses(attribute)]
+
+
+def _uses(attribute: Attribute) -> Iterator[Use]:
+    try:
+        root = attribute.expression
+    except InputError:  # It may use any dependency. The error itself is another rule's.
+        yield Use((), attribute, nodes.Node(0, 0), True, ())
+        return
+    conditions = _conditions(root)
+    for path, node, guarded in references(root):
+        if "dependency" in path:
+            at = path.index("dependency")
+            yield Use(path[at + 1 :], attribute, node, guarded or at > 0, conditions[id(node)])
+
+
+def _conditions(root: Node) -> dict[int, tuple[_Condition, ...]]:
+    """By the id of each node, what must hold for its value to count."""
+    found: dict[int, tuple[_Condition, ...]] = {id(root): ()}
+    for node in nodes.walk(root):
+        for child in node.children():
+            found[id(child)] = (*found[id(node)], *_conditions_on(child, node))
+    return found
+
+
+def _conditions_on(child: Node, parent: Node) -> Iterator[_Condition]:
+    if isinstance(parent, nodes.Conditional) and child is not parent.condition:
+        yield parent.condition, child is parent.if_true
+    elif isinstance(parent, nodes.Binary) and parent.operator in ("&&", "||"):
+        yield parent.right if child is parent.left else parent.left, parent.operator == "&&"
+    elif isinstance(parent, nodes.For) and child is not parent.collection:
+        yield parent.collection, True
+        if parent.condition is not None and child is not parent.condition:
+            yield parent.condition, True
