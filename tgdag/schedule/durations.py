@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
-from typing import Literal
+from typing import Literal, TypeGuard
 
-from tgdag.diagnostics import Finding, InputError, Location, counted, suggest
+from tgdag.diagnostics import Finding, InputError, Location, counted, merge_repeats, suggest
 
 LONGEST = 1e9
 """Seconds. Anything above is a timestamp or a mistake."""
@@ -48,7 +48,7 @@ class Timing:
         return [unit for unit in self.seconds if unit not in self.samples]
 
 
-def is_duration(value: object) -> bool:
+def is_duration(value: object) -> TypeGuard[float]:
     return isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value <= LONGEST
 
 
@@ -82,22 +82,28 @@ def _as_sources(durations: Durations | None) -> tuple[Source, ...]:
     return (Source({unit: [value] for unit, value in durations.items()}),) if durations else ()
 
 
-def check_sources(sources: Iterable[Source], known: Collection[str]) -> list[Finding]:
-    """Warn of names that are no units. A source with no other names is of another tree."""
-    findings = []
+def check_sources(sources: Sequence[Source], known: Collection[str], command: str) -> list[Finding]:
+    """Warn of names that are no units, and of runs of another command."""
+    findings = [finding for source in sources for finding in _strangers(source, known)]
     for source in sources:
-        strangers = [unit for unit in source.seconds if unit not in known]
-        if not strangers:
-            continue
-        place = Location(source.file) if source.file else None
-        first, nearest = strangers[0], suggest(strangers[0], known)
-        if len(strangers) == len(source.seconds):
-            raise InputError(
-                f"none of these durations is for a unit of this tree; the first is for {first}",
-                place,
-                help=nearest or "unit paths are relative to the working directory",
-            )
-        others = f", nor are {counted(len(strangers) - 1, 'other')}" if strangers[1:] else ""
-        message = f"{first} has a duration but is not a unit of this tree{others}"
-        findings.append(Finding("unknown-unit", "warning", message, place, help=nearest))
-    return findings
+        if source.file and source.command not in (None, command):
+            message = f"these durations are of a run of {source.command}, not of {command}"
+            findings.append(Finding("other-command", "note", message, Location(source.file)))
+    return merge_repeats(findings)
+
+
+def _strangers(source: Source, known: Collection[str]) -> Iterator[Finding]:
+    strangers = [unit for unit in source.seconds if unit not in known]
+    if not strangers:
+        return
+    place = Location(source.file) if source.file else None
+    first, nearest = strangers[0], suggest(strangers[0], known)
+    if len(strangers) == len(source.seconds):
+        raise InputError(
+            f"none of these durations is for a unit of this tree; the first is for {first}",
+            place,
+            help=nearest or "unit paths are relative to the working directory",
+        )
+    others = f", and so for {counted(len(strangers) - 1, 'other name')}" if strangers[1:] else ""
+    message = f"{first} has a duration but is not a unit of this tree{others}"
+    yield Finding("unknown-unit", "warning", message, place, help=nearest)

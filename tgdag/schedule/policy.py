@@ -39,6 +39,11 @@ class Rules:
                 help="leave it out for no limit",
             )
 
+    @property
+    def stops_at_failure(self) -> bool:
+        """The legacy scheduler accepts `--fail-fast` and does nothing with it."""
+        return self.fail_fast and not self.legacy
+
 
 @dataclass(frozen=True, slots=True)
 class Queue:
@@ -143,7 +148,7 @@ class Pool(Policy):
 
 
 class Legacy(Policy):
-    """It has no `--fail-fast`, and `--queue-ignore-dag-order` drops its edges altogether."""
+    """`--queue-ignore-dag-order` drops its edges altogether, so a failure then cancels nothing."""
 
     def __init__(self, queue: Queue, rules: Rules) -> None:
         super().__init__(queue, rules)

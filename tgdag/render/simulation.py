@@ -1,0 +1,177 @@
+"""A predicted run as text: the order, a timeline by slot, the total and the critical path."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+from tgdag.diagnostics import counted
+from tgdag.render.terminal import Painter, duration, lines, some, table
+from tgdag.render.timing import critical_path_lines, headings, indented, paragraphs, timing_lines
+from tgdag.schedule.simulation import Simulation
+from tgdag.schedule.spread import ASSUMED_SIGMA
+from tgdag.schedule.timeline import Schedule, Turn
+
+_MOST_SLOTS = 32
+_WIDEST = 160
+
+
+def render_simulation(simulation: Simulation, paint: Painter, columns: int = 80) -> str:
+    schedule = simulation.schedule
+    if not schedule.turns:
+        return lines(paragraphs(["No unit would run."], _excluded(simulation, paint)))
+    seconds = {turn.name: turn.seconds for turn in schedule.turns}
+    return lines(
+        paragraphs(
+            _order(simulation, paint),
+            _timeline(simulation, paint, min(columns, _WIDEST)),
+            _early_exits(schedule, paint),
+            _excluded(simulation, paint),
+            _mocks(simulation, paint),
+            critical_path_lines(simulation.critical_path, seconds, paint),
+            [
+                *_total(simulation, paint),
+                *_spread(simulation),
+                *timing_lines(simulation.timing, paint),
+                _certainty(simulation, paint),
+            ],
+        )
+    )
+
+
+def _order(simulation: Simulation, paint: Painter) -> list[str]:
+    rows = [headings(paint, "#", "UNIT", "START", "END", "SLOT", "WAITED FOR", "")]
+    for number, turn in enumerate(simulation.schedule.turns, 1):
+        waited = {"slot": "a slot", "blocker": turn.after or "", None: ""}[turn.waited_for]
+        failure = simulation.failures.get(turn.name)
+        rows.append(
+            [
+                str(number),
+                paint(turn.name),
+                duration(turn.start),
+                duration(turn.end),
+                str(turn.slot),
+                paint(waited, "dim"),
+                paint(f"failed ({failure})", "red") if failure else "",
+            ]
+        )
+    return table(rows, right=(0, 2, 3, 4))
+
+
+def _timeline(simulation: Simulation, paint: Painter, columns: int) -> list[str]:
+    schedule = simulation.schedule
+    if not schedule.makespan:
+        return []
+    slots: dict[int, list[Turn]] = {}
+    for turn in schedule.turns:
+        slots.setdefault(turn.slot, []).append(turn)
+    shown = min(len(slots), _MOST_SLOTS)
+    margin = len(f"slot {shown} ")
+    room = max(columns - margin, 20)
+    scale, critical = room / schedule.makespan, set(simulation.critical_path.names)
+    rows = [
+        f"{f'slot {slot}':{margin}}{_lane(slots[slot], scale, critical, paint)}"
+        for slot in range(1, shown + 1)
+    ]
+    axis = " " * margin + paint("0s" + duration(schedule.makespan).rjust(room - 2), "dim")
+    rest = [f"and {counted(len(slots) - shown, 'more slot')}"] if len(slots) > shown else []
+    return [*rows, axis, *rest]
+
+
+def _lane(turns: Sequence[Turn], scale: float, critical: set[str], paint: Painter) -> str:
+    pieces, column = [], 0
+    for turn in turns:
+        first, last = max(round(turn.start * scale), column), round(turn.end * scale)
+        if last > first:
+            colour = "yellow" if turn.name in critical else "blue"
+            box = _box(turn.name, last - first)
+            pieces += [
+                " " * (first - column),
+                paint(box, "red" if turn.result == "failed" else colour),
+            ]
+            column = last
+    return "".join(pieces)
+
+
+def _box(name: str, columns: int) -> str:
+    """`[prod/db====]`, or as much of the end of the name as fits."""
+    inner = columns - 2
+    if inner < 0:
+        return "|"
+    # Other characters may not be one column wide.
+    label = "".join(each if " " <= each < "\u0300" and each.isprintable() else "?" for each in name)
+    if len(label) > inner:
+        label = "…" + label[-inner + 1 :] if inner > 2 else ""
+    return f"[{label:=<{inner}}]"
+
+
+def _early_exits(schedule: Schedule, paint: Painter) -> list[str]:
+    rows = [
+        [paint(name), f"at {duration(at)}, when {paint(cause)} fails"]
+        for name, at, cause in schedule.early_exits
+    ]
+    return _section("Early exit", rows, paint)
+
+
+def _excluded(simulation: Simulation, paint: Painter) -> list[str]:
+    rows = [
+        [paint(path), paint(reason if cause == path else f"{reason} of {cause}"), paint(str(place))]
+        for path, (reason, cause, place) in simulation.queue.excluded.items()
+    ]
+    return _section("Excluded", rows, paint)
+
+
+def _mocks(simulation: Simulation, paint: Painter) -> list[str]:
+    if simulation.fresh is None:
+        return []
+    rows = [
+        [paint(unit), "for " + paint(some([block.target or block.name for block in blocks]))]
+        for unit, blocks in simulation.fresh.mocked.items()
+    ]
+    return _section("Mock outputs", rows, paint) or ["No unit would use mock outputs."]
+
+
+def _section(title: str, rows: list[list[str]], paint: Painter) -> list[str]:
+    heading = f"{paint(title, 'bold')}: {counted(len(rows), 'unit')}"
+    return [heading, *indented(table(rows))] if rows else []
+
+
+def _total(simulation: Simulation, paint: Painter) -> list[str]:
+    schedule = simulation.schedule
+    limit = schedule.rules.parallelism
+    slots = (
+        f"at parallelism {limit}" if limit else f"with no limit, at most {schedule.peak:,} at once"
+    )
+    run = f"{paint(str(simulation.queue.command))} of {counted(len(schedule.turns), 'unit')}"
+    rows = [f"{paint('Total time', 'bold')}: {duration(schedule.makespan)} for {run} {slots}"]
+    if simulation.failures:
+        results = Counter(turn.result for turn in schedule.turns)
+        rows.append(
+            f"  {results['succeeded']:,} succeeded, {results['failed']:,} failed, "
+            f"{counted(len(schedule.early_exits), 'early exit')}; Terragrunt would exit 1"
+        )
+    return rows
+
+
+def _spread(simulation: Simulation) -> list[str]:
+    if (spread := simulation.spread) is None:
+        return []
+    totals = f"p50 {duration(spread.p50)}, p90 {duration(spread.p90)}"
+    rows = [f"  {totals} over {counted(spread.runs, 'run')} (seed {spread.seed})"]
+    if spread.assumed:
+        units = counted(spread.assumed, "unit")
+        rows.append(f"  assumed a variation of {ASSUMED_SIGMA:.0%} for {units} seen once or never")
+    return rows
+
+
+def _certainty(simulation: Simulation, paint: Painter) -> str:
+    rules = simulation.schedule.rules
+    if rules.legacy:
+        claim = (
+            f"one possible order (seed {rules.seed}); the legacy scheduler breaks ties at random"
+        )
+    elif simulation.exact_order:
+        claim = "exact at parallelism 1, whatever the durations"
+    else:
+        claim = "exact only at parallelism 1; here it holds as far as the durations do"
+    return f"{paint('Order', 'bold')}: {claim}"

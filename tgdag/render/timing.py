@@ -1,0 +1,89 @@
+"""What `simulate` and `tune` both say: where the durations came from, and the critical path."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from tgdag.diagnostics import counted
+from tgdag.render.terminal import Painter, duration, some, table
+from tgdag.schedule.critical_path import CriticalPath
+from tgdag.schedule.durations import Source, Timing
+
+_BLOCKS = " ▏▎▍▌▋▊▉█"
+
+
+def timing_lines(timing: Timing, paint: Painter) -> list[str]:
+    title = paint("Durations", "bold")
+    if not timing.samples:
+        given = "none of those given is for a unit of this run" if timing.sources else "none given"
+        return [
+            f"{title}: {given}; assumed equal, {duration(timing.fallback)} each (see --durations)"
+        ]
+    several = any(len(samples) > 1 for samples in timing.samples.values())
+    files = some(list(dict.fromkeys(map(_source_name, timing.sources))), 4)
+    rows = [f"{title}: {'the median of each unit, ' * several}from {paint(files)}"]
+    if any(source.kind in ("report", "log") for source in timing.sources):
+        rows.append(f"  {_recovery(timing.sources)}")
+    if assumed := timing.assumed:
+        basis = "as given" if timing.fallback_kind == "given" else "the median of the others"
+        rows.append(
+            f"  assumed {duration(timing.fallback)}, {basis}, for {counted(len(assumed), 'unit')} "
+            f"never seen: {paint(some(assumed, 3))}"
+        )
+    return rows
+
+
+def _source_name(source: Source) -> str:
+    return f"{source.file} ({source.kind})" if source.file else "the caller"
+
+
+def _recovery(sources: Sequence[Source]) -> str:
+    corrected = [source for source in sources if source.kind in ("report", "log")]
+    total = sum(sum(values) for source in corrected for values in source.seconds.values())
+    share = sum(source.recovered for source in corrected) / total if total else 0
+    return f"corrected for the time that units hold a slot unseen: {share:.0%} of the total"
+
+
+def timing_data(timing: Timing) -> dict[str, object]:
+    return {
+        "sources": [
+            {
+                "file": source.file,
+                "kind": source.kind,
+                "command": source.command,
+                "units": len(source.seconds),
+                "recovered": round(source.recovered, 6),
+            }
+            for source in timing.sources
+        ],
+        "assumed": timing.assumed,
+        "fallback": timing.fallback,
+        "fallback_kind": timing.fallback_kind,
+    }
+
+
+def critical_path_lines(
+    critical: CriticalPath, seconds: Mapping[str, float], paint: Painter
+) -> list[str]:
+    rows = ([duration(seconds[name]), paint(name)] for name in critical.names)
+    title = f"{paint('Critical path', 'bold')}: {duration(critical.seconds)}"
+    return [f"{title}, which no parallelism can shorten", *indented(table(rows, right=(0,)))]
+
+
+def indented(rows: Sequence[str]) -> list[str]:
+    return [f"  {row}" for row in rows]
+
+
+def headings(paint: Painter, *titles: str) -> list[str]:
+    return [paint(title, "bold") for title in titles]
+
+
+def bar(share: float, columns: int) -> str:
+    """`share` of `columns`, to an eighth of a column."""
+    whole, eighths = divmod(round(share * columns * 8), 8)
+    return (_BLOCKS[-1] * whole + _BLOCKS[eighths]).rstrip()
+
+
+def paragraphs(*groups: Sequence[str]) -> list[str]:
+    """The groups that have lines, with a blank line between them."""
+    return [row for group in groups if group for row in ("", *group)][1:]

@@ -1,0 +1,92 @@
+"""The selected units that `run --all` leaves out all the same, and why."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from tgdag.diagnostics import Finding, Location
+from tgdag.discovery.explain import unknown_finding
+from tgdag.discovery.model import Command
+from tgdag.discovery.unit import Unit
+from tgdag.graph.unit_graph import UnitGraph
+from tgdag.hcl.values import Unknown
+
+
+class Exclusion(NamedTuple):
+    reason: Literal["exclude block", "exclude_dependencies", "prevent_destroy", "skip"]
+    cause: str
+    """The unit whose configuration says so: the excluded one, or one that depends on it."""
+    location: Location
+
+
+def action_of(command: Command) -> Command:
+    """Terragrunt turns `apply -destroy` into `destroy` before it matches any list of commands."""
+    return Command(("destroy",)) if command.destroys and command.name == "apply" else command
+
+
+def excluded_by_blocks(graph: UnitGraph, command: Command) -> dict[str, Exclusion]:
+    """`exclude_dependencies` reaches direct dependencies only."""
+    own, passed_on = {}, {}
+    action, legacy = action_of(command), not graph.tree.release.pool_scheduler
+    for path, unit in graph.units.items():
+        if (block := unit.exclude) is None:
+            continue
+        if applies := block.applies_to(action) is True:
+            own[path] = Exclusion("exclude block", path, block.location)
+        if legacy:  # it excludes the dependencies whatever `if` says
+            applies = block._replace(condition=True).applies_to(action) is True
+        if applies and block.exclude_dependencies:
+            exclusion = Exclusion("exclude_dependencies", path, block.location)
+            passed_on.update(dict.fromkeys(unit.dependencies, exclusion))
+    return {path: why for path, why in {**passed_on, **own}.items() if path in graph.units}
+
+
+def protected_units(graph: UnitGraph, guards: Iterable[Unit]) -> dict[str, Exclusion]:
+    """The selected units that are, or are needed by, one of `guards` with `prevent_destroy`.
+
+    The protection passes through units that are not selected.
+    """
+    found = {
+        unit.path: Exclusion("prevent_destroy", unit.path, setting_of(unit, "prevent_destroy"))
+        for unit in guards
+        if unit.prevent_destroy is True
+    }
+    needs = graph.reachable.needs() if found else {}
+    reached = list(found)
+    for path in reached:
+        for target in needs[path]:
+            if target not in found:
+                found[target] = found[path]
+                reached.append(target)
+    return {path: found[path] for path in graph.units if path in found}
+
+
+def skipped_units(graph: UnitGraph) -> dict[str, Exclusion]:
+    return {
+        path: Exclusion("skip", path, setting_of(unit, "skip"))
+        for path, unit in graph.units.items()
+        if unit.skip is True
+    }
+
+
+def setting_of(unit: Unit, name: str) -> Location:
+    """Where the top-level attribute `name` of a unit is set."""
+    bound = unit.config.attribute(None, name)
+    return bound.location if bound else unit.location
+
+
+def undecided_settings(graph: UnitGraph, reverse: bool) -> Iterator[Finding]:
+    """Warn of each `prevent_destroy` and `skip` that matters and cannot be worked out."""
+    for path, unit in graph.units.items():
+        settings = {
+            "prevent_destroy": reverse and unit.prevent_destroy,
+            "skip": graph.tree.release.honours_skip and unit.skip,
+        }
+        for name, value in settings.items():
+            if isinstance(value, Unknown):
+                message = f"cannot tell whether {name} is set, so the unit is kept"
+                place = setting_of(unit, name)
+                yield unknown_finding(
+                    "unresolved-exclude", message, place, value, path, severity="warning"
+                )
