@@ -9,6 +9,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import chain
 
 from tgdag import limits
 from tgdag.diagnostics import Exit, Finding, InputError, Location, TgdagError, suggest
@@ -16,6 +18,9 @@ from tgdag.resources.wiring import EdgeKind, Resource, Wire, Wiring
 from tgdag.terraform.module_outline import Outline, ProviderName, outline_of
 from tgdag.terraform.module_references import Use
 from tgdag.terraform.modules import Call, Module, ModuleReader
+
+_MOST_HINTS = 20
+"""Each "did you mean" searches the whole module."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +60,7 @@ class _Wirer:
         self._reader = reader
         self._installed = installed
         self._outlines: dict[str, Outline] = {}
+        self._real = cache(reader.files.resolve)
 
     def outline(self, module: Module) -> Outline:
         if module.errors:
@@ -118,7 +124,7 @@ class _Wirer:
                 inherited[outline.provider_name(inside)] = providers[outside]
             else:
                 inherited.pop(outline.provider_name(inside), None)
-        callers = (*frame.callers, self._reader.files.resolve(frame.module.directory))
+        callers = (*frame.callers, self._real(frame.module.directory))
         instances = _times(frame.instances, item.instances)
         return _Frame(module, outline, address, inherited, instances, callers)
 
@@ -134,7 +140,7 @@ class _Wirer:
             raise InputError(
                 f"the source of {address} is no directory: {files.shown(directory)}", place
             )
-        if files.resolve(directory) in (*frame.callers, files.resolve(frame.module.directory)):
+        if self._real(directory) in (*frame.callers, self._real(frame.module.directory)):
             raise InputError(f"{address} calls a module that it is part of", place)
         limits.NESTING.check(len(frame.callers), place)
         return self._reader.read(directory)
@@ -166,7 +172,7 @@ class _Wirer:
             return frame.vertex(use.subject)
         # A root variable leads nowhere, and JSON hides the blocks that bind `x.key` and `x.value`.
         if kind != "var" and name.partition(".")[0] not in ("key", "value"):
-            self.findings.append(_undeclared(use, frame))
+            self.findings.append(_undeclared(use, frame, hint=len(self.findings) < _MOST_HINTS))
         return None
 
 
@@ -200,14 +206,14 @@ def _unread(address: str, call: Call, place: Location) -> Finding:
     )
 
 
-def _undeclared(use: Use, frame: _Frame) -> Finding:
-    known = [*frame.outline.items, *(f"module.{name}" for name in frame.module.calls)]
+def _undeclared(use: Use, frame: _Frame, *, hint: bool) -> Finding:
+    known = chain(frame.outline.items, (f"module.{name}" for name in frame.module.calls))
+    nearest = suggest(use.subject, known) if hint else None
     return Finding(
         "undeclared-reference",
         "error",
         f"{use.subject} is not declared in this module",
         _bare(use.location),
-        help=suggest(use.subject, known[:500])
-        or "if Terragrunt generates it, give the unit's directory",
+        help=nearest or "if Terragrunt generates it, give the unit's directory",
         exit=Exit.UNDECIDED,
     )

@@ -12,6 +12,8 @@ from tgdag.graph import dag
 from tgdag.resources.wiring import Wire, Wiring
 
 _SOME, _ALL = 0b01, 0b10
+_MOST_TRIED = 200
+"""Of a block's other wires, in the search for one to name as the reason."""
 
 
 def redundant_depends_on(wiring: Wiring, needs: dag.Needs) -> list[Finding]:
@@ -40,7 +42,7 @@ def _own_bits(wire: Wire, shift: Mapping[str, int]) -> int:
 
 
 def _implied(wires: Sequence[Wire], brings: Sequence[int]) -> Iterator[tuple[Wire, Wire | None]]:
-    """Each needless entry, with another wire that implies it, if a single one does."""
+    """Each needless entry, with another wire that implies it, if one is found."""
     entries = [i for i, wire in enumerate(wires) if wire.kind == "explicit" and wire.key is None]
     kept = sorted(set(range(len(wires))) - set(entries))
     covered = reduce(or_, (brings[index] for index in kept), 0)
@@ -52,15 +54,17 @@ def _implied(wires: Sequence[Wire], brings: Sequence[int]) -> Iterator[tuple[Wir
             kept.append(index)
         elif brings[index]:
             needless.append(index)
+    same = {(wires[i].target, wires[i].key): wires[i] for i in reversed(kept)}
     for index in needless:
-        yield wires[index], next((wires[i] for i in kept if not brings[index] & ~brings[i]), None)
+        wider = (wires[i] for i in kept[:_MOST_TRIED] if not brings[index] & ~brings[i])
+        yield wires[index], same.get((wires[index].target, None)) or next(wider, None)
 
 
 def _finding(vertex: str, entry: Wire, implied_by: Wire | None) -> Finding:
     if implied_by is None:
-        reason = "its other edges together already wait for all of that"
+        reason = "its other edges already wait for all of that"
     elif implied_by.target == entry.target:
-        reason = f"it already refers to it ({implied_by.location})"
+        reason = f"it already waits for it ({implied_by.location})"
     else:
         reason = f"it already waits through {implied_by.target} ({implied_by.location})"
     return Finding(

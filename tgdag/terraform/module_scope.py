@@ -112,7 +112,7 @@ class _Access:
     def note(
         self, kind: _Kind, path: str, function: str, matches: Callable[[str], bool] | None = None
     ) -> str:
-        path = "" if kind == "unknown" else self.absolute(path)
+        path = "" if kind == "unknown" else self.from_file(path)
         self._reads.append(ModuleRead(kind, path, function, self._site.locate(), matches))
         return path
 
@@ -131,11 +131,11 @@ class _Access:
             return []
         return list(filter(matches, self._files.below(directory)))
 
-    def absolute(self, path: str) -> str:
+    def from_file(self, path: str) -> str:
         return paths.join(self._base, path)
 
     def shown(self, path: str) -> str:
-        return self._files.shown(self.absolute(path))
+        return self._files.shown(self.from_file(path))
 
     def home(self) -> str | None:
         return None

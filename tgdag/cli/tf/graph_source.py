@@ -4,6 +4,8 @@ import os
 
 from tgdag import paths
 from tgdag.cli.options import TreeOptions
+from tgdag.diagnostics import InputError, Location
+from tgdag.discovery.context import UNIT_FILE
 from tgdag.files import Files
 from tgdag.resources.graph import ResourceGraph, build_graph
 from tgdag.resources.sources import wire_directory, wire_file
@@ -17,7 +19,30 @@ def load_resource_graph(source: str, options: TreeOptions) -> ResourceGraph:
 
 
 def _wiring(source: str, options: TreeOptions) -> Wiring:
-    if not os.path.isdir(source):
-        return wire_file(*read_input(source))
+    """A directory is looked for in the working directory first, as units are named from there."""
+    if os.path.basename(source) == UNIT_FILE:
+        source = os.path.dirname(source) or "."
+    places = (os.path.join(options.working_dir, source), source)
+    directory = next(filter(os.path.isdir, places), None)
+    if directory is None:
+        # A stack's units need not be on the disk.
+        generated = ".terragrunt-stack" in source and not os.path.exists(source)
+        return _unit_wiring(places[0], options) if generated else wire_file(*read_input(source))
+    if os.path.exists(os.path.join(directory, UNIT_FILE)):
+        return _unit_wiring(directory, options)
     reader = ModuleReader(Files(paths.absolute(options.working_dir)))
-    return wire_directory(reader, reader.read(paths.absolute(source)), paths.slashed(source))
+    return wire_directory(reader, reader.read(paths.absolute(directory)), paths.slashed(source))
+
+
+def _unit_wiring(directory: str, options: TreeOptions) -> Wiring:
+    from tgdag.cli.loading import load_graph
+    from tgdag.resources.unit_wiring import wire_unit
+
+    if not paths.is_within(paths.absolute(directory), paths.absolute(options.working_dir)):
+        options = options._replace(working_dir=directory)
+    tree = load_graph(options, listing=True, edges=False).tree
+    path = tree.files.shown(paths.absolute(directory))
+    unit = tree.unit_at(path)
+    if unit is None or unit.kind != "unit":
+        raise InputError("there is no such unit", Location(path), help="`tgdag list` names them")
+    return wire_unit(unit)

@@ -1,0 +1,50 @@
+"""The resource graph of a unit: its source, with the files that Terragrunt adds to it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from tgdag.diagnostics import Exit, Finding, InputError, Location, TgdagError
+from tgdag.discovery.explain import unknown_finding
+from tgdag.discovery.unit import Unit
+from tgdag.discovery.unit_module import unit_module
+from tgdag.hcl.values import Unknown
+from tgdag.resources.sources import wire_directory
+from tgdag.resources.wiring import Wiring
+from tgdag.terraform.modules import ModuleReader
+
+
+def wire_unit(unit: Unit) -> Wiring:
+    if unit.module_directory is None:
+        raise _without_files(unit)
+    reader = ModuleReader(unit.tree.files)
+    found = unit_module(unit, reader)
+    # A generated file may fail to parse only because part of its text is unknown. That is a doubt.
+    errors = [
+        error
+        for error in found.module.errors
+        if error.location is None or error.location.file not in found.generated
+    ]
+    findings = list(unit.config.problems)
+    if findings and not found.module.files:
+        raise TgdagError(*findings)
+    wiring = wire_directory(reader, replace(found.module, errors=errors), unit.path)
+    if found.doubt:
+        message = f"{unit.path} may have more resources than these: {found.doubt}"
+        findings.append(
+            Finding("incomplete-module", "error", message, unit.location, exit=Exit.UNDECIDED)
+        )
+    return wiring._replace(findings=(*findings, *wiring.findings))
+
+
+def _without_files(unit: Unit) -> TgdagError:
+    written = unit.config.attribute("terraform", "source")
+    place = written.location if written else unit.location
+    if isinstance(unit.source, Unknown):
+        message = f"cannot tell the source of {unit.path}"
+        return TgdagError(unknown_finding("unknown-source", message, place, unit.source))
+    return InputError(
+        f"the source of {unit.path} is not on this disk",
+        Location(place.file, place.line),  # without the line's text: an address may hold a token
+        help="name a local copy with --source-map URL=DIR, or give the output of `tofu graph`",
+    )
