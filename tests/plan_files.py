@@ -1,6 +1,8 @@
 """Recorded OpenTofu and Terraform files, and small plans and states built for a test."""
 
+import io
 import json
+import zipfile
 
 from tests.support import CASES
 from tgdag.terraform.address import module_text
@@ -55,3 +57,11 @@ def state(objects=(), **keys):
         for address, attributes in dict(objects).items()
     ]
     return json.dumps({"version": 4, "serial": 1, "lineage": "one", "resources": resources} | keys)
+
+
+def zipped(members):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()

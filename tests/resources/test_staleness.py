@@ -1,9 +1,6 @@
-import io
-import zipfile
-
 import pytest
 
-from tests.plan_files import RECORDED, expected, state
+from tests.plan_files import RECORDED, expected, state, zipped
 from tgdag import limits
 
 CASE = RECORDED / "plan-zip-tofu"
@@ -13,14 +10,6 @@ VERDICTS = {
     "Saved plan is stale": "stale",
     "Saved plan does not match the given state": "other-state",
 }
-
-
-def zipped(members):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
 
 
 def test_members_origin_and_drift_are_listed(tgdag):

@@ -1,0 +1,129 @@
+"""`tgdag plans`."""
+
+import os
+from dataclasses import replace
+from typing import Annotated, Any, Literal
+
+import typer
+from typer.core import TyperCommand
+
+from tgdag.cli import console
+from tgdag.cli.options import As, TreeOptions, reads_tree
+from tgdag.diagnostics import Exit, InputError, TgdagError
+from tgdag.discovery.model import Command
+from tgdag.plans.gates import Gates
+from tgdag.plans.review import Review, review_plan
+from tgdag.render.json import render_json
+from tgdag.render.plans import plans_data, render_github, render_markdown, render_text
+from tgdag.terraform.plan import read_plan
+
+Format = Literal["text", "json", "markdown", "github"]
+
+DETAILED_EXITCODE = ("--detailed-exitcode", "-detailed-exitcode")
+
+
+class _PlansCommand(TyperCommand):
+    """Under --detailed-exitcode, 2 means changes, so a usage error has to be 1."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        detailed = any(word.partition("=")[0] in DETAILED_EXITCODE for word in args)
+        try:
+            return super().parse_args(ctx, args)
+        except Exception as error:
+            # Where click's error types live depends on typer's version.
+            if detailed and getattr(error, "exit_code", None) == Exit.BAD_INPUT:
+                vars(error)["exit_code"] = Exit.FINDING
+            raise
+
+
+def register(app: typer.Typer) -> None:
+    app.command("plans", cls=_PlansCommand)(plans)
+
+
+@reads_tree
+def plans(
+    tree: TreeOptions,
+    path: Annotated[
+        str,
+        typer.Argument(
+            metavar="PATH", help="The run's --json-out-dir, or one plan's JSON (- for stdin)."
+        ),
+    ],
+    out_dir: Annotated[
+        str | None,
+        typer.Option(metavar="DIR", help="The run's saved plans, to check generated files too."),
+    ] = None,
+    fail_on: Annotated[
+        list[str] | None,
+        typer.Option(metavar="GATES", help="Exit 1 on any of: destroy,replace,drift,change."),
+    ] = None,
+    allow: Annotated[
+        list[str] | None,
+        typer.Option(metavar="[UNIT:]GLOB", help="Addresses that pass the gates. Repeatable."),
+    ] = None,
+    detailed_exitcode: Annotated[
+        bool,
+        typer.Option(*DETAILED_EXITCODE, help="Exit 0 for no changes, 2 for changes, else 1."),
+    ] = False,
+    format: Annotated[Format, typer.Option(help="The output format.")] = "text",
+    command: As = "plan",
+) -> None:
+    """Sum up and gate the plans of a whole run.
+
+    Counts each unit's changes, gives the reason for every destroy and replace, and finds plans
+    that are missing, hold a mock output or are already out of date.
+
+    \b
+    Example:
+      terragrunt run --all --out-dir plans --json-out-dir json -- plan
+      tgdag plans json --out-dir plans --fail-on destroy --allow 'random_*'
+    """
+    try:
+        gates = Gates.parse(fail_on or (), allow or ())
+        if path != "-" and os.path.isdir(path):
+            review = _review_tree(tree, path, out_dir, Command.parse(command), gates)
+        else:
+            review = _review_file(path, out_dir, gates)
+        console.emit(_render(review, format, tree.working_dir))
+    except TgdagError as error:
+        if not detailed_exitcode:
+            raise
+        console.finish(replace(finding, exit=Exit.FINDING) for finding in error.findings)
+    if not detailed_exitcode:
+        console.finish(review.findings)
+    console.report(review.findings)
+    raise typer.Exit(review.detailed_exitcode)
+
+
+def _review_file(path: str, out_dir: str | None, gates: Gates) -> Review:
+    plan = read_plan(path)
+    if out_dir is not None:
+        raise InputError("--out-dir goes with a directory of plans, not with one plan")
+    return review_plan(plan.file, plan, gates)
+
+
+def _review_tree(
+    tree: TreeOptions, path: str, out_dir: str | None, command: Command, gates: Gates
+) -> Review:
+    from tgdag.cli.loading import load_graph
+    from tgdag.plans.directories import PlanDirectories
+    from tgdag.plans.tree_review import review_tree
+    from tgdag.schedule.run_queue import build_queue
+
+    directories = PlanDirectories(path, out_dir)
+    planning = Command(("plan", "-destroy") if command.destroys else ("plan",))
+    graph = load_graph(tree, planning)
+    with console.progress("Reading plans") as update:
+        return review_tree(graph, build_queue(graph, planning), directories, gates, update)
+
+
+def _render(review: Review, format: Format, working_dir: str) -> str:
+    match format:
+        case "text":
+            return render_text(review, console.painter())
+        case "json":
+            return render_json(plans_data(review))
+        case "markdown":
+            return render_markdown(review)
+        case "github":
+            return render_github(review, working_dir)
