@@ -83,7 +83,7 @@ class ConfigFile:
     def bind(self, body: Body, name: str) -> Bound | None:
         """The attribute `name` of one of this file's bodies, if it is set."""
         attribute = body.attributes.get(name)
-        return attribute and Bound(self, attribute)
+        return Bound(self, attribute) if attribute else None
 
     def touch(self, touch: Touch) -> None:
         self.touches.setdefault(self._open[-1], []).append(touch)
@@ -121,16 +121,16 @@ class Bound(NamedTuple):
 
 
 def text(bound: Bound | None) -> str | Unknown | None:
-    return bound and bound.converted(conversions.to_string)
+    return bound.converted(conversions.to_string) if bound else None
 
 
 def flag(bound: Bound | None, default: bool) -> bool | Unknown:
-    value = bound and bound.converted(conversions.to_bool)
+    value = bound.converted(conversions.to_bool) if bound else None
     return default if value is None else value
 
 
 def texts(bound: Bound | None) -> tuple[str, ...] | Unknown:
-    return (bound and bound.converted(_to_texts)) or ()
+    return (bound.converted(_to_texts) if bound else None) or ()
 
 
 def _to_texts(value: Value) -> tuple[str, ...] | Unknown:

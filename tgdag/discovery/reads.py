@@ -16,9 +16,11 @@ from tgdag.hcl.values import Unknown
 
 _Chain = tuple[Location, ...]
 
-_PARSED_IN_DISCOVERY = frozenset(
-    ["include", "feature", "locals", "dependencies", "dependency", "errors", "exclude", "remote_state", "prevent_destroy", "iam_role", "iam_web_identity_token", "terraform_binary", "terraform_version_constraint", "terragrunt_version_constraint"]
-)
+_PARSED_IN_DISCOVERY = {
+    *("include", "feature", "locals", "dependencies", "dependency", "errors", "exclude"),
+    *("remote_state", "prevent_destroy", "iam_role", "iam_web_identity_token"),
+    *("terraform_binary", "terraform_version_constraint", "terragrunt_version_constraint"),
+}
 _REPORTED = ("include", "read_tfvars_file", "sops_decrypt_file", "mark_as_read")
 _MODULE_SUFFIXES = (".tf", ".tf.json", ".tofu", ".tofu.json", ".hcl")
 

@@ -24,6 +24,11 @@ class Release(NamedTuple):
         return self.version < (1, 0, 0)
 
     @property
+    def always_runs_in_cache(self) -> bool:
+        """A unit with no source is copied to `.terragrunt-cache` too."""
+        return self.version >= (1, 0, 0)
+
+    @property
     def stack_dependencies(self) -> bool:
         """`autoinclude`, and edges to the units of a stack."""
         return self.version >= (1, 1, 0) or "stack-dependencies" in self.experiments

@@ -226,4 +226,6 @@ class Unit:
 
 
 def _declaration(link: Link) -> Declaration:
-    return Declaration(link.location, link.name, link.shadowed_by and link.shadowed_by.location)
+    return Declaration(
+        link.location, link.name, link.shadowed_by.location if link.shadowed_by else None
+    )

@@ -22,7 +22,7 @@ class Gap(NamedTuple):
 
 
 class Walk:
-    """Walks on construction. A stack is generated in memory just before its directory is entered."""
+    """Walks on construction. A stack is generated in memory as its directory is entered."""
 
     def __init__(self, context: Context, top: str, *, skipping: str | None = None) -> None:
         self.context = context

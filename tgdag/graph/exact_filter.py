@@ -19,6 +19,11 @@ def exact_filter(unit: str) -> str:
             f"no filter can name the unit {unit!a}: its path is not printable text",
             help="rename its directory",
         )
+    if unit.partition("/")[0] == "..":
+        raise InputError(
+            f"no filter can name {unit} alone: it is outside the working directory",
+            help="leave it out, or pass a --working-dir that holds it too",
+        )
     if unit == ".":
         return "{.}"
     # Terragrunt trims the pattern before it cleans it, so `/.` protects a final space.

@@ -80,7 +80,7 @@ def _exclusion(text: str, file: str, line: int) -> Query:
 
 
 def _lines(root: str, file: textio.StrPath | None) -> list[tuple[str, str, int]]:
-    """The queries of a file, each with its place. Like Terragrunt, it passes over a missing file."""
+    """The queries of a file, each with its place. Like Terragrunt, it ignores a missing file."""
     if file is None or not os.path.exists(path := os.path.join(root, file)):
         return []
     lines = textio.read_text(path, limits.FILE_SIZE).split("\n")

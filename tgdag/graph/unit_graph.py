@@ -98,7 +98,7 @@ class UnitGraph:
         return self.units[dependent].edges_by_target[dependency]
 
     def unit(self, name: str) -> Unit:
-        """The unit that a person means by `name`: a path in any spelling, or a unique end of one."""
+        """The unit meant by `name`: a path in any spelling, or a unique end of one."""
         typed = paths.slashed(name).removesuffix("/terragrunt.hcl") or "."
         path = self.tree.files.shown(self.tree.resolve(self.tree.root, typed))
         endings = [known for known in self.units if known.endswith(f"/{path}")]
