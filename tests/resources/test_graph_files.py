@@ -146,8 +146,9 @@ def test_mermaid_marks_a_cycle_and_says_when_it_is_too_large(tgdag, tree):
         lambda text: text.replace("\n", "\r\n").encode("utf-16"),
         lambda text: text.encode("utf-8-sig"),
         lambda text: f"12:00:00.000 INFO   Downloading modules\n{text}Done.\n".encode(),
+        lambda text: text.replace("\n", "\x1b[0m\n").encode(),
     ],
-    ids=["PowerShell", "BOM", "between log lines"],
+    ids=["PowerShell", "BOM", "between log lines", "colour"],
 )
 def test_a_dot_file_as_people_save_it(graph, save):
     result = graph("-", stdin=save((CASES[1] / "default.dot").read_text()))

@@ -245,3 +245,10 @@ def test_a_truncated_event_is_refused_with_its_line(walk):
     result = walk(f"{first}\n{second[:60]}")
     assert result.code == 2
     assert result.stderr.startswith("apply.log:2: error: this event is not valid JSON")
+
+
+def test_events_are_known_by_their_module_not_by_the_order_of_their_keys(walk):
+    text = (PARALLEL / "apply.jsonl").read_text()
+    turned = (dict(reversed(json.loads(line).items())) for line in text.splitlines())
+    assert walk("\n".join(map(json.dumps, turned))).json == walk(text).json
+    assert walk(log('  {"@context": "a value in the plan",', "+t_r.a", "=t_r.a", DONE)).code == 0

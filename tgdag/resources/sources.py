@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import re
-
 from tgdag import paths, textio
 from tgdag.diagnostics import InputError, Location
+from tgdag.logfile import strip_escapes
 from tgdag.resources.module_wiring import wire_module
 from tgdag.resources.wiring import Wiring, wire_graph_file, wire_state
 from tgdag.terraform.declarations import EXTENSIONS
@@ -17,7 +16,6 @@ from tgdag.terraform.state import parse_state
 
 _MANIFEST = ".terraform/modules/modules.json"
 _SOURCES = "give a module's directory, a unit, the output of `tofu graph`, or a state"
-_CYCLE = re.compile(r"Error: (?:\x1b\[\d+m)*Cycle: ")
 
 
 def wire_file(data: bytes, name: str) -> Wiring:
@@ -28,12 +26,12 @@ def wire_file(data: bytes, name: str) -> Wiring:
     if data.startswith(ZIP_MARK):
         help = "`tofu graph -plan=FILE` prints its graph"
         raise InputError("this is a saved plan (a zip), not a graph", place, help=help)
-    text = textio.decode(data, name)
+    text = strip_escapes(textio.decode(data, name))
     if text.lstrip().startswith("{"):
         return _wire_json(data, name)
     if holds_digraph(text):
         return wire_graph_file(parse_graph_file(text, name), name)
-    if _CYCLE.search(text):
+    if "Error: Cycle: " in text:
         help = "give the module's directory to see the cycle with its lines"
         raise InputError("the tool found a cycle and printed no graph", place, help=help)
     cause = "this is neither a DOT graph nor a state" if text.strip() else "the file is empty"

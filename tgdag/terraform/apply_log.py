@@ -37,6 +37,7 @@ _STEP = re.compile(
     """,
     re.VERBOSE,
 )
+_EVENT = re.compile(r'"@module": ?"\w+\.ui"')
 _FAILED = re.compile(rf"[\s│]++with (?P<address>{ADDRESS}),\s*$")
 _DIAGNOSTIC = re.compile(r"[\s│]*+(Error|Warning): ")
 _PLANNED = re.compile(r"\s*+(?:Plan: \d|No changes\.|Changes to Outputs:)")
@@ -91,7 +92,7 @@ class Apply(NamedTuple):
 def read_applies(lines: Iterable[ToolLine], name: str) -> list[Apply]:
     reader = _Reader(name)
     for line in lines:
-        if line.text.lstrip().startswith('{"@'):
+        if reader.is_event(line.text):
             reader.event(line)
         else:
             reader.text(line)
@@ -120,6 +121,12 @@ class _Reader:
         """Whether several processes wrote events at once, so that a run ended inside another."""
         torn = self._mixed or any(apply.unmatched for apply in self.applies)
         return self._streams > 1 and torn
+
+    def is_event(self, text: str) -> bool:
+        """Plain output may hold JSON too, in the values that it shows."""
+        if not text.lstrip().startswith("{"):
+            return False
+        return bool(_EVENT.search(text)) or (self._streams > 0 and text.startswith('{"@level"'))
 
     def _reset(self) -> None:
         self._operations: list[Operation] = []
