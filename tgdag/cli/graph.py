@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from tgdag import paths
 from tgdag.cli import console
 from tgdag.cli.loading import load_graph
 from tgdag.cli.options import As, TreeOptions, reads_tree
@@ -21,7 +20,7 @@ from tgdag.render.pictures.graph_json import graph_data
 from tgdag.render.pictures.graph_page import render_graph_page
 from tgdag.render.pictures.graph_svg import render_graph_svg
 from tgdag.views.graph import GraphView, focused, grouped, reduced
-from tgdag.views.units import view_of
+from tgdag.views.units import title_of, view_of
 
 
 class Format(StrEnum):
@@ -93,7 +92,7 @@ def draw_graph(
         findings += [doubt for doubt in doubts if doubt not in findings]
     if focus:
         view = focused(view, [graph.unit(name).path for name in focus], depth)
-    title = paths.name(graph.tree.root) or graph.tree.root
+    title = title_of(graph)
     if format is Format.HTML:
         text = render_graph_page(view, findings, title, group=group, reduce=reduce)
     else:

@@ -8,6 +8,7 @@ from tgdag.cli import console
 from tgdag.cli.durations import DefaultDuration, DurationsOption, Seed, read_durations
 from tgdag.cli.loading import load_graph
 from tgdag.cli.options import As, TreeOptions, reads_tree
+from tgdag.cli.run_report import Html, report_simulation
 from tgdag.render.json import render_json
 from tgdag.render.simulation import render_simulation
 from tgdag.render.simulation_data import render_simulation_csv, simulation_data
@@ -65,6 +66,7 @@ def simulate_command(
     format: Annotated[
         Literal["text", "json", "csv"], typer.Option("--format", help="The output format.")
     ] = "text",
+    html: Html = None,
 ) -> None:
     """Predict the order and total time of run --all.
 
@@ -98,4 +100,6 @@ def simulate_command(
         console.emit(render_simulation_csv(simulation))
     else:
         console.emit(render_simulation(simulation, console.painter(), console.columns()))
+    if html:
+        report_simulation(html, graph, simulation)
     console.finish(simulation.findings)

@@ -8,6 +8,7 @@ from tgdag.cli import console
 from tgdag.cli.durations import DefaultDuration, DurationsOption, Seed, read_durations
 from tgdag.cli.loading import load_graph
 from tgdag.cli.options import As, TreeOptions, reads_tree
+from tgdag.cli.run_report import Html, report_tuning
 from tgdag.render.json import render_json
 from tgdag.render.tuning import render_tuning, tuning_data
 from tgdag.schedule.tuning import tune
@@ -46,6 +47,7 @@ def tune_command(
     format: Annotated[
         Literal["text", "json"], typer.Option("--format", help="The output format.")
     ] = "text",
+    html: Html = None,
 ) -> None:
     """Find the best parallelism, and what holds a run back.
 
@@ -73,4 +75,6 @@ def tune_command(
         console.emit(render_json(tuning_data(tuning)))
     else:
         console.emit(render_tuning(tuning, console.painter(), console.columns(), top))
+    if html:
+        report_tuning(html, graph, tuning)
     console.finish(tuning.findings)

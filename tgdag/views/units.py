@@ -26,6 +26,11 @@ def view_of(graph: UnitGraph, command: Command) -> GraphView:
     return with_cycles_marked(GraphView(ordered, links))
 
 
+def title_of(graph: UnitGraph) -> str:
+    """Only the working directory's name: a picture is passed on, and the rest may be private."""
+    return paths.name(graph.tree.root) or graph.tree.root
+
+
 def _selected(unit: Unit, command: Command) -> Node:
     marks: set[Mark] = {"external"} if unit.external else set()
     notes = []

@@ -1,0 +1,143 @@
+// Selecting, searching and sorting. The charts and the table come ready-made.
+
+const runs = [...document.querySelectorAll(".run")].map((section, index) => {
+  const byUnit = (selector) =>
+    new Map([...section.querySelectorAll(selector)].map((found) => [found.dataset.unit, found]));
+  return {
+    section,
+    number: index + 1,
+    units: new Map(data.runs[index].map((unit) => [unit.path, unit])),
+    bars: byUnit(".gantt .unit"),
+    rows: byUnit("tbody tr"),
+    headings: [...section.querySelectorAll("th")],
+  };
+});
+let selection = null;
+
+function select(run, path) {
+  const parameters = new URLSearchParams(path === null ? {} : { unit: path });
+  if (path !== null && runs.length > 1) parameters.set("run", run.number);
+  navigate(parameters);
+}
+
+function show(parameters) {
+  const run = runs[(Number(parameters.get("run")) || 1) - 1];
+  const unit = run?.units.get(parameters.get("unit"));
+  selection = unit ? { run, unit } : null;
+  for (const connector of document.querySelectorAll(".connector")) connector.remove();
+  refill(byId("details"), unit && unitDetails(run, unit)).hidden = !unit;
+  light();
+  const bar = unit && run.bars.get(unit.path);
+  if (!bar) return;
+  const awaited = unit.needs.map((path) => run.bars.get(path)).filter(Boolean);
+  filled(bar.parentNode, {}, awaited.map((other) => connector(other, bar)));
+  // Only the chart's own rows scroll, so that the page stays where it was clicked.
+  const [scroller, { top, bottom }] = [bar.closest(".scroller"), bar.getBoundingClientRect()];
+  const frame = scroller.getBoundingClientRect();
+  if (top < frame.top + 20 || bottom > frame.bottom) scroller.scrollTop += top - frame.top - frame.height / 2;
+}
+
+/** Marks the selected unit and what it waits for, and fades what the search does not find. */
+function light() {
+  const matches = searchTest();
+  const awaited = new Set(selection?.unit.needs);
+  for (const run of runs) {
+    const chosen = selection?.run === run;
+    for (const element of run.section.querySelectorAll(".unit[data-unit], tr[data-unit]")) {
+      const path = element.dataset.unit;
+      const missed = Boolean(matches) && !matches(path);
+      element.classList.toggle("selected", chosen && path === selection.unit.path);
+      element.classList.toggle("awaited", chosen && awaited.has(path));
+      if (element.tagName === "TR") element.hidden = missed;
+      else element.classList.toggle("dim", missed);
+    }
+  }
+}
+
+function connector(from, to) {
+  const [start, end] = [from, to].map((unit) => unit.querySelector(".bar").getBBox());
+  const [x, y] = [start.x + start.width, start.y + start.height / 2];
+  const d = `M${x} ${y}V${end.y + end.height / 2}H${end.x}m-5 -4l5 4l-5 4`;
+  return svg("path", { class: "connector", d });
+}
+
+function unitDetails(run, unit) {
+  const cells = (path) => [...(run.rows.get(path)?.cells ?? [])];
+  const facts = cells(unit.path).map((cell, index) => [run.headings[index].textContent, cell.textContent]);
+  const endColumn = run.headings.findIndex((heading) => heading.textContent === "End");
+  const ended = (path) => cells(path)[endColumn];
+  const seconds = (path) => Number(ended(path)?.dataset.seconds ?? -1);
+  const awaited = (path) =>
+    html(
+      "li",
+      {},
+      pathButton(path, () => select(run, path)),
+      html("span", { class: "muted" }, seconds(path) < 0 ? " has no bar" : ` ended at ${ended(path).textContent}`),
+    );
+  const violation = ({ waiter, blocker, evidence }) =>
+    html(
+      "div",
+      { class: "finding error" },
+      html("p", {}, `${waiter} started before ${blocker} ended`),
+      html("pre", {}, evidence.join("\n")),
+    );
+  return [
+    closeButton(() => select(run, null)),
+    html("h2", {}, unit.path),
+    html("p", {}, unit.story),
+    unit.violations.map(violation),
+    html("dl", {}, facts.slice(1).map(([name, value]) => value && [html("dt", {}, name), html("dd", {}, value)])),
+    html("h3", {}, `Runs after ${counted(unit.needs.length, "unit")}`),
+    html("ul", {}, unit.needs.toSorted((one, other) => seconds(other) - seconds(one)).map(awaited)),
+  ];
+}
+
+function sortBy(run, heading) {
+  const timed = heading.classList.contains("time");
+  // The longest are what people look for, but times of day are read from the first.
+  const first = timed && /Duration|Queued/.test(heading.textContent) ? "descending" : "ascending";
+  const order = { ascending: "descending", descending: "ascending" }[heading.ariaSort] ?? first;
+  for (const other of run.headings) other.ariaSort = other === heading ? order : null;
+  const cell = (row) => row.cells[heading.cellIndex];
+  const byText = new Intl.Collator("en", { numeric: true }).compare;
+  const compare = (one, other) =>
+    timed ? one.dataset.seconds - other.dataset.seconds : byText(one.textContent, other.textContent);
+  const rows = [...run.rows.values()];
+  const known = rows.filter((row) => cell(row).textContent);
+  known.sort((one, other) => compare(cell(one), cell(other)) * (order === "ascending" ? 1 : -1));
+  refill(run.section.querySelector("tbody"), known, rows.filter((row) => !cell(row).textContent));
+}
+
+/** Selects the unit that starts just before or after the selected one. */
+function step(offset) {
+  const run = selection?.run ?? runs[0];
+  const paths = [...(run?.units.keys() ?? [])];
+  const next = paths[paths.indexOf(selection?.unit.path) + offset];
+  if (next !== undefined) select(run, next);
+}
+
+for (const run of runs) {
+  run.section.addEventListener("click", ({ target }) => {
+    const [heading, holder] = [target.closest("th"), target.closest("[data-unit]")];
+    if (heading) sortBy(run, heading);
+    else if (holder) select(run, holder.dataset.unit);
+  });
+}
+byId("search").addEventListener("input", light);
+byId("search").addEventListener("keydown", ({ key }) => {
+  const [run, matches] = [selection?.run ?? runs[0], searchTest()];
+  const found = key === "Enter" && run && matches && [...run.units.keys()].find(matches);
+  if (found) select(run, found);
+});
+onKeys({
+  "/": () => byId("search").select(),
+  j: () => step(1),
+  k: () => step(-1),
+  Escape() {
+    byId("search").value = "";
+    select(null, null);
+  },
+});
+
+filled(byId("findings"), {}, data.findings.map(findingBlock)).hidden = !data.findings.length;
+const navigate = followFragment(show);
