@@ -8,26 +8,17 @@ from typing import NamedTuple
 
 from tgdag import paths
 from tgdag.diagnostics import Exit, Finding, Location
-from tgdag.discovery.config_file import ConfigFile
-from tgdag.discovery.model import Command, Dependency
+from tgdag.discovery.model import Command
+from tgdag.discovery.output_reads import dependency_uses, outputs_read
 from tgdag.discovery.unit import Unit
 from tgdag.discovery.unit_module import unit_module
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.lint.backends import Backend, StateAddress, backend_of
 from tgdag.lint.instances import Instance, root_instance
 from tgdag.lint.settings import Settings
-from tgdag.lint.uses import Use, uses_in
 from tgdag.terraform.modules import ModuleReader
 
 _NOT_THERE = ("there is no such file", "in no parent folder", "gives no path")
-
-
-class OutputRead(NamedTuple):
-    block: Dependency
-    output: str
-    use: Use
-    certain: bool
-    """False if it may lie in a branch that is not taken."""
 
 
 class StateOwner(NamedTuple):
@@ -49,9 +40,8 @@ class Project:
         self.units = [unit for unit in self.all_units if unit.path in graph.units]
         self.module = cache(lambda unit: unit_module(unit, self.reader))
         self.backend = cache(self._backend)
-        self.outputs_read = cache(self._outputs_read)
-        self._uses_in = cache(uses_in)
-        self._names_used = cache(lambda unit: {use.name for _, use in self.uses(unit)})
+        self.outputs_read = cache(outputs_read)
+        self._names_used = cache(lambda unit: {use.name for _, use in dependency_uses(unit)})
 
     @cached_property
     def stacks(self) -> list[Unit]:
@@ -84,10 +74,6 @@ class Project:
     def instance(self, unit: Unit) -> Instance:
         return root_instance(unit, self.module(unit).module, self.reader)
 
-    def uses(self, unit: Unit) -> list[tuple[ConfigFile, Use]]:
-        """In every file: Terragrunt evaluates even an include that it does not merge."""
-        return [(file, use) for file in unit.config.files for use in self._uses_in(file.body)]
-
     def may_read(self, unit: Unit, name: str) -> bool:
         """Whether anything might use the dependency `name`."""
         return bool(unit.config.problems) or not self._names_used(unit).isdisjoint((name, None))
@@ -114,18 +100,6 @@ class Project:
 
     def _backend(self, unit: Unit) -> Backend | None:
         return backend_of(unit, self.module(unit), self.instance(unit))
-
-    def _outputs_read(self, unit: Unit) -> list[OutputRead]:
-        blocks = {block.name: block for block in unit.dependency_blocks}
-        reads = []
-        for file, use in self.uses(unit):
-            block = blocks.get(use.name or "")
-            if block and use.output is not None and use.attribute.section != "locals":
-                needed = use.must_succeed(file)
-                if needed is not False:
-                    certain = bool(needed) and not unit.config.problems
-                    reads.append(OutputRead(block, use.output, use, certain))
-        return reads
 
 
 def edges_are_known(unit: Unit) -> bool:

@@ -128,7 +128,7 @@ def _folded(findings: Iterable[Finding]) -> list[Finding]:
     groups: dict[object, list[Finding]] = {}
     for finding in findings:
         key: object = (finding.rule, finding.location)
-        if finding.rule == "unresolved-edge" and finding.related:
+        if finding.rule.startswith("unresolved-") and finding.related:
             key = (finding.rule, finding.related[0])
         elif finding.rule in ("cycle", "syntax-error") or not (finding.location or _NOWHERE).line:
             key = finding

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from tgdag.diagnostics import Finding
+from tgdag.discovery.output_reads import OutputRead
 from tgdag.hcl.values import Unknown
-from tgdag.lint.project import OutputRead, Project
+from tgdag.lint.project import Project
 from tgdag.lint.rule import Outcomes, Rule, Unjudged
 
 

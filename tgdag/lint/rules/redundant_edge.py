@@ -38,7 +38,7 @@ def _cause(
         return f'dependency "{edge.blocks[0].name}" makes the same edge'
     read = declaration.name is not None and project.may_read(unit, declaration.name)
     if implied and edge.order_only and not read and not declaration.shadowed_by:
-        return "another dependency already waits for it"
+        return "other edges already lead there"
     return None
 
 

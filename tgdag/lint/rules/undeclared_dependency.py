@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from tgdag.diagnostics import suggest
 from tgdag.discovery.config_file import ConfigFile
+from tgdag.discovery.output_reads import Use, dependency_uses
 from tgdag.discovery.unit import Unit
 from tgdag.lint.project import Project
 from tgdag.lint.rule import Outcomes, Rule, Unjudged
-from tgdag.lint.uses import Use
 
 
 def check(project: Project) -> Outcomes:
     for unit in project.units:
-        for file, use in project.uses(unit):
+        for file, use in dependency_uses(unit):
             if use.name is None or not (problem := _problem(unit, file, use)):
                 continue
             fails = use.must_succeed(file)

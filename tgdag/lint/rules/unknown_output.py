@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from tgdag.diagnostics import suggest
 from tgdag.discovery.model import Dependency
+from tgdag.discovery.output_reads import OutputRead
 from tgdag.hcl.values import Unknown
-from tgdag.lint.project import OutputRead, Project
+from tgdag.lint.project import Project
 from tgdag.lint.rule import Outcomes, Rule, Unjudged
 from tgdag.terraform.modules import Module
 

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from tgdag.diagnostics import InputError, Location
 from tgdag.discovery.config_file import ConfigFile
+from tgdag.discovery.model import Dependency
 from tgdag.discovery.parts import value_of_part
+from tgdag.discovery.unit import Unit
 from tgdag.hcl import nodes
 from tgdag.hcl.nodes import Node
 from tgdag.hcl.outline import Attribute, Body
@@ -56,7 +59,35 @@ class Use(NamedTuple):
         return verdict
 
 
-def uses_in(body: Body) -> list[Use]:
+class OutputRead(NamedTuple):
+    block: Dependency
+    output: str
+    use: Use
+    certain: bool
+    """False if it may lie in a branch that is not taken, or a file of the unit is at fault."""
+
+
+def dependency_uses(unit: Unit) -> list[tuple[ConfigFile, Use]]:
+    """In every file: Terragrunt evaluates even an include that it does not merge."""
+    return [(file, use) for file in unit.config.files for use in _uses_in(file.body)]
+
+
+def outputs_read(unit: Unit) -> list[OutputRead]:
+    """The outputs, read by name, that the unit cannot or may not do without."""
+    blocks = {block.name: block for block in unit.dependency_blocks}
+    reads = []
+    for file, use in dependency_uses(unit):
+        block = blocks.get(use.name or "")
+        if block and use.output is not None and use.attribute.section != "locals":
+            needed = use.must_succeed(file)
+            if needed is not False:
+                certain = bool(needed) and not unit.config.problems
+                reads.append(OutputRead(block, use.output, use, certain))
+    return reads
+
+
+@lru_cache(maxsize=1024)
+def _uses_in(body: Body) -> list[Use]:
     attributes = (found for found in body.all_attributes() if "dependency" in found.text)
     return [use for attribute in attributes for use in _uses(attribute)]
 
