@@ -59,7 +59,7 @@ def _installed(reader: ModuleReader, directory: str) -> dict[str, str]:
     name = files.shown(manifest)
     listed = Record(textio.parse_json(textio.decode(files.read(manifest), name), name), name)
     places = {
-        entry.required("Key", str): paths.join(directory, entry.required("Dir", str))
+        entry.optional("Key", str) or "": paths.join(directory, entry.required("Dir", str))
         for entry in listed.items("Modules")
     }
     return {key: place for key, place in places.items() if files.kind(place) == "dir"}
