@@ -19,6 +19,9 @@ _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)"
 _UNITS = {"h": 3600, "m": 60, "s": 1, "ms": 0.001}
 _PART = rf"({_NUMBER}) ?(ms|h|m|s) ?"
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?")
+# A first row is a heading if it has words where the seconds belong, but not ones for "no value".
+_HEADING = re.compile(r"(?i)^(?!(?:nan|inf|null|none|n/?a)$)[^\W\d]")
+_LOG_TIME = re.compile(r"[0-9]{2}:[0-9]{2}:[0-9]{2}|\[[0-9]{4}\]")
 _OTHER_UNIT = re.compile(r"(?i)(?<![a-z])(ms|milli[a-z]*|mins?|minutes?|hours?)(?![a-z])")
 _LOG_KEYS = re.compile(r'"(?:msg|@message)"\s*:\s*"')
 _LONGEST_CELL = 64
@@ -32,7 +35,10 @@ def looks_like_table(head: str) -> bool:
     if text.startswith("{"):
         return not _LOG_KEYS.search(text.partition("\n")[0])
     rows = [line for line in text.split("\n", 50)[:50] if _is_row(line)][:3]
-    return bool(_SEPARATOR_HINT.match(text) or (rows and _separator_of(rows)))
+    if _SEPARATOR_HINT.match(text):
+        return True
+    separator = _separator_of(rows)
+    return bool(separator and not any(_LOG_TIME.search(row.split(separator)[0]) for row in rows))
 
 
 def parse_table(text: str, name: str) -> Source:
@@ -95,7 +101,7 @@ def _csv_rows(text: str, name: str) -> Iterator[_Row]:
         place = Location(name, number)
         if not (cells := _cells(line, separator)):
             continue
-        if first and len(cells) == 2 and not re.match(r"[-+.]?[0-9]", cells[1]):
+        if first and len(cells) == 2 and _HEADING.search(cells[1]):
             _check_heading(cells[1], place)
         elif len(cells) != 2:
             raise InputError(f"expected a unit and its seconds, with {separator!r} between", place)

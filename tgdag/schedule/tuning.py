@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from tgdag.diagnostics import Finding, InputError
 from tgdag.discovery.model import Edge
+from tgdag.graph import dag
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.schedule.critical_path import CriticalPath, critical_path
 from tgdag.schedule.durations import Durations, Timing
+from tgdag.schedule.judging import Link
 from tgdag.schedule.policy import Rules
 from tgdag.schedule.run_queue import RunQueue
 from tgdag.schedule.simulation import timed_queue
 from tgdag.schedule.sweeps import Point, Progress, Sweeper, smallest_near_best, sweep_parallelism
 from tgdag.schedule.timeline import Schedule, schedule
+
+_Change = TypeVar("_Change")
 
 _FASTER = 0.5
 _EDGE_COST = 3
@@ -85,17 +89,10 @@ def tune(
     base = schedule(queue.needs, seconds, replace(rules, parallelism=slots))
     critical = critical_path(queue.needs, seconds)
     units = _likely_units(seconds, critical, slots)[: sweeper.affordable]
-    edges = _likely_edges(graph, queue, critical, base)[: sweeper.affordable // _EDGE_COST]
-    sweeper.plan(len(units) + len(edges))
-
-    def saving(makespan: float) -> float:
-        return round(base.makespan - makespan, 6)
-
-    faster = [UnitSaving(unit, saving(sweeper.with_faster(unit, _FASTER, slots))) for unit in units]
-    cut = [
-        EdgeSaving(dependent, edge, saving(sweeper.without_edge(*link, slots)))
-        for link, dependent, edge in edges
-    ]
+    links = _likely_links(queue.needs, critical, base)[: sweeper.affordable // _EDGE_COST]
+    sweeper.plan(len(units) + len(links))
+    faster = {unit: sweeper.with_faster(unit, _FASTER, slots) for unit in units}
+    cut = {link: sweeper.without_edge(*link, slots) for link in links}
     return Tuning(
         queue,
         timed.timing,
@@ -103,10 +100,10 @@ def tune(
         recommended,
         critical,
         base,
-        tuple(sorted((each for each in faster if each.saves > 0), key=lambda each: -each.saves)),
-        tuple(sorted((each for each in cut if each.saves > 0), key=lambda each: -each.saves)),
+        tuple(UnitSaving(*each) for each in _ranked(faster, base)),
+        tuple(_edge_savings(graph, queue.reverse, _ranked(cut, base))),
         len(units),
-        len(edges),
+        len(links),
         timed.findings,
     )
 
@@ -121,21 +118,29 @@ def _likely_units(seconds: Mapping[str, float], critical: CriticalPath, slots: i
     return sorted(seconds, key=promise, reverse=True)
 
 
-def _likely_edges(
-    graph: UnitGraph, queue: RunQueue, critical: CriticalPath, base: Schedule
-) -> list[tuple[tuple[str, str], str, Edge]]:
-    """((waiter, blocker), dependent, edge): first those that hold a unit with little slack back."""
+def _likely_links(needs: dag.Needs, critical: CriticalPath, base: Schedule) -> list[Link]:
+    """First those whose blocker is the last to end, between units with little slack."""
     turns = {turn.name: turn for turn in base.turns}
 
-    def doubt(link: tuple[str, str]) -> tuple[bool, float, float]:
-        waiter, blocker = turns[link[0]], turns[link[1]]
-        slack = max(critical.slack[waiter.name], critical.slack[blocker.name])
+    def doubt(link: Link) -> tuple[bool, float, float]:
+        waiter, blocker = turns[link.waiter], turns[link.blocker]
+        slack = max(critical.slack[link.waiter], critical.slack[link.blocker])
         return blocker.end < waiter.ready, slack, -blocker.seconds
 
-    found = []
-    for dependent in queue.needs:
-        for edge in graph.units[dependent].edges:
-            if edge.target in queue.needs:
-                link = (edge.target, dependent) if queue.reverse else (dependent, edge.target)
-                found.append((link, dependent, edge))
-    return sorted(found, key=lambda each: doubt(each[0]))
+    return sorted((Link(name, each) for name in needs for each in needs[name]), key=doubt)
+
+
+def _ranked(makespans: Mapping[_Change, float], base: Schedule) -> list[tuple[_Change, float]]:
+    """The changes that save time, with the seconds saved, the most first."""
+    saved = ((change, round(base.makespan - total, 6)) for change, total in makespans.items())
+    return sorted((each for each in saved if each[1] > 0), key=lambda each: -each[1])
+
+
+def _edge_savings(
+    graph: UnitGraph, reverse: bool, links: Iterable[tuple[Link, float]]
+) -> Iterator[EdgeSaving]:
+    for (waiter, blocker), saves in links:
+        dependent, dependency = (blocker, waiter) if reverse else (waiter, blocker)
+        # A wait through a unit that does not run is no edge of its own.
+        if edge := graph.units[dependent].edges_by_target.get(dependency):
+            yield EdgeSaving(dependent, edge, saves)
