@@ -32,7 +32,9 @@ def decode(data: bytes, name: str) -> str:
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError("this is a binary file, not text", Location(name, line))
-    return text.replace("\r\n", "\n") if "\r" in text else text
+    if "\r" not in text:
+        return text
+    return text.replace("\r\n" if "\n" in text else "\r", "\n")
 
 
 def unreadable(error: OSError, name: str) -> InputError:

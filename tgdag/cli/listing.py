@@ -7,7 +7,7 @@ import typer
 
 from tgdag.cli import console
 from tgdag.cli.loading import load_graph
-from tgdag.cli.options import TreeOptions, reads_tree
+from tgdag.cli.options import TextOrJson, TreeOptions, reads_tree
 from tgdag.discovery.model import Command
 from tgdag.graph import dag
 from tgdag.graph.listing import make_listing
@@ -19,11 +19,6 @@ class ListFormat(StrEnum):
     TREE = "tree"
     LONG = "long"
     DOT = "dot"
-
-
-class FindFormat(StrEnum):
-    TEXT = "text"
-    JSON = "json"
 
 
 def _switch(flag: str, help: str, *aliases: str, prefix: str = "TG_") -> object:
@@ -97,8 +92,8 @@ def find_units(
     by_dag: Annotated[bool, _switch("--dag", _BY_DAG)] = False,
     as_json: Annotated[bool, _switch("--json", "The same as --format json.", "-j")] = False,
     format: Annotated[
-        FindFormat, typer.Option(envvar="TG_FORMAT", show_envvar=False, help="Output format.")
-    ] = FindFormat.TEXT,
+        TextOrJson, typer.Option(envvar="TG_FORMAT", show_envvar=False, help="Output format.")
+    ] = TextOrJson.TEXT,
     dependencies: Annotated[bool, _switch("--dependencies", "In JSON, give the edges.")] = False,
     include: Annotated[bool, _switch("--include", "In JSON, give the includes.")] = False,
     exclude: Annotated[bool, _switch("--exclude", "In JSON, give the exclude block.")] = False,
@@ -122,7 +117,7 @@ def find_units(
     parsed = by_dag or bool(keys)
     graph = load_graph(tree, "find", expand_stacks=expand_stacks, listing=True, edges=parsed)
     listing = make_listing(graph, parsed=parsed or graph.traversed, by_dag=by_dag, command=command)
-    if as_json or format is FindFormat.JSON:
+    if as_json or format is TextOrJson.JSON:
         console.emit(render.render_find_json(listing.shown, keys))
     else:
         console.emit(render.render_paths(listing.shown, console.painter()))

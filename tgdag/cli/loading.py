@@ -14,6 +14,7 @@ from tgdag.discovery.assumptions import split_assumption
 from tgdag.discovery.model import Command
 from tgdag.discovery.parallel import parse_units
 from tgdag.discovery.tree import Tree
+from tgdag.files import Disk
 from tgdag.graph import loading
 from tgdag.graph.filters import GitRange, Not, Query, path_term
 from tgdag.graph.unit_graph import UnitGraph
@@ -28,8 +29,12 @@ def load_graph(
     expand_stacks: bool = True,
     listing: bool = False,
     edges: bool = True,
+    for_run: bool = False,
+    may_be_empty: bool = False,
+    disk: Disk | None = None,
 ) -> UnitGraph:
-    """A `listing` shows stacks too, and may be empty. Without `edges` no unit is parsed yet."""
+    """A `listing` shows stacks too, and only warns of an empty tree. Without `edges` no unit is
+    parsed yet; `for_run` also works out what the run queue will ask of each."""
     filters_file = None if options.no_filters_file else options.filters_file or loading.FILTERS_FILE
     graph = loading.load(
         options.working_dir,
@@ -37,7 +42,7 @@ def load_graph(
         filters_file=filters_file,
         excludes_file=options.excludes_file or loading.EXCLUDES_FILE,
         features=_pairs("--feature", _repeated(options.features, "TG_FEATURE")),
-        env=_environment(options),
+        env=environment(options),
         assume=dict(map(split_assumption, options.assume or ())),
         source_map=_pairs("--source-map", _repeated(options.source_map, "TG_SOURCE_MAP")),
         terragrunt_version=options.terragrunt_version,
@@ -48,6 +53,7 @@ def load_graph(
         list_stacks=listing,
         allow_incomplete=options.allow_incomplete,
         git_ranges=_units_in_range,
+        disk=disk,
     )
     if options.filters_file and not os.path.exists(
         os.path.join(options.working_dir, options.filters_file)
@@ -56,7 +62,7 @@ def load_graph(
         console.report(
             [Finding("missing-filters", "warning", message, Location(options.filters_file))]
         )
-    if not graph.tree.units and not graph.tree.gaps:
+    if not (graph.tree.units or graph.tree.gaps or may_be_empty):
         message = f"there is no terragrunt.hcl in or below {options.working_dir}"
         help = "run from the top of the live tree, or pass --working-dir"
         if not listing:
@@ -64,7 +70,7 @@ def load_graph(
         console.report([Finding("empty-tree", "warning", message, help=help)])
     if edges:
         with console.progress("Reading units") as update:
-            parse_units(list(graph.units.values()), update)
+            parse_units(list(graph.units.values()), update, for_run=for_run)
     return graph
 
 
@@ -106,7 +112,7 @@ def _pairs(flag: str, items: Iterable[str]) -> dict[str, str]:
     return pairs
 
 
-def _environment(options: TreeOptions) -> dict[str, str]:
+def environment(options: TreeOptions) -> dict[str, str]:
     variables: dict[str, str] = {}
     for file in options.env_files or ():
         lines = textio.read_text(file, limits.FILE_SIZE).split("\n")

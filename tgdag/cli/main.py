@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import sys
@@ -32,6 +33,8 @@ _MODULES = {
     "plans": ("plans",),
     "tf": ("tf",),
 }
+_RECURSION = 5000
+"""Enough for the deepest nesting that `limits` allows."""
 _INTERRUPTED, _PIPE_CLOSED, _INTERNAL_ERROR = 130, 141, 70
 
 
@@ -80,6 +83,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="surrogateescape", newline="\n")
     words, debug = take_global_flags(sys.argv[1:] if arguments is None else arguments)
+    # Nearly all that a command allocates lives until it ends, so looking for garbage often is
+    # wasted time: half of the whole on a large tree.
+    gc.set_threshold(200_000, 50, 1000)
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION))
     try:
         return _run(words)
     except TgdagError as error:
@@ -91,7 +98,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if debug:
             raise
         if isinstance(error, OSError):
-            return _stream_failed(error)
+            return _stream_failed(error, words)
         console.say(f"tgdag: internal error: {type(error).__name__}: {error}")
         console.say("Please report it to tgdag's maintainers, with what --debug prints.")
         return _INTERNAL_ERROR
@@ -103,16 +110,24 @@ def _run(words: list[str]) -> int:
     except SystemExit as stop:
         # typer answers a closed pipe with exit 1, which here would mean a finding.
         if isinstance(stop.__context__, BrokenPipeError):
-            return _stream_failed(stop.__context__)
+            return _stream_failed(stop.__context__, words)
+        if stop.code == Exit.BAD_INPUT and hasattr(stop.__context__, "format_message"):
+            return _unusable(words)
         return int(stop.code or 0)
     return Exit.OK
 
 
-def _stream_failed(error: OSError) -> int:
+def _unusable(words: list[str]) -> int:
+    """Under `plans --detailed-exitcode`, 2 must only ever mean that there are changes."""
+    detailed = any(word.lstrip("-") == "detailed-exitcode" for word in words)
+    return Exit.FINDING if detailed else Exit.BAD_INPUT
+
+
+def _stream_failed(error: OSError, words: list[str]) -> int:
     # Python flushes stdout once more at exit, and would complain a second time.
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     if isinstance(error, BrokenPipeError):
         return _PIPE_CLOSED
     subject = error.filename or "cannot write the output"
     console.report(InputError(f"{subject}: {(error.strerror or str(error)).lower()}").findings)
-    return Exit.BAD_INPUT
+    return _unusable(words)

@@ -3,10 +3,18 @@
 import functools
 import inspect
 from collections.abc import Callable
+from enum import StrEnum
 from typing import Annotated, Any, NamedTuple
 
 import typer
 
+
+class TextOrJson(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+Format = Annotated[TextOrJson, typer.Option("--format", help="Output format.")]
 As = Annotated[
     str,
     typer.Option(

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from tgdag.discovery.stacks import Member
 
 SKIPPED_DIRECTORIES = frozenset({".git", ".terraform", ".terragrunt-cache"})
+GENERATED_DIRECTORY = ".terragrunt-stack"
 UNIT_FILE = "terragrunt.hcl"
 STACK_FILE = "terragrunt.stack.hcl"
 VALUES_FILE = "terragrunt.values.hcl"

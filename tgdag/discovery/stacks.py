@@ -10,13 +10,12 @@ from tgdag import limits, paths
 from tgdag.diagnostics import Exit, Finding, LimitError
 from tgdag.discovery.config import Config
 from tgdag.discovery.config_file import Bound, ConfigFile, flag, text
-from tgdag.discovery.context import STACK_FILE, UNIT_FILE, Context
+from tgdag.discovery.context import GENERATED_DIRECTORY, STACK_FILE, UNIT_FILE, Context
 from tgdag.discovery.explain import unknown_at, unknown_finding
 from tgdag.discovery.sources import local_source, split_source
 from tgdag.hcl.outline import Block, Body
 from tgdag.hcl.values import Unknown, Value
 
-_GENERATED_DIRECTORY = ".terragrunt-stack"
 _AUTOINCLUDE_FILE = "terragrunt.autoinclude.stack.hcl"
 _RULE = "unresolved-stack"
 
@@ -77,7 +76,7 @@ def _destination(config: Config, file: ConfigFile, block: Block) -> str | Unknow
         return path
     if isinstance(bare, Unknown):
         return bare
-    base = config.directory if bare else paths.child(config.directory, _GENERATED_DIRECTORY)
+    base = config.directory if bare else paths.child(config.directory, GENERATED_DIRECTORY)
     directory = paths.join(base, path)
     if os.path.isabs(path) or not paths.is_within(directory, base) or directory == config.directory:
         return unknown_at("has a path that leads out of the stack", (written or block).location)

@@ -147,6 +147,12 @@ class Unit:
         names = self.tree.files.entries(self.directory)
         return any(name.endswith(_TERRAFORM_SUFFIXES) for name in names)
 
+    @cached_property
+    def ordinary(self) -> bool:
+        """Every run that selects it queues it, and has something to run."""
+        plain = self.exclude is None and self.skip is False and self.prevent_destroy is False
+        return plain and self.runnable
+
     @property
     def includes(self) -> tuple[Include, ...]:
         return tuple(

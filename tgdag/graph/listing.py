@@ -45,10 +45,12 @@ def make_listing(
         if by_dag:
             order = dag.order(dag.reverse(needs)) if command and command.destroys else ordered
     units = [graph.units[path] for path in order]
+    # Unlike a run, a listing holds the whole of `plan -destroy` against the excluded actions.
+    action = command and Command((str(command),))
     excluded = [
         unit.path
         for unit in units
-        if command and unit.exclude and unit.exclude.applies_to(command) is True
+        if action and unit.exclude and unit.exclude.applies_to(action) is True
     ]
     return Listing(units, frozenset(excluded), findings)
 

@@ -11,6 +11,7 @@ from tgdag.discovery import assumptions
 from tgdag.discovery.context import Settings
 from tgdag.discovery.releases import choose_release
 from tgdag.discovery.tree import Tree
+from tgdag.files import Disk
 from tgdag.graph.filters import Not, Query, parse_query
 from tgdag.graph.selection import RangeResolver, Selection
 from tgdag.graph.unit_graph import UnitGraph
@@ -37,6 +38,7 @@ def load(
     list_stacks: bool = False,
     allow_incomplete: bool = False,
     git_ranges: RangeResolver | None = None,
+    disk: Disk | None = None,
 ) -> UnitGraph:
     """Find the units below `working_dir`, and select those that the filters ask for.
 
@@ -62,7 +64,7 @@ def load(
         hidden,
         expand_stacks,
     )
-    tree = Tree(root, settings)
+    tree = Tree(root, settings, disk)
     selection = Selection(tree, queries, git_ranges)
     gaps = [gap.finding for gap in tree.gaps if selection.may_reach(gap.directory)]
     return UnitGraph(

@@ -72,10 +72,28 @@ class UnitGraph:
         gaps = [gap.finding for gap in self.tree.gaps]
         return UnitGraph(self.tree, units, gaps, allow_incomplete=self.allow_incomplete)
 
+    @property
+    def closed(self) -> UnitGraph:
+        """The selected units and all that their edges lead to, selected or not."""
+        return self._of(with_dependencies(self.tree, self.units.values()))
+
+    def findings_about(self, wanted: Iterable[str]) -> list[Finding]:
+        """Every error, since any may hide an edge, but only the warnings of some units."""
+        units = set(wanted)
+        return [
+            finding
+            for finding in self.findings
+            if finding.severity == "error"
+            or finding.exit == Exit.UNDECIDED
+            or not units.isdisjoint((finding.unit, *finding.other_units))
+        ]
+
     def narrowed(self, wanted: Iterable[str]) -> UnitGraph:
         """The graph of those selected units that are among `wanted`."""
         kept = set(wanted)
-        units = [unit for path, unit in self.units.items() if path in kept]
+        return self._of([unit for path, unit in self.units.items() if path in kept])
+
+    def _of(self, units: list[Unit]) -> UnitGraph:
         return UnitGraph(self.tree, units, self._doubts, allow_incomplete=self.allow_incomplete)
 
     def needs(self, reverse: bool = False) -> dict[str, list[str]]:

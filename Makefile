@@ -1,0 +1,44 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint bench pictures clean
+
+demo: $(VENV)/.installed  ## List, simulate and check the sample tree
+	$(BIN)/tgdag list --dag --long --dependencies --working-dir sample-live
+	@echo
+	$(BIN)/tgdag simulate --parallelism 3 --durations sample-live/captures/apply-report.json --working-dir sample-live
+	@echo
+	$(BIN)/tgdag check sample-live/captures/apply.log --working-dir sample-live
+	@echo
+	@echo "This run broke the order, so check must exit 1:"
+	$(BIN)/tgdag check sample-live/captures/broken-order.log --working-dir sample-live; test $$? -eq 1
+
+test: $(VENV)/.installed-test  ## Run the tests; those that need other programs skip without them
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pytest -n auto -ra
+
+lint: $(VENV)/.installed-dev  ## Lint, format check, types and import layers
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict tgdag
+	$(BIN)/lint-imports
+
+bench: $(VENV)/.installed  ## Time tgdag beside the terragrunt on PATH
+	$(BIN)/python -m benchmarks.listing
+
+pictures: $(VENV)/.installed  ## Draw the README's pictures again
+	$(BIN)/python -m docs.make_pictures
+
+clean:
+	rm -rf $(VENV) .tools build dist
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+$(VENV)/.installed-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	@touch $@

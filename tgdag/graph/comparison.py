@@ -1,0 +1,90 @@
+"""Where tgdag's listing and Terragrunt's differ, and the likely reason."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from tgdag.diagnostics import Finding, Location
+from tgdag.discovery.unit import Unit
+from tgdag.graph import dag
+from tgdag.graph.unit_graph import UnitGraph
+
+_NO_REASON = "no known reason; check that --terragrunt-version fits, and please report it"
+_LOSES_EDGES = ("exposed-inputs", "repeated-block", "dependency-inputs", "unresolved-exclude")
+
+
+class Difference(NamedTuple):
+    kind: Literal["unit", "edge", "position"]
+    unit: str
+    dependency: str | None
+    only_in: Literal["tgdag", "terragrunt"] | None
+    """None for a position."""
+    positions: tuple[int, int] | None
+    """From 1, among the units that both list: tgdag's, then Terragrunt's."""
+    location: Location | None
+    reason: str
+
+
+def compare(graph: UnitGraph, theirs: Mapping[str, Sequence[str]]) -> list[Difference]:
+    """`theirs` holds each unit's dependencies, in the order of `terragrunt find --dag`."""
+    ordered = dag.order(graph.needs())
+    found = list(_units(graph, set(ordered), theirs))
+    for path, unit in graph.units.items():
+        if path in theirs:
+            found += _edges(unit, theirs[path])
+    ours = [path for path in ordered if path in theirs]
+    both = set(ours)
+    position = {path: at for at, path in enumerate(filter(both.__contains__, theirs), 1)}
+    reason = "follows from the differences above" if found else _NO_REASON
+    return found + [
+        Difference("position", path, None, None, (at, position[path]), None, reason)
+        for at, path in enumerate(ours, 1)
+        if position[path] != at
+    ]
+
+
+def _units(
+    graph: UnitGraph, ordered: set[str], theirs: Mapping[str, Sequence[str]]
+) -> Iterator[Difference]:
+    emptied = any(gap.finding.rule == "unit-and-stack" for gap in graph.tree.gaps)
+    for path, unit in graph.units.items():
+        if path in theirs:
+            continue
+        if path not in ordered:
+            reason = "it is on a cycle or waits for one, and Terragrunt drops such units"
+        elif emptied:
+            reason = "a directory holds both a unit and a stack, so Terragrunt finds nothing"
+        else:
+            reason = _by_filters(graph)
+        yield Difference("unit", path, None, "tgdag", None, unit.location, reason)
+    for path in theirs:
+        if path not in graph.units:
+            missing = graph.tree.unit_at(path) is None
+            reason = "Terragrunt lists an edge's missing target" if missing else _by_filters(graph)
+            yield Difference("unit", path, None, "terragrunt", None, None, reason)
+
+
+def _by_filters(graph: UnitGraph) -> str:
+    if graph.traversed or len(graph.units) != len(graph.tree.units):
+        return "Terragrunt loses results when filters are combined, or lacks an edge to follow"
+    return _NO_REASON
+
+
+def _edges(unit: Unit, theirs: Sequence[str]) -> Iterator[Difference]:
+    troubles = [f for f in unit.findings if f.severity == "error" or f.rule in _LOSES_EDGES]
+    for target in sorted(set(unit.dependencies) - set(theirs)):
+        if troubles:
+            reason = f"Terragrunt silently drops edges after an error: {_brief(troubles[0])}"
+        else:
+            reason = "Terragrunt met an error on the way to it; its --log-level debug shows which"
+        place = unit.edges_by_target[target].location
+        yield Difference("edge", unit.path, target, "tgdag", None, place, reason)
+    for target in sorted(set(theirs) - set(unit.dependencies)):
+        reason = f"tgdag {_brief(troubles[0])}" if troubles else _NO_REASON
+        yield Difference("edge", unit.path, target, "terragrunt", None, None, reason)
+
+
+def _brief(finding: Finding) -> str:
+    cause = f"; {finding.details[-1]}" if finding.details else ""
+    return f"{finding.message} ({finding.location}{cause})"

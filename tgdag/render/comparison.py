@@ -1,0 +1,56 @@
+"""What `verify` prints."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tgdag.diagnostics import counted
+from tgdag.graph.comparison import Difference
+from tgdag.graph.unit_graph import UnitGraph
+from tgdag.render.terminal import Painter, lines
+
+_NAMES = {"tgdag": "tgdag", "terragrunt": "Terragrunt"}
+
+
+def render_comparison(
+    graph: UnitGraph, version: str, differences: Sequence[Difference], paint: Painter
+) -> str:
+    if not differences:
+        edges = counted(sum(len(unit.dependencies) for unit in graph.units.values()), "edge")
+        units = counted(len(graph.units), "unit")
+        return f"tgdag and Terragrunt {version} {paint('agree', 'green')}: {units}, {edges}, the same order.\n"
+    rows = [f"{counted(len(differences), 'difference')} between tgdag and Terragrunt {version}:"]
+    for difference, following in zip(differences, [*differences[1:], None], strict=True):
+        rows.append(f"  {_headline(difference, paint)}")
+        if following is None or following.reason != difference.reason:
+            rows.append(f"    {paint('likely reason:', 'dim')} {paint(difference.reason)}")
+    return lines(rows)
+
+
+def _headline(difference: Difference, paint: Painter) -> str:
+    subject = " -> ".join(filter(None, (difference.unit, difference.dependency)))
+    if difference.positions:
+        fact = "is number {} in tgdag, but {} in Terragrunt".format(*difference.positions)
+    else:
+        fact = f"is only in {_NAMES[str(difference.only_in)]}"
+    place = f"  {paint(str(difference.location), 'dim')}" if difference.location else ""
+    return f"{difference.kind} {paint(subject, 'bold')} {fact}{place}"
+
+
+def comparison_data(version: str, differences: Sequence[Difference]) -> dict[str, object]:
+    return {
+        "terragrunt_version": version,
+        "differences": [
+            {
+                "kind": difference.kind,
+                "unit": difference.unit,
+                "dependency": difference.dependency,
+                "only_in": difference.only_in,
+                "positions": difference.positions,
+                "file": difference.location.file if difference.location else None,
+                "line": difference.location.line or None if difference.location else None,
+                "reason": difference.reason,
+            }
+            for difference in differences
+        ],
+    }
