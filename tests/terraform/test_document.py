@@ -27,7 +27,7 @@ NOT_PLANS = {
     "this is the event log of a run with -json": recorded("apply-parallelism-10-tofu/apply.jsonl"),
     "not valid JSON: it ends too early; is it truncated?": PLAN[:5000],
     "the file is empty": b"",
-    "there is more here than one JSON document": PLAN + PLAN,
+    "there is other text besides the JSON document": PLAN + PLAN,
     "this is a state, not a plan": recorded("state-anatomy-terraform/show.json"),
     "this JSON is not a plan": b"{}",
     "the top level should be an object": b"[]",
@@ -44,6 +44,8 @@ NOT_STATES = {
     "state format 5 is newer than tgdag reads": state(version=5).encode(),
     "this is the backend's configuration": b'{"version": 3, "backend": {"type": "s3"}}',
     "serial should be a whole number": state(serial="1").encode(),
+    "resources[0].mode should be managed, data or": STATE.replace(b'"managed"', b'"MANAGED"'),
+    "resources[1].instances[0].status should be": STATE.replace(b'"tainted"', b'"Tainted"'),
     "this is not a state": b'{"name": "package"}',
 }
 

@@ -1,12 +1,16 @@
 """`tgdag plans`."""
 
+import gc
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import typer
 from typer.core import TyperCommand
 
+from tgdag import paths
 from tgdag.cli import console
 from tgdag.cli.options import As, TreeOptions, reads_tree
 from tgdag.diagnostics import Exit, InputError, TgdagError
@@ -81,10 +85,10 @@ def plans(
     try:
         gates = Gates.parse(fail_on or (), allow or ())
         if path != "-" and os.path.isdir(path):
-            review = _review_tree(tree, path, out_dir, Command.parse(command), gates)
+            review, top = _review_tree(tree, path, out_dir, Command.parse(command), gates)
         else:
-            review = _review_file(path, out_dir, gates)
-        console.emit(_render(review, format, tree.working_dir))
+            review, top = _review_file(path, out_dir, gates), "."
+        console.emit(_render(review, format, top))
     except TgdagError as error:
         if not detailed_exitcode:
             raise
@@ -104,7 +108,8 @@ def _review_file(path: str, out_dir: str | None, gates: Gates) -> Review:
 
 def _review_tree(
     tree: TreeOptions, path: str, out_dir: str | None, command: Command, gates: Gates
-) -> Review:
+) -> tuple[Review, str]:
+    """The review, and the way from the repository's root to the tree, for annotations."""
     from tgdag.cli.loading import load_graph
     from tgdag.plans.directories import PlanDirectories
     from tgdag.plans.tree_review import review_tree
@@ -113,11 +118,26 @@ def _review_tree(
     directories = PlanDirectories(path, out_dir)
     planning = Command(("plan", "-destroy") if command.destroys else ("plan",))
     graph = load_graph(tree, planning)
-    with console.progress("Reading plans") as update:
-        return review_tree(graph, build_queue(graph, planning), directories, gates, update)
+    with console.progress("Reading plans") as update, _collector_paused():
+        review = review_tree(graph, build_queue(graph, planning), directories, gates, update)
+    root = graph.tree.root
+    repository = graph.tree.context.repository_root(root) or paths.absolute(".")
+    return review, paths.relative(root, repository)
 
 
-def _render(review: Review, format: Format, working_dir: str) -> str:
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Decoded JSON has no cycles, and searching it for them takes a fifth of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _render(review: Review, format: Format, top: str) -> str:
     match format:
         case "text":
             return render_text(review, console.painter())
@@ -126,4 +146,4 @@ def _render(review: Review, format: Format, working_dir: str) -> str:
         case "markdown":
             return render_markdown(review)
         case "github":
-            return render_github(review, working_dir)
+            return render_github(review, top)

@@ -55,7 +55,11 @@ def _sign_of_mock(
     name = upstream.block.name
     # A value is innocent if the real outputs give it too, or if it comes out the same without any.
     real: list[Value] = [x for x in (upstream.before, upstream.after) if x is not None]
-    alibis = [evidence.agreement(use, name, outputs) for outputs in (*real, ABSENT)]
+    alibis = []
+    for outputs in (*real, ABSENT):
+        alibis.append(evidence.agreement(use, name, outputs))
+        if alibis[-1].get(""):
+            return None
     innocent = {key for alibi in alibis for key, agrees in alibi.items() if agrees}
     verdicts = [
         agrees

@@ -51,14 +51,16 @@ class Record:
         raise self.error(key, f"should be {_TYPES[kind]}")
 
     def required(self, key: str, kind: type[T]) -> T:
-        if (value := self.optional(key, kind)) is None:
+        value = self.optional(key, kind)
+        if value is None or value == "":
             raise self.error(key, "is missing")
         return value
 
     def strings(self, key: str) -> tuple[str, ...]:
         values = tuple(self.optional(key, list) or ())
-        if not all(isinstance(value, str) for value in values):
-            raise self.error(key, "should be a list of strings")
+        for value in values:
+            if type(value) is not str:
+                raise self.error(key, "should be a list of strings")
         return values
 
     def child(self, key: str) -> Record:
@@ -71,7 +73,7 @@ class Record:
 
     def members(self, key: str) -> dict[str, Record]:
         parent = self.child(key)
-        return {name: parent.child(name) for name in parent.data}
+        return {name: parent.child(name) for name in sorted(parent.data)}
 
     def module(self, key: str) -> Module:
         if (module := parse_module(self.optional(key, str) or "")) is None:
@@ -86,6 +88,8 @@ class Record:
 
     def address(self, module: Module, key: Key) -> Address:
         mode, kind, name = (self.required(field, str) for field in ("mode", "type", "name"))
+        if mode not in ("managed", "data", "ephemeral"):
+            raise self.error("mode", "should be managed, data or ephemeral")
         return Address(module, mode, kind, name, key)
 
     def error(self, key: str, complaint: str) -> InputError:
@@ -128,7 +132,7 @@ def parse_document(data: bytes, name: str) -> Record:
 def _mistaken_for_json(text: str, place: Location) -> InputError | None:
     if _SECOND_DOCUMENT.search(text):
         return InputError(
-            "there is more here than one JSON document",
+            "there is other text besides the JSON document",
             place,
             help="capture only the stdout of one `show -json`, or use Terragrunt's --json-out-dir",
         )

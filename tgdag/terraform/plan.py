@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from tgdag.diagnostics import InputError, Location
 from tgdag.terraform.address import Address, Module, object_name
@@ -15,12 +15,11 @@ KNOWN_ACTIONS = frozenset({"no-op", "open", "read", "create", "update", "delete"
 _IDLE_ACTIONS = frozenset({"no-op", "open"})
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
+class Change(NamedTuple):
     """What happens to a value. A mask is true, false, or nested like the value."""
 
     actions: tuple[str, ...]
-    record: Record = field(repr=False)
+    record: Record
 
     @property
     def idle(self) -> bool:
@@ -58,15 +57,16 @@ class Change:
         return paths
 
 
-@dataclass(frozen=True, slots=True)
-class ResourceChange:
+class ResourceChange(NamedTuple):
     address: str
     deposed: str | None
     previous_address: str | None
     """Set if the object moves."""
     reason: str | None
     change: Change
-    record: Record = field(repr=False)
+    idle: bool
+    """Nothing happens to it: no action, no move and no import."""
+    record: Record
 
     @property
     def actions(self) -> tuple[str, ...]:
@@ -94,10 +94,6 @@ class ResourceChange:
     def replaces(self) -> bool:
         actions = self.actions
         return "create" in actions and ("delete" in actions or "forget" in actions)
-
-    @property
-    def idle(self) -> bool:
-        return self.change.idle and not self.previous_address and not self.change.imports
 
 
 @dataclass(frozen=True, slots=True)
@@ -169,12 +165,15 @@ def _require_plan(document: Record) -> None:
 def _resource_change(record: Record) -> ResourceChange:
     address = record.required("address", str)
     previous = record.optional("previous_address", str)
+    moved_from = previous if previous and previous != address else None
+    change = _change(record.child("change"))
     return ResourceChange(
         address,
         record.optional("deposed", str) or None,
-        previous if previous and previous != address else None,
+        moved_from,
         record.optional("action_reason", str) or None,
-        _change(record.child("change")),
+        change,
+        change.idle and not moved_from and not change.imports,
         record,
     )
 

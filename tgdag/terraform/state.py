@@ -143,12 +143,19 @@ def _stored_instances(document: Record) -> Iterator[Instance]:
             yield Instance(
                 block._replace(key=entry.instance_key("index_key")),
                 _provider_name(provider),
-                entry.optional("status", str) == "tainted",
+                _is_tainted(entry),
                 entry.optional("deposed", str) or None,
                 entry.strings("dependencies") or entry.strings("depends_on"),
                 entry.optional("attributes", dict) or entry.optional("attributes_flat", dict) or {},
                 entry.data,
             )
+
+
+def _is_tainted(entry: Record) -> bool:
+    status = entry.optional("status", str)
+    if status and status != "tainted":
+        raise entry.error("status", "should be tainted, or absent")
+    return bool(status)
 
 
 def _provider_name(configuration: str) -> str:
