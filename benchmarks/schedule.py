@@ -14,12 +14,14 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.make_tree import write_tree
+
 ROUNDS = 3
 
 
-def write_tree(top: Path, units: int) -> list[str]:
+def write_input(top: Path, units: int) -> list[str]:
     """Returns the options that name the tree and seeded durations for it."""
-    subprocess.run([sys.executable, "-m", "benchmarks.make_tree", str(units), top], check=True)
+    write_tree(units, top)
     chance = random.Random(units)
     paths = sorted(file.parent.relative_to(top).as_posix() for file in top.rglob("terragrunt.hcl"))
     durations = top.with_suffix(".json")
@@ -37,7 +39,7 @@ def timed(arguments: list[str]) -> tuple[float, float]:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        large, small = (write_tree(Path(folder, str(units)), units) for units in (10_000, 1_000))
+        large, small = (write_input(Path(folder, str(units)), units) for units in (10_000, 1_000))
         commands = {
             "list --dag, 10,000 units": ["list", "--dag", large[0]],
             "simulate, 10,000 units": ["simulate", "--parallelism=16", *large],

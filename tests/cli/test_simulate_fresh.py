@@ -48,6 +48,19 @@ def test_who_uses_mocks_and_who_fails(settings, flags, outcome, fresh):
     assert fresh(settings, *flags) == outcome
 
 
+@pytest.mark.parametrize(
+    ("settings", "value", "outcome"),
+    [
+        (MOCKS, "dependency.vpc.outputs.id", "mocks"),
+        (MOCKS, "dependency.vpc.outputs.cidr", "fails"),
+        (MOCKS, 'try(dependency.vpc.outputs.cidr, "")', "mocks"),
+        ("skip_outputs = true", "dependency.vpc.outputs.id", "fails"),
+    ],
+)
+def test_an_output_that_is_read_needs_a_mock(settings, value, outcome, fresh):
+    assert fresh(settings, "--as", "plan", inputs=f"x = {value}") == outcome
+
+
 def test_an_applied_module_without_outputs_still_has_none(fresh):
     assert fresh("", module=RESOURCE) == "fails"
 

@@ -33,7 +33,7 @@ def test_savings_come_from_simulating_again(tune):
     ]
     edges = {(e["dependent"], e["dependency"], e["file"]): e["saves"] for e in savings["edges"]}
     assert edges == {
-        ("app", "db", "app/terragrunt.hcl"): 20,
+        ("app", "db", "app/terragrunt.hcl"): 16,  # freed, app takes the slot that vpc had
         ("db", "vpc", "db/terragrunt.hcl"): 20,
     }
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from tgdag.diagnostics import Finding, merge_repeats
 from tgdag.discovery.model import Dependency
+from tgdag.discovery.output_reads import OutputRead, outputs_read
 from tgdag.discovery.unit import Unit
 from tgdag.discovery.unit_module import unit_module
 from tgdag.graph import dag
@@ -98,20 +99,37 @@ def _fetches(block: Dependency) -> bool:
 
 def _outcome(unit: Unit, blocks: list[Dependency], command: str) -> Outcome:
     mocked, failures, doubts = [], [], []
+    reads = [read for read in outputs_read(unit) if read.certain] if blocks else []
     for block in blocks:
-        # A disabled block gives its mocks whatever the list of commands says.
-        allowed = block.mocks and (block.enabled is False or block.mocks.allowed_for(command))
-        undecided = any(isinstance(each, Unknown) for each in (block.enabled, block.skip_outputs))
-        if allowed:
+        usable = _mocks_usable(block, command)
+        if usable:
             mocked.append(block)
-        elif (
-            undecided or (block.mocks and allowed is None) or (_fetches(block) and not block.target)
-        ):
+        if usable is None or (not usable and _is_unclear(block)):
             message = f'cannot tell whether dependency "{block.name}" lets a first {command} run'
             doubts.append(Finding("unresolved-mock", "warning", message, block.location, unit.path))
-        elif _fetches(block):
+        elif not usable and _fetches(block):
             failures.append(_no_outputs(unit, block, command))
+        elif not isinstance(keys := block.mocks.outputs if block.mocks and usable else {}, Unknown):
+            own = (read for read in reads if read.block.name == block.name)
+            failures += [_no_mock(unit, read, command) for read in own if read.output not in keys]
     return Outcome(tuple(mocked), tuple(failures), tuple(doubts))
+
+
+def _mocks_usable(block: Dependency, command: str) -> bool | None:
+    """A disabled block gives its mocks whatever the list of commands says."""
+    return block.mocks is not None and (block.enabled is False or block.mocks.allowed_for(command))
+
+
+def _is_unclear(block: Dependency) -> bool:
+    unknown = any(isinstance(each, Unknown) for each in (block.enabled, block.skip_outputs))
+    return unknown or (_fetches(block) and block.target is None)
+
+
+def _no_mock(unit: Unit, read: OutputRead, command: str) -> Finding:
+    lack = f'dependency "{read.block.name}" has no mock for "{read.output}" during {command}'
+    return Finding(
+        "no-outputs", "warning", f"the unit would fail: {lack}", read.use.location, unit.path
+    )
 
 
 def _no_outputs(unit: Unit, block: Dependency, command: str) -> Finding:
