@@ -9,7 +9,17 @@ from typing import Any
 
 from tgdag import limits
 from tgdag.hcl import numbers
-from tgdag.hcl.values import EvalError, Number, SetValue, Unknown, Value, first_unknown, type_name
+from tgdag.hcl.values import (
+    EvalError,
+    ListValue,
+    MapValue,
+    Number,
+    SetValue,
+    Unknown,
+    Value,
+    first_unknown,
+    type_name,
+)
 
 _BOOLS = {"true": True, "1": True, "false": False, "0": False}
 
@@ -71,8 +81,8 @@ def _as_set(items: list[Value]) -> SetValue:
     return SetValue(sorted(distinct(items), key=_set_order))
 
 
-def distinct(items: Iterable[Value]) -> list[Value]:
-    return list({identity(item): item for item in items}.values())
+def distinct(items: Iterable[Value]) -> ListValue:
+    return ListValue({identity(item): item for item in items}.values())
 
 
 def _set_order(value: Value) -> tuple[bool, Any]:
@@ -86,6 +96,20 @@ def _sort_text(value: Value) -> str:
     if isinstance(value, str):
         return f'"{value}"'
     return "~" if value is None else to_string(value)
+
+
+def untyped(value: Value) -> Value:
+    """`value` as it is after a trip through JSON: all tuples and objects, and no set."""
+    if not isinstance(value, list | dict):
+        return value
+    check_size(value)
+    return _untyped(value)
+
+
+def _untyped(value: Value) -> Value:
+    if isinstance(value, dict):
+        return {key: _untyped(item) for key, item in value.items()}
+    return [_untyped(item) for item in value] if isinstance(value, list) else value
 
 
 def elements(collection: Value) -> list[tuple[Value, Value]]:
@@ -114,7 +138,7 @@ def identity(value: Value) -> Hashable:
     if isinstance(value, list):
         return (type(value), *map(identity, value))
     if isinstance(value, dict):
-        return frozenset((key, identity(item)) for key, item in value.items())
+        return type(value), frozenset((key, identity(item)) for key, item in value.items())
     return (bool, value) if isinstance(value, bool) else value
 
 
@@ -185,14 +209,17 @@ def _unify_lists(lists: list[list[Value]]) -> list[Value]:
     if any(isinstance(items, SetValue) for items in lists):
         rows = _unify_rows(lists, by_position=False)
         return [first_unknown(row) or _as_set(row) for row in rows]
-    return list(_unify_rows(lists, by_position=len(set(map(len, lists))) == 1))
+    if all(type(items) is list and len(items) == len(lists[0]) for items in lists):
+        return list(_unify_rows(lists, by_position=True))
+    return [ListValue(row) for row in _unify_rows(lists, by_position=False)]
 
 
 def _unify_objects(objects: list[dict[str, Value]]) -> list[Value]:
     keys = [sorted(item) for item in objects]
     rows = [[item[key] for key in names] for item, names in zip(objects, keys, strict=True)]
-    rows = _unify_rows(rows, by_position=all(names == keys[0] for names in keys))
-    return [dict(zip(names, row, strict=True)) for names, row in zip(keys, rows, strict=True)]
+    alike = all(type(item) is dict and item.keys() == objects[0].keys() for item in objects)
+    rows, kind = _unify_rows(rows, by_position=alike), dict if alike else MapValue
+    return [kind(zip(names, row, strict=True)) for names, row in zip(keys, rows, strict=True)]
 
 
 def _unify_rows(rows: list[list[Value]], *, by_position: bool) -> list[list[Value]]:

@@ -24,6 +24,8 @@ from tgdag.hcl.values import (
     Cause,
     EvalError,
     Lazy,
+    ListValue,
+    SetValue,
     Unknown,
     Value,
     first_unknown,
@@ -123,7 +125,8 @@ class _Evaluation:
             return target
         items = target if isinstance(target, list) else [] if target is None else [target]
         self.spend(len(items))
-        return [self.value(node.each, {**names, nodes.SPLAT_ITEM: item}) for item in items]
+        found = [self.value(node.each, {**names, nodes.SPLAT_ITEM: item}) for item in items]
+        return ListValue(found) if isinstance(target, ListValue | SetValue) else found
 
     def template(self, node: nodes.Template, names: _Names) -> Value:
         return self.joined([self.value(part, names) for part in node.parts])
@@ -143,7 +146,7 @@ class _Evaluation:
         size = sum(map(len, texts))
         limits.STRING_SIZE.check(size)
         self.spend(size // 100)
-        return "".join(texts)
+        return conversions.normalized("".join(texts))
 
     def tuple_(self, node: nodes.Tuple, names: _Names) -> Value:
         return [self.value(item, names) for item in node.items]
@@ -170,8 +173,10 @@ class _Evaluation:
         for side in (self.tolerantly(node.left, names), self.tolerantly(node.right, names)):
             if isinstance(side, Unknown | EvalError):
                 undecided.append(side)
-            else:
-                truths.append(conversions.to_bool(side))
+            elif side is None and deciding:
+                undecided.append(conversions.wrong_type("a bool", side))
+            else:  # in Terragrunt a null makes && false
+                truths.append(side is not None and conversions.to_bool(side))
         if deciding in truths:
             return deciding
         if not undecided:
@@ -217,18 +222,22 @@ class _Evaluation:
         return unknown or (_keyed(keys, rows, node.grouped) if node.key else rows)
 
     def call(self, node: nodes.Call, names: _Names) -> Value | Lazy:
-        if node.name == "try":
-            return self.attempt(node, names)
-        if node.name == "can":
-            return self.can(node, names)
-        arguments = [self.value(argument, names) for argument in node.arguments]
+        written = node.arguments
         if node.expand_last:
-            last = arguments.pop()
-            if isinstance(last, Unknown):
-                return last
+            last = self.value(written[-1], names)
             if not isinstance(last, list):
+                for argument in written[:-1]:  # so that the files that they read are noted
+                    self.tolerantly(argument, names)
+                if isinstance(last, Unknown):
+                    return last
                 raise EvalError(f"expands {type_name(last)} with ..., which takes a list")
-            arguments += last
+            self.built(last)
+            written = (*written[:-1], *(nodes.Literal(node.start, node.end, item) for item in last))
+        if node.name == "try":
+            return self.attempt(written, names)
+        if node.name == "can":
+            return self.can(written, names)
+        arguments = [self.value(argument, names) for argument in written]
         locate = self.locate
         result = self.scope.call(node.name, arguments, CallSite(lambda: locate(node), self.render))
         self.built(result)
@@ -246,23 +255,23 @@ class _Evaluation:
         looked_up = isinstance(node, nodes.Variable | nodes.GetAttr | nodes.Index)
         return value if looked_up or isinstance(value, Lazy) else first_unknown(value) or value
 
-    def attempt(self, node: nodes.Call, names: _Names) -> Value | Lazy:
+    def attempt(self, arguments: tuple[Node, ...], names: _Names) -> Value | Lazy:
         failure = EvalError("calls try with no argument")
-        for position, argument in enumerate(node.arguments):
+        for position, argument in enumerate(arguments):
             value = self.guarded(argument, names)
             if isinstance(value, EvalError):
                 failure = value
                 continue
             if isinstance(value, Unknown):
-                for fallback in node.arguments[position + 1 :]:
+                for fallback in arguments[position + 1 :]:
                     self.guarded(fallback, names)
             return value
         raise failure
 
-    def can(self, node: nodes.Call, names: _Names) -> Value:
-        if len(node.arguments) != 1:
+    def can(self, arguments: tuple[Node, ...], names: _Names) -> Value:
+        if len(arguments) != 1:
             raise EvalError("calls can with other than one argument")
-        value = self.guarded(node.arguments[0], names)
+        value = self.guarded(arguments[0], names)
         return value if isinstance(value, Unknown) else not isinstance(value, EvalError)
 
     def render(self, name: str, text: str, variables: _Names) -> Value:

@@ -25,7 +25,7 @@ def is_number(value: Value) -> TypeGuard[Number]:
 
 
 def infinity_error() -> LimitError:
-    return LimitError(f"gives infinity, which is {limits.NUMBER_SIZE.error().message}")
+    return LimitError(f"infinite, and so {limits.NUMBER_SIZE.error().message}")
 
 
 def parse(text: str) -> Number:

@@ -78,8 +78,8 @@ def unify_arms(taken: Value, other: Value) -> Value:
     try:
         return conversions.unify([taken, other])[0]
     except EvalError:
-        # Values here do not tell a tuple from a list or an object from a map, so two of one
-        # kind get the benefit of the doubt.
+        # Terragrunt reconciles some nested types that `unify` does not, so two collections of
+        # one kind get the benefit of the doubt.
         if any(isinstance(taken, kind) and isinstance(other, kind) for kind in (list, dict)):
             return taken
         raise EvalError(

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tgdag import limits
 from tgdag.hcl import nodes
+from tgdag.hcl.conversions import normalized
 from tgdag.hcl.nodes import Node
 from tgdag.hcl.scanning import BLOCK_COMMENT, NAME, Fault, TooDeep, group_end
 
@@ -150,7 +151,7 @@ def _sequence(
             parts.append(piece.expression)
     texts = [p.value for p in parts if isinstance(p, nodes.Literal) and isinstance(p.value, str)]
     if len(texts) == len(parts):
-        return nodes.Literal(*span, "".join(texts)), closer
+        return nodes.Literal(*span, normalized("".join(texts))), closer
     return nodes.Template(*span, tuple(parts)), closer
 
 

@@ -15,7 +15,7 @@ Number: TypeAlias = "int | Fraction"
 """A whole number is always an `int`. See `tgdag.hcl.numbers`."""
 
 Value: TypeAlias = "bool | int | Fraction | str | list[Value] | dict[str, Value] | Unknown | None"
-"""Lists and tuples are both `list`; maps and objects are both `dict`, in no particular order.
+"""A plain `list` is a tuple, and a plain `dict` an object, in no particular order.
 
 Values are shared, so nothing changes one in place. An `Unknown` may sit at any depth.
 """
@@ -23,6 +23,18 @@ Values are shared, so nothing changes one in place. An `Unknown` may sit at any 
 
 class SetValue(list["Value"]):
     """A set: distinct elements of one type, in iteration order. See `conversions.to_set`."""
+
+    __slots__ = ()
+
+
+class ListValue(list["Value"]):
+    """A list, as `split` or `tolist` gives. It never equals a tuple such as `[]`."""
+
+    __slots__ = ()
+
+
+class MapValue(dict[str, "Value"]):
+    """A map, as `tomap` gives. It never equals an object such as `{}`."""
 
     __slots__ = ()
 
@@ -126,5 +138,9 @@ def type_name(value: Value) -> str:
     """The type, for messages: "a string", "null"."""
     if value is None:
         return "null"
-    names = {bool: "a bool", str: "a string", list: "a list", SetValue: "a set", dict: "an object"}
+    if isinstance(value, dict):
+        return "an object"
+    if isinstance(value, list):
+        return "a set" if isinstance(value, SetValue) else "a list"
+    names = {bool: "a bool", str: "a string"}
     return "unknown" if isinstance(value, Unknown) else names.get(type(value), "a number")

@@ -19,7 +19,7 @@ from tgdag.hcl.functions.declaration import (
     function,
     to_sequence,
 )
-from tgdag.hcl.values import Number, Value
+from tgdag.hcl.values import ListValue, Number, Value
 
 _LONGEST_RANGE = 1024
 _NUMBERS = Parameter(lambda value: [to_number(item) for item in to_sequence(value)])
@@ -92,7 +92,7 @@ def parseint(text: Value, base: int) -> Number:
 
 
 @function(NUMBER, NUMBER, NUMBER, optional=2)
-def range_(first: Number, second: Number | None = None, step: Number | None = None) -> list[Number]:
+def range_(first: Number, second: Number | None = None, step: Number | None = None) -> ListValue:
     start, end = (0, first) if second is None else (first, second)
     if step is None:
         step = -1 if end < start else 1
@@ -100,7 +100,7 @@ def range_(first: Number, second: Number | None = None, step: Number | None = No
         raise Misuse("a step that does not lead to the end")
     if step:
         limits.COLLECTION_SIZE.check((end - start) // step)
-    found: list[Number] = []
+    found = ListValue()
     while (start > end) if step < 0 else (start < end):
         if len(found) == _LONGEST_RANGE:
             raise Misuse(f"more than {_LONGEST_RANGE:,} steps, which is Terraform's limit")

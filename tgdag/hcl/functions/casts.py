@@ -14,7 +14,7 @@ from tgdag.hcl.functions.declaration import (
     to_object,
     to_sequence,
 )
-from tgdag.hcl.values import EvalError, Value
+from tgdag.hcl.values import EvalError, ListValue, MapValue, Value
 
 
 def _cast(convert: Callable[[Value], Value], *, partial: bool = False) -> Function:
@@ -24,7 +24,7 @@ def _cast(convert: Callable[[Value], Value], *, partial: bool = False) -> Functi
 
 def _to_map(value: Value) -> Value:
     members = to_object(value)
-    return dict(zip(members, conversions.unify(list(members.values())), strict=True))
+    return MapValue(zip(members, conversions.unify(list(members.values())), strict=True))
 
 
 def _unavailable(name: str, help: str) -> Function:
@@ -38,7 +38,7 @@ tobool = _cast(conversions.to_bool)
 tonumber = _cast(conversions.to_number)
 tostring = _cast(conversions.to_string)
 toset = _cast(conversions.to_set)
-tolist = _cast(lambda value: conversions.unify(to_sequence(value)), partial=True)
+tolist = _cast(lambda value: ListValue(conversions.unify(to_sequence(value))), partial=True)
 tomap = _cast(_to_map, partial=True)
 
 # Values carry no mark of being sensitive: tgdag treats them all as if they might be.

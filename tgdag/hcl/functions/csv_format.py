@@ -8,19 +8,20 @@ from collections.abc import Iterator
 from tgdag import limits
 from tgdag.hcl.functions.declaration import STRING, Misuse, function
 from tgdag.hcl.functions.text import BYTE_ORDER_MARK
+from tgdag.hcl.values import ListValue
 
 _FIELD = re.compile(r'(?:"((?:[^"]++|"")*+)"|([^",\n]*+))(,|\n+)')
 
 
 @function(STRING)
-def csvdecode(text: str) -> list[dict[str, str]]:
+def csvdecode(text: str) -> ListValue:
     limits.COLLECTION_SIZE.check(text.count(",") + text.count("\n"))
     records = _records(text.removeprefix(BYTE_ORDER_MARK))
     if (header := next(records, None)) is None:
         raise Misuse("text that has no header line")
     if len(set(header)) < len(header):
         raise Misuse("a header that names a column twice")
-    rows = []
+    rows = ListValue()
     for number, record in enumerate(records, 1):
         if len(record) != len(header):
             raise Misuse(f"a row that does not have one field for each column (row {number})")

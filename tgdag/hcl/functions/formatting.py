@@ -12,7 +12,7 @@ from tgdag.hcl.functions import json_format
 from tgdag.hcl.functions.decimals import float_text
 from tgdag.hcl.functions.declaration import ANYTHING, KNOWN, STRING, Misuse, function
 from tgdag.hcl.functions.text import graphemes, joined
-from tgdag.hcl.values import EvalError, Number, Unknown, Value, first_unknown, type_name
+from tgdag.hcl.values import EvalError, ListValue, Number, Unknown, Value, first_unknown, type_name
 
 _VERB = re.compile(
     r"%%|%([-+# 0]*+)([0-9]*+)(?:\.([0-9]*+))?(?:\[([1-9][0-9]*+)\])?([vtbdoxXeEfgGsq]?)"
@@ -44,7 +44,7 @@ def formatlist(layout: str, *arguments: Value) -> list[Value]:
     pieces = _parsed(layout, len(arguments))
     limits.COLLECTION_SIZE.check(count * max(len(pieces) // 2, len(arguments)))
     unknown = first_unknown([item for item in arguments if not isinstance(item, list)])
-    results: list[Value] = []
+    results = ListValue()
     size = 0
     for position in range(count):
         row = [item[position] if isinstance(item, list) else item for item in arguments]

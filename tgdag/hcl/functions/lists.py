@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from tgdag import limits
 from tgdag.hcl import conversions
@@ -20,7 +21,7 @@ from tgdag.hcl.functions.declaration import (
     to_sequence,
 )
 from tgdag.hcl.functions.text import graphemes
-from tgdag.hcl.values import Unknown, Value, first_unknown, type_name
+from tgdag.hcl.values import EvalError, ListValue, Unknown, Value, first_unknown, type_name
 
 _KNOWN_LIST = LIST._replace(partial=False)
 _TRUTHS = Parameter(
@@ -31,7 +32,7 @@ _TRUTHS = Parameter(
     partial=True,
 )
 
-sort = function(STRINGS)(sorted)
+sort = function(STRINGS)(lambda texts: ListValue(sorted(texts)))
 distinct = function(_KNOWN_LIST)(conversions.distinct)
 
 
@@ -71,14 +72,18 @@ def coalescelist(*lists: list[Value] | Unknown) -> Value:
 
 
 @function(SEQUENCE._replace(partial=False))
-def compact(items: list[Value]) -> list[str]:
-    return [conversions.to_string(item) for item in items if item not in (None, "")]
+def compact(items: list[Value]) -> ListValue:
+    return ListValue(conversions.to_string(item) for item in items if item not in (None, ""))
 
 
 @function(ORDERED, rest=ORDERED)
 def concat(*lists: list[Value]) -> list[Value]:
     limits.COLLECTION_SIZE.check(sum(map(len, lists)))
-    return [item for items in lists for item in items]
+    found = [item for items in lists for item in items]
+    if all(isinstance(items, ListValue) for items in lists):
+        with suppress(EvalError):  # lists that share no type make a tuple
+            return ListValue(conversions.unify(found))
+    return found
 
 
 @function(SEQUENCE, KNOWN)
@@ -117,14 +122,14 @@ def one(items: list[Value]) -> Value:
 
 @function(SEQUENCE)
 def reverse(items: list[Value]) -> list[Value]:
-    return items[::-1]
+    return items[::-1] if type(items) is list else ListValue(items[::-1])
 
 
 @function(ORDERED, INTEGER, INTEGER)
 def slice_(items: list[Value], start: int, end: int) -> list[Value]:
     if not 0 <= start <= end <= len(items):
         raise Misuse(f"a range that a list of {len(items):,} does not have")
-    return items[start:end]
+    return type(items)(items[start:end])
 
 
 @function(LIST, INTEGER)
@@ -132,7 +137,7 @@ def chunklist(items: list[Value], size: int) -> list[Value]:
     if size < 0:
         raise Misuse("a negative size")
     size = size or len(items) or 1
-    return [items[start : start + size] for start in range(0, len(items), size)]
+    return ListValue(ListValue(items[at : at + size]) for at in range(0, len(items), size))
 
 
 @function(SEQUENCE)
@@ -166,4 +171,4 @@ def matchkeys(values: list[Value], keys: list[Value], wanted: list[Value]) -> li
         raise Misuse("values and keys that differ in number")
     identities = [conversions.identity(key) for key in conversions.unify(keys + wanted)]
     sought = set(identities[len(keys) :])
-    return [value for value, key in zip(values, identities, strict=False) if key in sought]
+    return ListValue(value for value, key in zip(values, identities, strict=False) if key in sought)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import islice
 
 from tgdag import limits
-from tgdag.hcl.conversions import check_size
+from tgdag.hcl.conversions import check_size, unify
 from tgdag.hcl.functions.declaration import (
     ANYTHING,
     OBJECT,
@@ -18,32 +20,41 @@ from tgdag.hcl.functions.declaration import (
     to_object,
     to_strings,
 )
-from tgdag.hcl.values import Unknown, Value
+from tgdag.hcl.values import EvalError, ListValue, MapValue, Unknown, Value
 
 _OBJECT_OR_NULL = Parameter(lambda value: {} if value is None else to_object(value), partial=True)
 _LISTS_BY_KEY = Parameter(
     lambda value: {key: to_strings(items) for key, items in sorted(to_object(value).items())}
 )
 
-keys = function(OBJECT)(sorted)
+
+@function(OBJECT)
+def keys(members: dict[str, Value]) -> list[Value]:
+    return (ListValue if isinstance(members, MapValue) else list)(sorted(members))
 
 
 @function(OBJECT)
 def values(members: dict[str, Value]) -> list[Value]:
-    return [members[key] for key in sorted(members)]
+    found = [members[key] for key in sorted(members)]
+    return ListValue(found) if isinstance(members, MapValue) else found
 
 
 @function(OBJECT, STRING, ANYTHING, optional=1)
 def lookup(members: dict[str, Value], key: str, *default: Value) -> Value:
-    if key not in members and not default:
+    if key in members:
+        return members[key]
+    if not default:
         raise Misuse("a key that the map lacks", "give lookup a default")
-    return members.get(key, *default)
+    if isinstance(members, MapValue):  # the default takes the type of the map's values
+        with suppress(EvalError):
+            return unify([*default, *islice(members.values(), 1)])[0]
+    return default[0]
 
 
 @function(rest=_OBJECT_OR_NULL)
 def merge(*objects: dict[str, Value]) -> dict[str, Value]:
     limits.COLLECTION_SIZE.check(sum(map(len, objects)))
-    merged: dict[str, Value] = {}
+    merged: dict[str, Value] = MapValue() if set(map(type, objects)) == {MapValue} else {}
     for members in objects:
         merged.update(members)
     return merged
@@ -81,16 +92,16 @@ def _merged(layers: Sequence[Value]) -> Value:
 
 
 @function(_LISTS_BY_KEY)
-def transpose(lists: dict[str, list[str]]) -> dict[str, list[str]]:
-    swapped: dict[str, list[str]] = {}
+def transpose(lists: dict[str, list[str]]) -> MapValue:
+    swapped: dict[str, ListValue] = {}
     for key, items in lists.items():
         for item in items:
-            swapped.setdefault(item, []).append(key)
-    return swapped
+            swapped.setdefault(item, ListValue()).append(key)
+    return MapValue(swapped)
 
 
 @function(STRINGS, ORDERED)
 def zipmap(names: list[str], items: list[Value]) -> dict[str, Value]:
     if len(names) != len(items):
         raise Misuse("keys and values that differ in number")
-    return dict(zip(names, items, strict=True))
+    return (MapValue if isinstance(items, ListValue) else dict)(zip(names, items, strict=True))

@@ -8,7 +8,7 @@ from ipaddress import IPv4Network, IPv6Network, ip_network
 
 from tgdag.hcl.conversions import to_string
 from tgdag.hcl.functions.declaration import INTEGER, NUMBER, Misuse, Parameter, function
-from tgdag.hcl.values import EvalError, Number, Value
+from tgdag.hcl.values import EvalError, ListValue, Number, Value
 
 _Network = IPv4Network | IPv6Network
 
@@ -45,8 +45,8 @@ def cidrsubnet(network: _Network, bits: int, number: Number) -> str:
 
 
 @function(_NETWORK, rest=INTEGER)
-def cidrsubnets(network: _Network, *extensions: int) -> list[str]:
-    subnets = []
+def cidrsubnets(network: _Network, *extensions: int) -> ListValue:
+    subnets = ListValue()
     free = 0
     for bits in extensions:
         if not 1 <= bits <= 32:

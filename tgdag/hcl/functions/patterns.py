@@ -14,7 +14,7 @@ from tgdag import limits
 from tgdag.hcl.functions import re2
 from tgdag.hcl.functions.declaration import STRING, Misuse, function
 from tgdag.hcl.functions.text import joined
-from tgdag.hcl.values import Value
+from tgdag.hcl.values import ListValue, Value
 
 _REFERENCE = re.compile(r"\$(\$|\w+|\{\w+\})")
 
@@ -85,7 +85,7 @@ def regex_(pattern: str, text: str) -> Value:
 
 @function(STRING, STRING)
 def regexall(pattern: str, text: str) -> list[Value]:
-    return list(_results(pattern, text))
+    return ListValue(_results(pattern, text))
 
 
 def substitute(written: str, text: str, template: str) -> str:

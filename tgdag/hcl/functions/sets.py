@@ -8,7 +8,7 @@ from itertools import product
 from tgdag import limits
 from tgdag.hcl.conversions import check_size, identity, to_set, unify
 from tgdag.hcl.functions.declaration import SEQUENCE, SET, function, to_sequence
-from tgdag.hcl.values import SetValue, Value, first_unknown
+from tgdag.hcl.values import ListValue, SetValue, Value, first_unknown
 
 
 @function(SET, rest=SET)
@@ -39,7 +39,7 @@ def setproduct(*factors: list[Value]) -> Value:
         size *= len(factor)
         limits.COLLECTION_SIZE.check(size)
     check_size(list(factors))
-    rows: list[Value] = [list(row) for row in product(*map(unify, factors))]
+    rows = ListValue(list(row) for row in product(*map(unify, factors)))
     if any(isinstance(factor, SetValue) for factor in factors):
         return first_unknown(rows) or to_set(rows)
     return rows

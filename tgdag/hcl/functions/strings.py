@@ -9,6 +9,7 @@ from itertools import takewhile
 from tgdag import limits
 from tgdag.hcl.functions.declaration import INTEGER, STRING, STRINGS, Misuse, function
 from tgdag.hcl.functions.text import graphemes
+from tgdag.hcl.values import ListValue
 
 _SPACES = (
     "\t\n\v\f\r \x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
@@ -87,9 +88,9 @@ def join(separator: str, *lists: list[str]) -> str:
 
 
 @function(STRING, STRING)
-def split(separator: str, text: str) -> list[str]:
+def split(separator: str, text: str) -> ListValue:
     limits.COLLECTION_SIZE.check(text.count(separator))
-    return text.split(separator) if separator else list(text)
+    return ListValue(text.split(separator) if separator else text)
 
 
 @function(INTEGER, STRING)
