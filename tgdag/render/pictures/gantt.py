@@ -59,8 +59,7 @@ def overview_chart(run: RunView, axis: TimeAxis) -> Element:
         for bar, lane in zip(run.bars, lanes, strict=True)
     ]
     height = count * pitch
-    content = (*axis.grid(height), *bars, *axis.labels(height + 14))
-    return chart("overview", "The units packed into slots", height + LABEL_HEIGHT, *content)
+    return chart("overview", "The units packed into slots", height, *axis.grid(height), *bars)
 
 
 def samples(run: RunView) -> Iterator[tuple[Element, str]]:
@@ -143,9 +142,11 @@ def _label(bar: Bar, y: float, axis: TimeAxis) -> Element:
     start, end, needed = axis.x(bar.start), axis.x(bar.end), text_width(text) + 12
     if end + needed <= WIDTH:
         return element("text", "label", text, x=end + 8, y=y + 4)
+    if needed <= axis.x(bar.ready):
+        return element("text", "label end", text, x=axis.x(bar.ready) - 8, y=y + 4)
     if needed <= start:
-        return element("text", "label end", text, x=start - 8, y=y + 4)
-    return element("text", "label inside", text, x=start + 6, y=y + 4)
+        return element("text", "label end haloed", text, x=start - 8, y=y + 4)
+    return element("text", "label", text, x=start + 6, y=y + 4)
 
 
 def _violation(

@@ -94,7 +94,7 @@ function unitDetails(run, unit) {
 
 function sortBy(run, heading) {
   const timed = heading.classList.contains("time");
-  // The longest are what people look for, but times of day are read from the first.
+  // The longest are what people look for, but moments are read from the first.
   const first = timed && /Duration|Queued/.test(heading.textContent) ? "descending" : "ascending";
   const order = { ascending: "descending", descending: "ascending" }[heading.ariaSort] ?? first;
   for (const other of run.headings) other.ariaSort = other === heading ? order : null;

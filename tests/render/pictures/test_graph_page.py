@@ -1,0 +1,210 @@
+from itertools import combinations
+
+import pytest
+
+from tests.support import SAMPLE, units
+
+pytestmark = pytest.mark.tools("chromium")
+
+HOSTILE = "</script><img src=x onerror=alert(1)>"
+
+
+@pytest.fixture
+def page(open_page):
+    return open_page("graph", "--working-dir", SAMPLE, "-o")
+
+
+def boxes(page, look=""):
+    found = page.locator(f"#scene .node{look}")
+    return sorted(found.evaluate_all("nodes => nodes.map(node => node.dataset.path)"))
+
+
+def box(page, path):
+    return page.locator(f'#scene .node[data-path="{path}"]')
+
+
+def accounts(count):
+    """Accounts of ten units, each of which needs the first unit of the first account."""
+    needs = {f"a{a}/u{u}": ["a0/u0"] for a in range(count) for u in range(10)}
+    return units({**needs, "a0/u0": []})
+
+
+def test_a_small_tree_opens_unfolded_with_dependencies_on_the_left(page):
+    assert len(boxes(page)) == 12
+    lefts = [box(page, f"prod/{name}").bounding_box()["x"] for name in ("vpc", "db", "app", "cdn")]
+    assert lefts == sorted(set(lefts))
+
+
+def test_a_click_lights_the_chains_through_a_unit(page):
+    box(page, "prod/db").click()
+    assert boxes(page, ".selected") == ["prod/db"]
+    assert boxes(page, ".dependency") == ["prod/vpc"]
+    assert boxes(page, ".dependent") == ["prod/app", "prod/cdn", "prod/monitoring"]
+    assert "prod/compute" in boxes(page, ".dim")
+    assert page.locator("#scene .link.dependent").count() == 3
+
+
+def test_the_details_give_each_edge_with_its_line_mocks_and_findings(tree, open_page):
+    app = """dependency "vpc" {
+      config_path  = "../vpc"
+      mock_outputs = { id = "vpc-mock" }
+      mock_outputs_allowed_terraform_commands = ["plan"]
+    }
+    dependency "db" { config_path = get_env("X_DB") }
+    """
+    tree({**units({"vpc": []}), "app/terragrunt.hcl": app})
+    page = open_page("graph", "-o", code=3)
+    box(page, "app").click()
+    details = page.locator("#details").inner_text()
+    assert 'dependency "vpc"\napp/terragrunt.hcl:2' in details
+    assert '1 mock output for plan\nid = "vpc-mock"' in details
+    assert "[unresolved-edge]" in details
+    assert "app/terragrunt.hcl:6" in details
+    page.locator("#details").get_by_role("button", name="vpc").click()
+    assert boxes(page, ".selected") == ["vpc"]
+
+
+def test_search_lists_and_marks_what_has_every_word(page):
+    page.fill("#search", "DB prod")
+    assert page.locator("#outline button").all_inner_texts() == ["prod/db"]
+    assert boxes(page, ".match") == ["prod/db"]
+    page.fill("#search", "nothing")
+    assert page.locator("#outline").inner_text().strip() == "0 units found"
+
+
+def test_a_directory_folds_into_one_box_with_edge_counts_and_unfolds_again(tree, open_page):
+    tree(accounts(2))
+    page = open_page("graph", "-o")
+    page.click('#outline [data-path="a1/"]')
+    assert [path for path in boxes(page) if path.startswith("a1")] == ["a1/"]
+    assert page.locator("#scene .count").all_text_contents() == ["10"]
+    box(page, "a1/").click()
+    assert len(boxes(page)) == 20
+    page.click("#fold-all")
+    assert boxes(page) == ["a0/", "a1/"]
+    page.click("#unfold-all")
+    assert len(boxes(page)) == 20
+
+
+def test_a_large_tree_opens_folded_and_a_search_unfolds_what_it_selects(tree, open_page):
+    tree(accounts(8))
+    page = open_page("graph", "-o")
+    assert boxes(page) == [f"a{number}/" for number in range(8)]
+    page.fill("#search", "a5/u3")
+    assert boxes(page, ".match") == ["a5/"]
+    page.press("#search", "Enter")
+    assert boxes(page, ".selected") == ["a5/u3"]
+    assert boxes(page, ".dependency") == ["a0/"]
+
+
+def test_a_tree_is_not_folded_into_a_single_box(tree, open_page):
+    tree(units({f"live/prod/u{number}": [] for number in range(50)}))
+    assert len(boxes(open_page("graph", "-o"))) == 50
+
+
+def test_group_and_reduce_say_how_the_page_opens(tree, open_page):
+    tree(units({"x/a": [], "x/b": ["x/a"], "x/c": ["x/a", "x/b"], "y": []}))
+    page = open_page("graph", "--group", "1", "--reduce", "-o")
+    assert boxes(page) == ["x/", "y"]
+    page.click("#unfold-all")
+    assert page.locator("#scene .link").count() == 2
+    page.uncheck("#reduce")
+    assert page.locator("#scene .link").count() == 3
+
+
+def test_the_view_lives_in_the_fragment(page, expect):
+    box(page, "prod/db").click()
+    assert page.url.endswith("#unit=prod/db")
+    page.click('#outline [data-path="dev/"]')
+    page.reload()
+    assert boxes(page, ".selected") == ["prod/db"]
+    assert "dev/" in boxes(page)
+    page.go_back()
+    expect(box(page, "dev/vpc")).to_be_attached()
+
+
+def test_a_fragment_that_names_nothing_is_ignored(open_page):
+    page = open_page("graph", "--working-dir", SAMPLE, "-o", fragment="#unit=%ZZ&depth=x&flip=no")
+    assert len(boxes(page)) == 12
+    assert page.locator("#details").is_hidden()
+
+
+def test_only_the_selections_chains_can_be_shown(page):
+    box(page, "dev/db").click()
+    page.check("#only")
+    assert boxes(page) == ["dev/db", "dev/vpc"]
+
+
+def test_the_keyboard_searches_moves_selects_folds_and_clears(page):
+    page.keyboard.press("/")
+    page.keyboard.type("prod/db")
+    page.keyboard.press("Enter")
+    page.keyboard.press("ArrowLeft")
+    page.keyboard.press("Enter")
+    assert boxes(page, ".selected") == ["prod/vpc"]
+    page.keyboard.press("Escape")
+    assert boxes(page, ".dim") == []
+    page.keyboard.press("Backspace")
+    assert "prod/" in boxes(page)
+    page.keyboard.press("Enter")
+    assert "prod/vpc" in boxes(page)
+
+
+def test_dragging_pans_without_selecting_and_the_wheel_zooms(page, expect):
+    before = box(page, "prod/app").bounding_box()
+    x, y = before["x"] + 20, before["y"] + 10
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x + 100, y + 50, steps=3)
+    page.mouse.up()
+    assert box(page, "prod/app").bounding_box()["x"] == pytest.approx(before["x"] + 100, abs=2)
+    assert boxes(page, ".selected") == []
+    panned = page.get_attribute("#scene", "transform")
+    page.mouse.wheel(0, -400)
+    expect(page.locator("#scene")).not_to_have_attribute("transform", panned)
+    assert box(page, "prod/app").bounding_box()["width"] > before["width"] * 1.5
+    page.click("#fit")
+    assert box(page, "prod/app").bounding_box() == pytest.approx(before, abs=2)
+
+
+def test_the_theme_follows_the_system_and_the_button(page):
+    def paper():
+        return page.evaluate("getComputedStyle(document.body).backgroundColor")
+
+    light = paper()
+    page.emulate_media(color_scheme="dark")
+    assert paper() != light
+    page.click("#theme")
+    assert paper() == light
+
+
+def test_cycles_are_drawn_and_no_boxes_overlap(tree, open_page):
+    needs = {f"u{n}": [f"u{m}" for m in range(n) if (n * m + n) % 5 == 1] for n in range(24)}
+    tree(units({**needs, "a": ["b"], "b": ["c"], "c": ["a", "u3"], "self": ["self"]}))
+    page = open_page("graph", "-o", code=1)
+    assert boxes(page, ".cycle") == ["a", "b", "c", "self"]
+    assert page.locator("#scene .link.cycle").count() == 4
+    frames = [node.bounding_box() for node in page.locator("#scene .node").all()]
+    for one, other in combinations(frames, 2):
+        assert any(
+            abs(2 * (one[at] - other[at]) + one[size] - other[size]) >= one[size] + other[size]
+            for at, size in (("x", "width"), ("y", "height"))
+        )
+
+
+@pytest.mark.parametrize("name", [HOSTILE, "<!--<script>", "__proto__", "$title &amp; #a=b+c%20"])
+def test_a_name_stays_text(tree, open_page, name):
+    tree(units({name: ["vpc"], "vpc": []}))
+    page = open_page("graph", "-o")
+    page.fill("#search", name)
+    page.press("#search", "Enter")
+    page.reload()
+    assert page.locator("#details h2").text_content() == name
+    assert page.locator("img").count() == 0
+
+
+def test_an_empty_selection_opens(open_page):
+    page = open_page("graph", "--working-dir", SAMPLE, "--filter", "nothing", "-o")
+    page.press("#canvas", "ArrowDown")
+    page.click("#fit")
+    assert page.locator(".summary").inner_text() == "0 units, 0 edges"

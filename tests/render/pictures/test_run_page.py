@@ -1,0 +1,118 @@
+import json
+
+import pytest
+
+from tests.support import SAMPLE, units
+
+pytestmark = pytest.mark.tools("chromium")
+
+HOSTILE = "</script><img src=x onerror=alert(1)>"
+NEEDS = {"vpc": [], "cache": ["vpc"], "db": ["vpc"], "queue": ["vpc"], "app": ["cache", "db"]}
+SECONDS = {"vpc": 10, "cache": 5, "db": 70, "queue": 9, "app": 20}
+
+
+@pytest.fixture
+def simulated(tree, open_page):
+    tree({**units(NEEDS), "times.json": json.dumps(SECONDS)})
+    flags = ("--durations", "times.json", "--parallelism", "2")
+    return lambda *more, **options: open_page("simulate", *flags, *more, "--html", **options)
+
+
+def names(page, selector):
+    return page.locator(selector).evaluate_all("all => all.map(each => each.dataset.unit)")
+
+
+def bar(page, unit):
+    return page.locator(f'.gantt .unit[data-unit="{unit}"] .bar')
+
+
+def test_bars_are_to_scale_with_the_critical_path_marked(simulated):
+    page = simulated()
+    assert names(page, ".gantt .critical") == ["vpc", "db", "app"]
+    cache, queue = (bar(page, unit).bounding_box() for unit in ("cache", "queue"))
+    assert queue["width"] / cache["width"] == pytest.approx(9 / 5, rel=0.01)
+    assert queue["x"] == pytest.approx(cache["x"] + cache["width"], abs=0.5)
+    assert "Total time\n1m40s" in page.locator(".figures").inner_text()
+
+
+def test_a_click_on_a_bar_shows_what_it_waited_for(simulated):
+    page = simulated()
+    bar(page, "app").click()
+    assert "It waited for db, which ended at 1m20s." in page.inner_text("#details")
+    assert page.locator("#details li").all_inner_texts() == [
+        "db ended at 1m20s",
+        "cache ended at 15s",
+    ]
+    assert page.locator(".connector").count() == 2
+    bar(page, "queue").click()
+    assert "Ready at 10s, it waited 5s for the slot of cache." in page.inner_text("#details")
+    assert page.url.endswith("#unit=queue")
+    page.reload()
+    assert names(page, ".gantt .selected") == ["queue"]
+
+
+def test_the_table_sorts_by_value_and_turns_round(simulated):
+    page = simulated()
+    page.get_by_role("button", name="Duration").click()
+    assert names(page, "tbody tr") == ["db", "app", "vpc", "queue", "cache"]
+    page.get_by_role("button", name="Duration").click()
+    assert names(page, "tbody tr") == ["cache", "queue", "vpc", "app", "db"]
+    page.get_by_role("button", name="Unit", exact=True).press("Enter")
+    assert names(page, "tbody tr") == sorted(NEEDS)
+
+
+def test_search_and_keys(simulated):
+    page = simulated()
+    page.keyboard.press("j")
+    page.keyboard.press("j")
+    assert names(page, "tr.selected") == ["cache"]
+    page.keyboard.press("/")
+    page.keyboard.type("que")
+    assert names(page, "tbody tr:visible") == ["queue"]
+    page.keyboard.press("Enter")
+    assert page.inner_text("#details h2") == "queue"
+    page.keyboard.press("Escape")
+    assert len(names(page, "tbody tr:visible")) == 5
+    assert page.locator("#details").is_hidden()
+
+
+def test_a_unit_that_exits_early_has_a_row_but_no_bar(simulated):
+    page = simulated("--fail", "db", fragment="#unit=app")
+    assert names(page, ".gantt .failed") == ["db"]
+    assert "app" not in names(page, ".gantt .unit")
+    assert "db fails" in page.inner_text("#details")
+    page.get_by_role("button", name="Start").click()
+    assert names(page, "tbody tr")[-1] == "app"
+
+
+def test_tune_shows_the_total_at_each_parallelism(tree, open_page):
+    tree({**units(NEEDS), "times.json": json.dumps(SECONDS)})
+    page = open_page("tune", "times.json", "--html")
+    assert page.locator(".point title").all_text_contents() == [
+        "1m54s at parallelism 1",
+        "1m40s at parallelism 2",
+        "1m40s at parallelism 3",
+    ]
+    assert "parallelism 2: 1m40s, within 5% of the best" in page.text_content("article")
+
+
+def test_a_long_run_gets_an_overview_whose_bars_select_too(tree, open_page, expect):
+    tree(units({f"u{number:02}": [] for number in range(60)}))
+    page = open_page("simulate", "--parallelism", "4", "--html")
+    page.click('.overview [data-unit="u59"]')
+    expect(bar(page, "u59")).to_be_in_viewport()
+
+
+def test_a_name_stays_text(tree, open_page):
+    tree(units({HOSTILE: [], "app": [HOSTILE]}))
+    page = open_page("simulate", "--html")
+    bar(page, "app").click()
+    page.click("#details li button")
+    assert page.text_content("#details h2") == HOSTILE
+    assert page.locator("img").count() == 0
+
+
+def test_a_run_of_no_units_opens(open_page):
+    page = open_page("simulate", "--working-dir", SAMPLE, "--filter", "nothing", "--html")
+    page.keyboard.press("j")
+    assert page.inner_text(".figures") == "Units\n0"
