@@ -1,14 +1,10 @@
 """`tgdag plans`."""
 
-import gc
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
-from typer.core import TyperCommand
 
 from tgdag import paths
 from tgdag.cli import console
@@ -23,25 +19,9 @@ from tgdag.terraform.plan import read_plan
 
 Format = Literal["text", "json", "markdown", "github"]
 
-DETAILED_EXITCODE = ("--detailed-exitcode", "-detailed-exitcode")
-
-
-class _PlansCommand(TyperCommand):
-    """Under --detailed-exitcode, 2 means changes, so a usage error has to be 1."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        detailed = any(word.partition("=")[0] in DETAILED_EXITCODE for word in args)
-        try:
-            return super().parse_args(ctx, args)
-        except Exception as error:
-            # Where click's error types live depends on typer's version.
-            if detailed and getattr(error, "exit_code", None) == Exit.BAD_INPUT:
-                vars(error)["exit_code"] = Exit.FINDING
-            raise
-
 
 def register(app: typer.Typer) -> None:
-    app.command("plans", cls=_PlansCommand)(plans)
+    app.command("plans")(plans)
 
 
 @reads_tree
@@ -67,7 +47,11 @@ def plans(
     ] = None,
     detailed_exitcode: Annotated[
         bool,
-        typer.Option(*DETAILED_EXITCODE, help="Exit 0 for no changes, 2 for changes, else 1."),
+        typer.Option(
+            "--detailed-exitcode",
+            "-detailed-exitcode",
+            help="Exit 0 for no changes, 2 for changes, else 1.",
+        ),
     ] = False,
     format: Annotated[Format, typer.Option(help="The output format.")] = "text",
     command: As = "plan",
@@ -118,23 +102,11 @@ def _review_tree(
     directories = PlanDirectories(path, out_dir)
     planning = Command(("plan", "-destroy") if command.destroys else ("plan",))
     graph = load_graph(tree, planning)
-    with console.progress("Reading plans") as update, _collector_paused():
+    with console.progress("Reading plans") as update:
         review = review_tree(graph, build_queue(graph, planning), directories, gates, update)
     root = graph.tree.root
     repository = graph.tree.context.repository_root(root) or paths.absolute(".")
     return review, paths.relative(root, repository)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Decoded JSON has no cycles, and searching it for them takes a fifth of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _render(review: Review, format: Format, top: str) -> str:
