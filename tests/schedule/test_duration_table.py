@@ -12,6 +12,8 @@ from tgdag.schedule.duration_table import looks_like_table, parse_table
         "prod/db,90.5\nvpc,2",
         "unit,seconds\nprod/db, 90.5\n\n# the network\nvpc,2\n",
         "Unit;Sekunden\nprod/db;90,5\nvpc;2\n;\n",
+        "Last run\n\nowner,,Duration (s),Unit\nme,,90.5,prod/db\nyou,,2,vpc",
+        '```json\n// from CI\n{"prod/db": 90.5, "vpc": 2}\n```',
         "sep=;\nprod\\db;90,5\nvpc;2",
         "prod/db\t0:01:30.5\nvpc\t2000ms",
         '"prod/db/terragrunt.hcl","90,5",,\n"vpc","2",,',

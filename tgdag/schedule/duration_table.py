@@ -1,4 +1,4 @@
-"""Durations that people write down: a JSON object, or a CSV of two columns."""
+"""Durations that people write down: a JSON object, or a CSV of units and seconds."""
 
 from __future__ import annotations
 
@@ -7,42 +7,55 @@ import io
 import json
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from itertools import islice, product
+from typing import NamedTuple
 
 from tgdag import paths, textio
 from tgdag.diagnostics import InputError, Location
 from tgdag.schedule.durations import Source, is_duration
 
 _SEPARATORS = "\t;,|"
-_SEPARATOR_HINT = re.compile(r'\A\s*"?sep=(.)"?[ \t]*\n')
+_FIRST_ROWS = 5
+_NO_DATA = re.compile(r'(?m)^[ \t]*(?:(?:#|//|```|"?sep=).*|[ \t;,|]+)$')
+_UNIT_HEADING = re.compile(r"(?i)(?:unit|path|name|module|dir(?:ectory)?)s?(?:[ _-](?:path|name))?")
+_TIME_HEADING = re.compile(
+    r"(?i)(?:(?!start|end)\w+[ _-])?(?:sec(?:ond)?s|duration|elapsed|time)(?:[ _(-].*)?"
+)
+_OTHER_UNIT = re.compile(r"(?i)(?<![a-z])(ms|milli[a-z]*|mins?|minutes?|hours?)(?![a-z])")
+_WORDS = re.compile(r"(?i)(?!(?:nan|inf|infinity|null|none|n/?a)$)[^\W\d]")
+_LOG_TIME = re.compile(r"[0-9]{2}:[0-9]{2}:[0-9]{2}|\[[0-9]{4}\]")
+_LOG_KEYS = re.compile(r'"(?:msg|@message)"\s*:\s*"')
+
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)"
 _UNITS = {"h": 3600, "m": 60, "s": 1, "ms": 0.001}
 _PART = rf"({_NUMBER}) ?(ms|h|m|s) ?"
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?")
-# A first row is a heading if it has words where the seconds belong, but not ones for "no value".
-_HEADING = re.compile(r"(?i)^(?!(?:nan|inf|null|none|n/?a)$)[^\W\d]")
-_LOG_TIME = re.compile(r"[0-9]{2}:[0-9]{2}:[0-9]{2}|\[[0-9]{4}\]")
-_OTHER_UNIT = re.compile(r"(?i)(?<![a-z])(ms|milli[a-z]*|mins?|minutes?|hours?)(?![a-z])")
-_LOG_KEYS = re.compile(r'"(?:msg|@message)"\s*:\s*"')
 _LONGEST_CELL = 64
 
 _Row = tuple[str, object, Location]
 
 
+class _Layout(NamedTuple):
+    separator: str
+    heading: int = 0
+    """The number of the line that names the columns; 0 if there is none."""
+    unit: int = 0
+    seconds: int = 1
+    width: int = 2
+
+
 def looks_like_table(head: str) -> bool:
     """Tell a table from a log or a report by the start of the file."""
-    text = head.lstrip()
+    text = _NO_DATA.sub("", head).lstrip()
     if text.startswith("{"):
         return not _LOG_KEYS.search(text.partition("\n")[0])
-    rows = [line for line in text.split("\n", 50)[:50] if _is_row(line)][:3]
-    if _SEPARATOR_HINT.match(text):
-        return True
-    separator = _separator_of(rows)
-    return bool(separator and not any(_LOG_TIME.search(row.split(separator)[0]) for row in rows))
+    return _layout(text.split("\n")) is not None
 
 
 def parse_table(text: str, name: str) -> Source:
     """A unit that is listed several times has several samples."""
+    text = _NO_DATA.sub("", text)
     rows = _json_rows(text, name) if text.lstrip().startswith("{") else _csv_rows(text, name)
     seconds: dict[str, list[float]] = {}
     for unit, written, place in rows:
@@ -92,27 +105,41 @@ def _json_rows(text: str, name: str) -> Iterator[_Row]:
 
 
 def _csv_rows(text: str, name: str) -> Iterator[_Row]:
-    if hint := _SEPARATOR_HINT.match(text):
-        text = "\n" * hint[0].count("\n") + text[hint.end() :]
-    lines = [line if _is_row(line) else "" for line in text.split("\n")]
-    separator = hint[1] if hint else _separator_of([*filter(None, lines)][:3]) or ","
-    first = True
-    for number, line in enumerate(lines, 1):
+    lines = text.split("\n")
+    separator, heading, unit, seconds, width = _layout(lines) or _Layout(",")
+    if heading and (other := _OTHER_UNIT.search(_cells(lines[heading - 1], separator)[seconds])):
+        message = f"this column is in {other[1]}, but durations are in seconds"
+        raise InputError(message, Location(name, heading))
+    for number, line in enumerate(lines[heading:], heading + 1):
         place = Location(name, number)
         if not (cells := _cells(line, separator)):
             continue
-        if first and len(cells) == 2 and _HEADING.search(cells[1]):
-            _check_heading(cells[1], place)
-        elif len(cells) != 2:
+        if not max(unit, seconds) < len(cells) <= width:
             raise InputError(f"expected a unit and its seconds, with {separator!r} between", place)
-        else:
-            yield cells[0], _plain_number(cells[1], separator, place), place
-        first = False
+        yield cells[unit], _plain_number(cells[seconds], separator, place), place
 
 
-def _check_heading(heading: str, place: Location) -> None:
-    if unit := _OTHER_UNIT.search(heading):
-        raise InputError(f"this column is in {unit[1]}, but durations are in seconds", place)
+def _layout(lines: Iterable[str]) -> _Layout | None:
+    """Columns that a heading names, wherever they are; else a unit and then its seconds."""
+    first = list(islice(((n, line) for n, line in enumerate(lines, 1) if line), _FIRST_ROWS))
+    for (number, line), separator in product(first, _SEPARATORS):
+        cells = _cells(line, separator)
+        unit, seconds = _column(cells, _UNIT_HEADING), _column(cells, _TIME_HEADING)
+        if unit is not None and seconds is not None:
+            return _Layout(separator, number, unit, seconds, len(cells))
+    for separator in _SEPARATORS if first else ():
+        top, *rest = (_cells(line, separator) for _, line in first)
+        pairs = [cells for cells in (top, *rest) if len(cells) == 2]
+        in_log = any(_LOG_TIME.search(unit) for unit, _ in pairs)
+        if len(top) == 2 and not in_log and any(re.match(r"[-+.]?\d", cell) for _, cell in pairs):
+            return _Layout(separator, first[0][0] if _WORDS.match(top[1]) else 0)
+    return None
+
+
+def _column(cells: list[str], heading: re.Pattern[str]) -> int | None:
+    """Of several that fit, as `queue time` and `time` do, the one with the plainest name."""
+    fitting = [index for index, cell in enumerate(cells) if heading.fullmatch(cell)]
+    return min(fitting, key=lambda index: len(cells[index]), default=None)
 
 
 def _plain_number(cell: str, separator: str, place: Location) -> str:
@@ -125,20 +152,6 @@ def _plain_number(cell: str, separator: str, place: Location) -> str:
     if "," in cell and cell.rfind(",") > cell.rfind("."):
         return cell.replace(".", "").replace(",", ".")
     return cell
-
-
-def _is_row(line: str) -> bool:
-    return bool(line.strip(_SEPARATORS + " ")) and not line.lstrip().startswith("#")
-
-
-def _separator_of(rows: Sequence[str]) -> str | None:
-    """The one that splits the first row in two, and gives some row a second cell with a digit."""
-    for separator in _SEPARATORS:
-        split = [_cells(row, separator) for row in rows]
-        numeric = (len(cells) == 2 and re.match(r"[-+.]?[0-9]", cells[1]) for cells in split)
-        if split and len(split[0]) == 2 and (any(numeric) or len(split) == 1):
-            return separator
-    return None
 
 
 def _cells(line: str, separator: str) -> list[str]:
