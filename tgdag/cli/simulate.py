@@ -76,7 +76,7 @@ def simulate_command(
     Example:
       tgdag simulate --parallelism 4 --durations last-apply.log
     """
-    graph = load_graph(tree, command)
+    graph = load_graph(tree, command, for_run=True)
     sources = read_durations(durations, graph)
     with console.progress("Simulating") as progress:
         simulation = simulate(

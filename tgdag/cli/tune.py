@@ -58,7 +58,7 @@ def tune_command(
     Example:
       tgdag tune --durations last-apply.log
     """
-    graph = load_graph(tree, command)
+    graph = load_graph(tree, command, for_run=True)
     sources = read_durations([*(files or ()), *(durations or ())], graph)
     with console.progress("Simulating") as progress:
         tuning = tune(

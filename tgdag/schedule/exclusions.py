@@ -25,19 +25,24 @@ def action_of(command: Command) -> Command:
     return Command(("destroy",)) if command.destroys and command.name == "apply" else command
 
 
+def special_units(graph: UnitGraph) -> list[Unit]:
+    """Those that need a closer look. Asking the others would parse a large tree a second time."""
+    return [unit for unit in graph.units.values() if not unit.ordinary]
+
+
 def excluded_by_blocks(graph: UnitGraph, command: Command) -> dict[str, Exclusion]:
     """`exclude_dependencies` reaches direct dependencies only."""
     own, passed_on = {}, {}
     action, legacy = action_of(command), not graph.tree.release.pool_scheduler
-    for path, unit in graph.units.items():
+    for unit in special_units(graph):
         if (block := unit.exclude) is None:
             continue
         if applies := block.applies_to(action) is True:
-            own[path] = Exclusion("exclude block", path, block.location)
+            own[unit.path] = Exclusion("exclude block", unit.path, block.location)
         if legacy:  # it excludes the dependencies whatever `if` says
             applies = block._replace(condition=True).applies_to(action) is True
         if applies and block.exclude_dependencies:
-            exclusion = Exclusion("exclude_dependencies", path, block.location)
+            exclusion = Exclusion("exclude_dependencies", unit.path, block.location)
             passed_on.update(dict.fromkeys(unit.dependencies, exclusion))
     return {path: why for path, why in {**passed_on, **own}.items() if path in graph.units}
 
@@ -50,7 +55,7 @@ def protected_units(graph: UnitGraph, guards: Iterable[Unit]) -> dict[str, Exclu
     found = {
         unit.path: Exclusion("prevent_destroy", unit.path, setting_of(unit, "prevent_destroy"))
         for unit in guards
-        if unit.prevent_destroy is True
+        if not unit.ordinary and unit.prevent_destroy is True
     }
     needs = graph.reachable.needs() if found else {}
     reached = list(found)
@@ -64,8 +69,8 @@ def protected_units(graph: UnitGraph, guards: Iterable[Unit]) -> dict[str, Exclu
 
 def skipped_units(graph: UnitGraph) -> dict[str, Exclusion]:
     return {
-        path: Exclusion("skip", path, setting_of(unit, "skip"))
-        for path, unit in graph.units.items()
+        unit.path: Exclusion("skip", unit.path, setting_of(unit, "skip"))
+        for unit in special_units(graph)
         if unit.skip is True
     }
 
@@ -78,7 +83,7 @@ def setting_of(unit: Unit, name: str) -> Location:
 
 def undecided_settings(graph: UnitGraph, reverse: bool) -> Iterator[Finding]:
     """Warn of each `prevent_destroy` and `skip` that matters and cannot be worked out."""
-    for path, unit in graph.units.items():
+    for unit in special_units(graph):
         settings = {
             "prevent_destroy": reverse and unit.prevent_destroy,
             "skip": graph.tree.release.honours_skip and unit.skip,
@@ -88,5 +93,5 @@ def undecided_settings(graph: UnitGraph, reverse: bool) -> Iterator[Finding]:
                 message = f"cannot tell whether {name} is set, so the unit is kept"
                 place = setting_of(unit, name)
                 yield unknown_finding(
-                    "unresolved-exclude", message, place, value, path, severity="warning"
+                    "unresolved-exclude", message, place, value, unit.path, severity="warning"
                 )

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from tgdag.diagnostics import Exit, Finding, TgdagError, counted, merge_repeats
 from tgdag.discovery.model import Command
 from tgdag.discovery.releases import Release
+from tgdag.discovery.unit import Unit
 from tgdag.graph import dag
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.schedule import exclusions
@@ -53,11 +54,12 @@ def build_queue(graph: UnitGraph, command: Command, *, protect_from_tree: bool =
     if release.honours_skip:
         excluded = {**exclusions.skipped_units(graph), **excluded}
     needs = _waits(graph, excluded)
-    doomed = list(_doomed(graph, needs, reverse))
+    special = [unit for unit in exclusions.special_units(graph) if unit.path in needs]
+    doomed = list(_doomed(special, release, reverse))
     findings = [
         *exclusions.undecided_settings(graph, reverse),
         *doomed,
-        *_not_runnable(graph, needs),
+        *(_not_runnable(unit) for unit in special if not unit.runnable),
         *(_unprotected(graph, needs) if reverse else ()),
     ]
     return RunQueue(
@@ -102,10 +104,9 @@ def _refuse_missing_dependencies(graph: UnitGraph) -> None:
     )
 
 
-def _doomed(graph: UnitGraph, queued: dag.Needs, reverse: bool) -> Iterator[Finding]:
-    release = graph.tree.release
-    for path in queued:
-        unit = graph.units[path]
+def _doomed(units: Iterable[Unit], release: Release, reverse: bool) -> Iterator[Finding]:
+    for unit in units:
+        path = unit.path
         if reverse and unit.prevent_destroy is True:
             message = f"Terragrunt {release} fails a unit with prevent_destroy, and exits 1"
             place = exclusions.setting_of(unit, "prevent_destroy")
@@ -116,18 +117,16 @@ def _doomed(graph: UnitGraph, queued: dag.Needs, reverse: bool) -> Iterator[Find
             yield Finding("unsupported-skip", "warning", message, skip.location, path, help=remedy)
 
 
-def _not_runnable(graph: UnitGraph, queued: dag.Needs) -> Iterator[Finding]:
-    for path in queued:
-        if not (unit := graph.units[path]).runnable:
-            yield Finding(
-                "not-runnable",
-                "warning",
-                f"{path} has no source and no Terraform files, so the real run would fail it",
-                unit.location,
-                path,
-                ("it is treated here as if it succeeded",),
-                "give it a source or an exclude block; if others only include it, rename it",
-            )
+def _not_runnable(unit: Unit) -> Finding:
+    return Finding(
+        "not-runnable",
+        "warning",
+        f"{unit.path} has no source and no Terraform files, so the real run would fail it",
+        unit.location,
+        unit.path,
+        ("it is treated here as if it succeeded",),
+        "give it a source or an exclude block; if others only include it, rename it",
+    )
 
 
 def _unprotected(graph: UnitGraph, queued: dag.Needs) -> Iterator[Finding]:
