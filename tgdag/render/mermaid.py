@@ -47,7 +47,8 @@ def render_mermaid(diagram: Diagram) -> str:
         label = f"|{_label(edge.label)}|" if edge.label else ""
         rows.append(f"{ids[edge.source]} {_ARROWS[edge.style.stroke]}{label} {ids[edge.target]}")
     if diagram.legend:
-        legend = "<br>".join(_label(line)[1:-1] for line in diagram.legend)
+        # Mermaid wraps long lines, so a blank one keeps the entries apart.
+        legend = "<br><br>".join(_label(line)[1:-1] for line in diagram.legend)
         rows += [f'legend["{legend}"]', "style legend fill:none,stroke:none"]
     rows += [*_node_styles(diagram, ids), *_edge_styles(diagram)]
     return lines([f"flowchart {diagram.direction}", *(f"  {row}" for row in rows)])
