@@ -57,14 +57,15 @@ def compare(directory: str, comparison: Comparison) -> Changes:
 
 def named_changes(names: Iterable[str], bases: Sequence[str]) -> Changes:
     """Each name starts at the first of `bases` that has it. One that none has counts as
-    deleted from them all."""
+    deleted, from all of those that have the most of its directories."""
     files: dict[str, Status] = {}
     for name in names:
         places = [_located(paths.join(base, paths.slashed(name))) for base in bases]
         if found := next(filter(os.path.lexists, places), None):
             files[found] = "changed"
         else:
-            files |= dict.fromkeys(places, "deleted")
+            missing = {p: sum(not os.path.isdir(d) for d in paths.ancestors(p)) for p in places}
+            files |= {p: "deleted" for p in places if missing[p] == min(missing.values())}
     return Changes(dict(sorted(files.items())))
 
 

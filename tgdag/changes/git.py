@@ -30,6 +30,8 @@ class Repository:
 
     @classmethod
     def around(cls, directory: str) -> Repository:
+        if not os.path.isdir(directory):
+            raise InputError(f"the working directory {directory} is not a directory")
         done = cls(directory)._run(["rev-parse", "--show-toplevel"], {})
         if done.returncode == 0:
             return cls(paths.absolute(os.fsdecode(done.stdout).removesuffix("\n")))

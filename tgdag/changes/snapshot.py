@@ -9,10 +9,9 @@ from typing import NamedTuple
 
 from tgdag import paths
 from tgdag.changes.git import Repository
+from tgdag.discovery.context import SKIPPED_DIRECTORIES
 
 FILE, PROGRAM, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
-TOOL_DIRECTORIES = frozenset({".git", ".terraform", ".terragrunt-cache"})
-"""What a run leaves in these is no change, even where nothing tells Git to ignore it."""
 _LONGEST_PATH = 4096
 
 
@@ -73,7 +72,8 @@ class Snapshot:
             yield self._path(name), old_mode, new_mode
 
     def _untracked(self) -> Iterator[str]:
-        skipped = (f"--exclude={name}/" for name in sorted(TOOL_DIRECTORIES))
+        """What a run leaves behind is no change, even where nothing tells Git to ignore it."""
+        skipped = (f"--exclude={name}/" for name in sorted(SKIPPED_DIRECTORIES))
         listed = self._repository.records("ls-files", "-zo", "--exclude-standard", *skipped)
         return map(self._path, listed)
 

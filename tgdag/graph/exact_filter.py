@@ -19,11 +19,6 @@ def exact_filter(unit: str) -> str:
             f"no filter can name the unit {unit!a}: its path is not printable text",
             help="rename its directory",
         )
-    if unit.partition("/")[0] == "..":
-        raise InputError(
-            f"no filter can name {unit} alone: it is outside the working directory",
-            help="leave it out, or pass a --working-dir that holds it too",
-        )
     if unit == ".":
         return "{.}"
     # Terragrunt trims the pattern before it cleans it, so `/.` protects a final space.
@@ -34,3 +29,13 @@ def exact_filter(unit: str) -> str:
     for cut in range(1, len(pieces)):
         terms.append("!{" + "?".join(pieces[:cut]) + "[|~]" + "?".join(pieces[cut:]) + "}")
     return " | ".join(terms)
+
+
+def filter_to_run(unit: str) -> str:
+    """Terragrunt sees an external unit only through an edge, so its path selects nothing."""
+    if unit.partition("/")[0] == "..":
+        raise InputError(
+            f"no filter can run {unit} alone: it is outside the working directory",
+            help="leave it out, or pass a --working-dir that holds it too",
+        )
+    return exact_filter(unit)

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from tgdag.diagnostics import InputError, suggest
-from tgdag.graph.exact_filter import exact_filter
+from tgdag.graph.exact_filter import filter_to_run
 from tgdag.pipelines.jobs import slug
 
 PLACEHOLDERS = ("unit", "filter", "id", "dir", "command")
@@ -65,12 +65,12 @@ class Script:
         return lines
 
     def _fits_loop(self, unit: str) -> bool:
-        plain = exact_filter(unit) == f"{{./{unit}}}" and not unit.startswith("-")
+        plain = filter_to_run(unit) == f"{{./{unit}}}" and not unit.startswith("-")
         return plain and "id" not in self._names
 
     def _for_unit(self, unit: str) -> str:
         path = f"./{unit}" if unit.startswith("-") else unit
-        values = {"unit": path, "filter": exact_filter(unit), "id": slug(unit)}
+        values = {"unit": path, "filter": filter_to_run(unit), "id": slug(unit)}
         return self._filled({name: shlex.quote(value) for name, value in values.items()})
 
     def _filled(self, words: Mapping[str, str]) -> str:

@@ -1,0 +1,28 @@
+name: Set up tgdag
+description: Install tgdag from this action's own checkout and put it on PATH.
+
+inputs:
+  python-version:
+    description: The Python that tgdag runs on, 3.11 or later. The job's own Python is not changed.
+    default: "3.12"
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v5
+      with:
+        python-version: ${{ inputs.python-version }}
+        update-environment: false
+    - shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        home="$RUNNER_TEMP/tgdag"
+        "$PYTHON" -m venv "$home/venv"
+        scripts="$home/venv/bin"
+        [ -d "$scripts" ] || scripts="$home/venv/Scripts"
+        "$scripts/python" -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+        mkdir -p "$home/bin"
+        cp "$scripts"/tgdag* "$home/bin/"
+        echo "$home/bin" >> "$GITHUB_PATH"

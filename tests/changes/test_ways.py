@@ -1,0 +1,301 @@
+"""Each way in which a unit is affected, and a near miss for each."""
+
+from typing import NamedTuple
+
+import pytest
+
+from tests.changes.repository import Link
+
+pytestmark = pytest.mark.tools("git")
+
+UNIT = "live/app/terragrunt.hcl"
+INCLUDE = 'include "root" {\n  path = find_in_parent_folders("root.hcl")\n}\n'
+SOURCE = 'terraform {\n  source = "../../modules//app"\n}\n'
+CALL = 'module "tags" {\n  source = "../tags"\n}\n'
+EDIT = "# edited\n"
+
+
+class Way(NamedTuple):
+    files: dict
+    hit: dict
+    reason: str
+    miss: dict
+
+
+def reading(expression, file="live/data.txt"):
+    return Way(
+        {UNIT: f"inputs = {{\n  x = {expression}\n}}\n", file: "", "live/unread.txt": ""},
+        {file: EDIT},
+        f"{file} changed <- {UNIT}:2",
+        {"live/unread.txt": EDIT},
+    )
+
+
+def passing(block, setting, file):
+    text = f'terraform {{\n  {block} "x" {{\n    {setting}\n  }}\n}}\n'
+    return Way({UNIT: text, file: ""}, {file: EDIT}, f"{file} changed <- {UNIT}:3", {"live/x": ""})
+
+
+WAYS = {
+    "own file": Way(
+        {UNIT: ""}, {"live/app/main.tf": ""}, "live/app/main.tf added", {"live/app2/main.tf": ""}
+    ),
+    "own subfolder": Way(
+        {UNIT: "", "live/app/a/b.json": ""},
+        {"live/app/a/b.json": None},
+        "live/app/a/b.json deleted",
+        {"live/README.md": ""},
+    ),
+    "include": Way(
+        {UNIT: INCLUDE, "live/root.hcl": "", "root.hcl": ""},
+        {"live/root.hcl": EDIT},
+        f"live/root.hcl changed <- {UNIT}:2",
+        {"root.hcl": EDIT},
+    ),
+    "a nearer file for find_in_parent_folders": Way(
+        {UNIT: INCLUDE, "root.hcl": ""},
+        {"live/root.hcl": ""},
+        f"live/root.hcl added <- {UNIT}:2",
+        {"live/other/root.hcl": ""},
+    ),
+    "the nearer file deleted": Way(
+        {UNIT: INCLUDE, "live/root.hcl": "", "root.hcl": ""},
+        {"live/root.hcl": None},
+        f"live/root.hcl deleted <- {UNIT}:2",
+        {"root.hcl": None},
+    ),
+    "a nearer directory for find_in_parent_folders": Way(
+        {UNIT: 'inputs = { x = find_in_parent_folders("lib") }', "lib/a": "", "lib/b": ""},
+        {"live/lib/a": ""},
+        f"live/lib/a added <- {UNIT}:1",
+        {"lib/a": EDIT},
+    ),
+    "file": reading('file("../data.txt")'),
+    "filesha256": reading('filesha256("../data.txt")'),
+    "templatefile": reading('templatefile("../data.txt", { id = dependency.x.outputs.id })'),
+    "sops_decrypt_file": reading('sops_decrypt_file("../data.txt")'),
+    "mark_as_read": reading('mark_as_read("../data.txt")'),
+    "mark_glob_as_read": reading('mark_glob_as_read("../d*.txt")'),
+    "read_tfvars_file": reading('read_tfvars_file("../a.tfvars")', "live/a.tfvars"),
+    "read_terragrunt_config": reading('read_terragrunt_config("../env.hcl")', "live/env.hcl"),
+    "a read behind an unknown": reading('try(run_cmd("false"), file("../data.txt"))'),
+    "a read of a read": Way(
+        {
+            UNIT: 'locals {\n  a = read_terragrunt_config("../a.hcl")\n}\n',
+            "live/a.hcl": 'inputs = { b = file("b.txt") }',
+            "live/b.txt": "",
+        },
+        {"live/b.txt": EDIT},
+        f"live/b.txt changed <- live/a.hcl:1 <- {UNIT}:2",
+        {"b.txt": ""},
+    ),
+    "generate in an include": Way(
+        {
+            UNIT: INCLUDE,
+            "root.hcl": 'generate "p" {\n  path = "p.tf"\n  contents = file("p.tpl")\n}\n',
+            "p.tpl": "",
+        },
+        {"p.tpl": EDIT},
+        f"p.tpl changed <- root.hcl:3 <- {UNIT}:2",
+        {"live/p.tpl": ""},
+    ),
+    "an optional file appears": Way(
+        {UNIT: 'inputs = { x = fileexists("../on") }'},
+        {"live/on": ""},
+        f"live/on added <- {UNIT}:1",
+        {"live/off": ""},
+    ),
+    "added to a fileset": Way(
+        {UNIT: 'inputs = { x = fileset("../p", "*.json") }', "live/p/a.json": ""},
+        {"live/p/b.json": ""},
+        f"live/p/b.json added <- {UNIT}:1",
+        {"live/p/b.yaml": "", "live/p/deep/c.json": ""},
+    ),
+    "deleted from a fileset": Way(
+        {UNIT: 'inputs = { x = fileset("../p", "**") }', "live/p/a/b": ""},
+        {"live/p/a/b": None},
+        f"live/p/a/b deleted <- {UNIT}:1",
+        {"live/pp/a": ""},
+    ),
+    "required_var_files": passing("extra_arguments", 'required_var_files = ["../v"]', "live/v"),
+    "optional_var_files": passing("extra_arguments", 'optional_var_files = ["../v"]', "live/v"),
+    "-var-file=": passing("extra_arguments", 'arguments = ["-var-file=../v"]', "live/v"),
+    "-var-file": passing("extra_arguments", 'arguments = ["-var-file", "../v"]', "live/v"),
+    "hook script": passing("before_hook", 'execute = ["sh", "-c", "../go.sh now"]', "live/go.sh"),
+    "module": Way(
+        {UNIT: SOURCE, "modules/app/main.tf": "", "modules/app2/main.tf": ""},
+        {"modules/app/new.tf": ""},
+        f"modules/app/new.tf added <- {UNIT}:2",
+        {"modules/app2/main.tf": EDIT},
+    ),
+    "nested module": Way(
+        {UNIT: SOURCE, "modules/app/main.tf": CALL, "modules/tags/main.tf": ""},
+        {"modules/tags/main.tf": EDIT},
+        f"modules/tags/main.tf changed <- modules/app/main.tf:2 <- {UNIT}:2",
+        {"modules/uncalled/main.tf": ""},
+    ),
+    "module of the unit's own files": Way(
+        {UNIT: "", "live/app/main.tf": CALL, "live/tags/main.tf": ""},
+        {"live/tags/main.tf": EDIT},
+        "live/tags/main.tf changed <- live/app/main.tf:2",
+        {"tags/main.tf": ""},
+    ),
+    "module of a generated file": Way(
+        {
+            UNIT: f'generate "m" {{\n  path = "m.tf"\n  contents = <<EOF\n{CALL}EOF\n}}\n',
+            "live/tags/main.tf": "",
+        },
+        {"live/tags/main.tf": EDIT},
+        f"live/tags/main.tf changed <- {UNIT}:1",
+        {"tags/main.tf": ""},
+    ),
+    "a file that a module reads": Way(
+        {
+            UNIT: SOURCE,
+            "modules/app/main.tf": 'locals {\n  p = file("${path.module}/../p.json")\n}\n',
+            "modules/p.json": "",
+        },
+        {"modules/p.json": EDIT},
+        f"modules/p.json changed <- modules/app/main.tf:2 <- {UNIT}:2",
+        {"modules/q.json": ""},
+    ),
+    "a linked file": Way(
+        {UNIT: "", "live/app/common.tf": Link("../../lib/a.tf"), "lib/a.tf": "", "lib/b.tf": ""},
+        {"lib/a.tf": EDIT},
+        "lib/a.tf changed <- live/app/common.tf",
+        {"lib/b.tf": EDIT},
+    ),
+    "a linked module": Way(
+        {UNIT: SOURCE, "modules/app": Link("v1"), "modules/v1/a.tf": "", "modules/v2/a.tf": ""},
+        {"modules/v1/a.tf": EDIT},
+        f"modules/v1/a.tf changed <- {UNIT}:2",
+        {"modules/v2/a.tf": EDIT},
+    ),
+    "a link behind a link moves": Way(
+        {
+            UNIT: SOURCE,
+            "modules/app": Link("now"),
+            "modules/now": Link("v1"),
+            "modules/v1/a.tf": "",
+            "modules/v2/a.tf": "",
+        },
+        {"modules/now": Link("v2")},
+        f"modules/now changed <- {UNIT}:2",
+        {"modules/next": Link("v2")},
+    ),
+}
+
+
+@pytest.fixture(params=["working tree", "commits", "files"])
+def after(request, repo, tgdag):
+    """`after(files, change)` gives the reasons by unit, however the change is handed over."""
+
+    def run(files, change, *flags):
+        made = repo({"other/terragrunt.hcl": "", **files})
+        if request.param == "commits":
+            made.branch("topic", change)
+            made.git("switch", "-q", "main")
+        else:
+            made.edit(change)
+        how = {"commits": ["--head", "topic"], "files": ["--files", *change]}.get(request.param, [])
+        done = tgdag("affected", "--format", "json", *flags, *how)
+        assert done.code == 0, done.stderr
+        return {unit["path"]: unit["reasons"] for unit in done.json["units"]}
+
+    run.tells_additions = request.param != "files"
+    return run
+
+
+@pytest.mark.parametrize("way", WAYS.values(), ids=WAYS)
+def test_a_unit_is_affected(way, after):
+    reason = way.reason if after.tells_additions else way.reason.replace(" added", " changed")
+    assert after(way.files, way.hit) == {"live/app": [reason]}
+
+
+@pytest.mark.parametrize("way", WAYS.values(), ids=WAYS)
+def test_a_near_miss_affects_nothing(way, after):
+    assert after(way.files, way.miss) == {}
+
+
+def test_a_subfolder_that_is_another_unit_is_not_its_own(after):
+    files = {UNIT: "", "live/app/db/terragrunt.hcl": ""}
+    assert list(after(files, {"live/app/db/sql/init.sql": ""})) == ["live/app/db"]
+
+
+def test_removing_an_inner_unit_does_not_affect_the_outer(after):
+    inner = {"live/app/db/terragrunt.hcl": "", "live/app/db/main.tf": ""}
+    assert after({UNIT: "", **inner}, dict.fromkeys(inner)) == {}
+
+
+def test_editing_a_file_that_is_only_listed_affects_nothing(repo, tgdag):
+    repo(WAYS["added to a fileset"].files).edit({"live/p/a.json": EDIT})
+    assert tgdag("affected") == (0, "", "")
+
+
+STACKS = {
+    "live/a/terragrunt.stack.hcl": """\
+unit "db" {
+  source = "../../catalog/db"
+  path   = "db"
+  values = { size = file("../size.txt") }
+}
+""",
+    "live/b/terragrunt.stack.hcl": 'stack "s" {\n  source = "../../catalog/s"\n  path = "s"\n}\n',
+    "live/size.txt": "",
+    "catalog/s/terragrunt.stack.hcl": """\
+unit "web" {
+  source = "${get_repo_root()}/catalog/web"
+  path   = "web"
+}
+""",
+    "catalog/db/terragrunt.hcl": "",
+    "catalog/web/terragrunt.hcl": "",
+    "catalog/unused/terragrunt.hcl": "",
+}
+DB, WEB = "a/.terragrunt-stack/db", "b/.terragrunt-stack/s/.terragrunt-stack/web"
+
+
+@pytest.mark.parametrize(
+    ("file", "units"),
+    [
+        ("live/a/terragrunt.stack.hcl", [DB]),
+        ("live/size.txt", [DB]),
+        ("catalog/db/terragrunt.hcl", [DB]),
+        ("catalog/db/main.tf", [DB]),
+        ("live/b/terragrunt.stack.hcl", [WEB]),
+        ("catalog/s/terragrunt.stack.hcl", [WEB]),
+        ("catalog/web/terragrunt.hcl", [WEB]),
+        ("catalog/unused/terragrunt.hcl", []),
+        ("live/a/README.md", []),
+    ],
+)
+def test_a_generated_unit_follows_its_stacks_and_its_catalog_source(file, units, after):
+    change = {file: STACKS.get(file, "") + EDIT}
+    assert list(after(STACKS, change, "--working-dir", "live")) == units
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {UNIT: 'inputs = { x = file(run_cmd("pick")) }'},
+        {UNIT: 'inputs = { x = [for f in dependency.a.outputs.names : file("../${f}")] }'},
+        {UNIT: 'terraform { source = get_env("X_UNSET") }'},
+        {UNIT: 'terraform {\n extra_arguments "v" { required_var_files = [run_cmd("x")] }\n}'},
+        {UNIT: "", "live/app/main.tf": "locals { x = file(var.path) }"},
+        {UNIT: "", "live/app/main.tf": 'module "m" { source = var.source }'},
+        {UNIT: "", "live/app/main.tf": 'module "m" {'},
+    ],
+)
+def test_a_path_that_cannot_be_worked_out_counts_and_says_so(files, repo, tgdag):
+    made = repo({"other/terragrunt.hcl": "", **files})
+    assert tgdag("affected") == (0, "", "")
+    made.edit({"anything": ""})
+    done = tgdag("affected", "--format", "json")
+    (unit,) = done.json["units"]
+    assert unit["reasons"][0].startswith("cannot tell what is read <- live/app/")
+    assert (done.code, [found["rule"] for found in done.json["findings"]]) == (0, ["unknown-read"])
+
+
+def test_an_unknown_version_of_a_remote_module_is_no_unknown_path(after):
+    source = 'terraform { source = "git::https://example.com/m.git?ref=${run_cmd("v")}" }'
+    assert after({UNIT: source}, {"anything": ""}) == {}

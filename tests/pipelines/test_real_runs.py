@@ -1,0 +1,67 @@
+"""Generated GitLab jobs, run by real Terragrunt."""
+
+import shutil
+from graphlib import TopologicalSorter
+
+import pytest
+import yaml
+
+from tests.support import SAMPLE, run_tool, units
+
+pytestmark = pytest.mark.tools("terragrunt", "tofu", "git")
+
+
+def run_pipeline(done, top):
+    """Each job's log. The job that became ready last goes first, so only `needs` orders them."""
+    assert done.code == 0, done.stderr
+    jobs = {name: job for name, job in yaml.safe_load(done.stdout).items() if "script" in job}
+    sorter = TopologicalSorter({name: job["needs"] for name, job in jobs.items()})
+    sorter.prepare()
+    logs, ready = {}, []
+    while sorter.is_active():
+        ready += sorter.get_ready()
+        name = ready.pop()
+        script = "\n".join(["exec 2>&1", *jobs[name]["script"]])
+        logs[name] = run_tool("sh", "-ec", script, cwd=top).stdout
+        sorter.done(name)
+    return logs
+
+
+def test_the_jobs_of_the_sample_apply_it_and_their_logs_pass_check(tree, tgdag):
+    top = tree({})
+    run_tool("git", "init", "-q", cwd=top)
+    leftovers = shutil.ignore_patterns(".terragrunt-cache", ".state", "captures")
+    shutil.copytree(SAMPLE, top / "infra", ignore=leftovers)
+    logs = run_pipeline(tgdag("ci", "gitlab", "--working-dir", "infra"), top)
+    assert [log.count("Apply complete!") for log in logs.values()] == [1] * 12
+    tree({f"logs/{name}.log": log for name, log in logs.items()})
+    files = sorted(top.glob("logs/*"))
+    done = tgdag("check", "--one-run", "--working-dir", "infra", "--format", "json", *files)
+    assert (done.code, done.json["verdict"]) == (0, "ok")
+
+
+def test_excluded_protected_and_unselected_units_are_left_alone(tree, tgdag):
+    files = units({"app": ["db"], "db": ["vpc"], "off": [], "vpc": [], "dns": []})
+    files["db/terragrunt.hcl"] += "prevent_destroy = true\n"
+    files["off/terragrunt.hcl"] += 'exclude {\n  if = true\n  actions = ["all"]\n}\n'
+    top = tree(files | {".terragrunt-filters": "vpc\n"})
+
+    def ran(*flags):
+        logs = run_pipeline(tgdag("ci", "gitlab", "--no-filters-file", *flags), top)
+        return {
+            name
+            for name in ("app", "db", "off", "vpc", "dns")
+            if f"[{name}]" in "".join(logs.values())
+        }
+
+    assert ran("--filter", "nothing") == set()
+    assert ran("--as", "destroy", "--filter", "!db") == {"app", "dns"}
+
+
+def test_a_job_generates_the_stack_of_its_unit(tree, tgdag):
+    block = 'unit "{0}" {{\n  source = "../catalog"\n  path = "{0}"\n}}\n'.format
+    stack = {"live/terragrunt.stack.hcl": block("a") + block("b")}
+    top = tree(units({"catalog": []}) | stack)
+    done = tgdag("ci", "gitlab", "--filter", "./live/.terragrunt-stack/a")
+    (log,) = run_pipeline(done, top).values()
+    assert log.count("Apply complete!") == 1

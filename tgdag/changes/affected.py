@@ -1,0 +1,148 @@
+"""The units that a change affects or removes, and the edges that it adds or removes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from tgdag import paths
+from tgdag.changes import breakage
+from tgdag.changes.comparison import Changes, Comparison, compare
+from tgdag.changes.matching import Matcher
+from tgdag.changes.reasons import Reason, reasons_of
+from tgdag.changes.watches import Watcher
+from tgdag.diagnostics import CycleError, Finding, merge_repeats
+from tgdag.discovery.context import UNIT_FILE
+from tgdag.discovery.tree import Tree
+from tgdag.discovery.unit import Unit
+from tgdag.graph import dag
+from tgdag.graph.selection import with_dependencies
+from tgdag.graph.spanning import spanning_needs
+from tgdag.graph.unit_graph import UnitGraph
+
+Pair = tuple[str, str]
+"""A dependent and its dependency."""
+
+
+@dataclass(frozen=True, slots=True)
+class Impact:
+    changes: Changes
+    before: Tree | None
+    """None where files were only named. Edges are then not compared."""
+    after: Tree
+    units: Mapping[str, tuple[Reason, ...]]
+    """In path order."""
+    removed: tuple[str, ...]
+    """In destroy order."""
+    edges_added: tuple[Pair, ...]
+    edges_removed: tuple[Pair, ...]
+    unit_findings: tuple[Finding, ...]
+    """Each is for one unit."""
+
+    @property
+    def findings(self) -> list[Finding]:
+        return merge_repeats(self.unit_findings)
+
+
+def find_affected(tree: Tree, comparison: Comparison) -> Impact:
+    """What the commits or edits between two Git revisions do to a tree on the real disk."""
+    changes = compare(tree.root, comparison)
+    return impact_of(changes, tree.on_disk(changes.after) if changes.after else tree)
+
+
+def impact_of(changes: Changes, after: Tree, others: Iterable[Unit] = ()) -> Impact:
+    """For the units of `after`, the `others` from outside it, and all that they depend on."""
+    before = after.on_disk(changes.before) if changes.before else None
+    if not changes.files:
+        return Impact(changes, before, after, {}, (), (), (), ())
+    units = _units(after, others)
+    earlier = _units(before, filter(None, map(before.unit_at, units))) if before else {}
+    gone = _gone(changes, before, after)
+    affected, findings = _judged(changes, before, after, units)
+    for unit in units.values():
+        findings += breakage.removed_dependencies(unit, gone)
+    old, new = _edges(earlier), _edges(units) if before else {}
+    compared = units.keys() | gone
+    return Impact(
+        changes,
+        before,
+        after,
+        affected,
+        tuple(_destroy_order(gone, before, earlier)),
+        tuple(edge for edge in new if edge not in old),
+        tuple(edge for edge in old if edge not in new and edge[0] in compared),
+        tuple(findings),
+    )
+
+
+def _units(tree: Tree, others: Iterable[Unit]) -> dict[str, Unit]:
+    units = with_dependencies(tree, [*tree.units.values(), *others])
+    return {unit.path: unit for unit in units if unit.kind == "unit"}
+
+
+def _edges(units: Mapping[str, Unit]) -> dict[Pair, None]:
+    return {(path, target): None for path, unit in units.items() for target in unit.dependencies}
+
+
+def _judged(
+    changes: Changes, before: Tree | None, after: Tree, units: Mapping[str, Unit]
+) -> tuple[dict[str, tuple[Reason, ...]], list[Finding]]:
+    matcher = Matcher(changes, before, after)
+    deletes = "deleted" in changes.files.values()
+    now, then = Watcher(after), Watcher(before) if before and deletes else None
+    affected = {}
+    findings: list[Finding] = []
+    for path, unit in units.items():
+        watches = list(now.watches(unit))
+        reasons = reasons_of(watches, matcher, changes, after.files)
+        if reasons and deletes:
+            findings += breakage.deleted_reads(unit, watches, matcher, changes)
+        # Up to the first changed file that it reads, a unit reads the same in both revisions.
+        # Only a deleted file can drop out of its watches unnoticed.
+        if then and before and (old := before.unit_at(path)):
+            known = (watch for watch in then.watches(old) if watch.kind != "unknown")
+            reasons = reasons_of([*watches, *known], matcher, changes, after.files)
+        if reasons:
+            affected[path] = reasons
+            findings += _doubts(path, reasons)
+    return affected, findings
+
+
+def _doubts(unit: str, reasons: Iterable[Reason]) -> Iterator[Finding]:
+    for reason in reasons:
+        if reason.kind == "unknown":
+            yield Finding(
+                "unknown-read",
+                "warning",
+                "cannot tell which files are read here, so any change counts as affecting the unit",
+                reason.chain[0],
+                unit,
+                help="if the path comes from the environment or a command, pass --env or --assume",
+            )
+
+
+def _gone(changes: Changes, before: Tree | None, after: Tree) -> set[str]:
+    """The units and stacks that are no more. A stack that cannot be read may still have its own."""
+    if before is None:
+        deleted = (path for path, status in changes.files.items() if status == "deleted")
+        inside = (path for path in deleted if paths.is_within(path, after.root))
+        directories = [paths.parent(path) for path in inside if paths.name(path) == UNIT_FILE]
+    else:
+        directories = [unit.directory for unit in with_dependencies(before, before.units.values())]
+    unsure = {gap.directory for gap in after.gaps if gap.finding.severity == "error"}
+    return {
+        after.files.shown(directory)
+        for directory in directories
+        if after.kind_at(directory) != (before.kind_at(directory) if before else "unit")
+        and unsure.isdisjoint(paths.ancestors(directory))
+    }
+
+
+def _destroy_order(gone: set[str], before: Tree | None, units: Mapping[str, Unit]) -> list[str]:
+    if before is None:
+        return sorted(gone)
+    removed = [path for path in units if path in gone]
+    try:
+        return dag.order(spanning_needs(UnitGraph(before, units.values()), removed, reverse=True))
+    except CycleError:  # removing them may be how the cycle is mended
+        return removed

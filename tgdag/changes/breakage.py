@@ -1,0 +1,95 @@
+"""What a change leaves dangling: edges to removed units, and reads of deleted files."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+
+from tgdag import paths
+from tgdag.changes.arguments import VAR_FILE
+from tgdag.changes.comparison import Changes
+from tgdag.changes.matching import Matcher
+from tgdag.changes.watches import Watch
+from tgdag.diagnostics import Finding, InputError, Location
+from tgdag.discovery.unit import Unit
+from tgdag.files import Files
+from tgdag.hcl import nodes
+
+REMOVED_DEPENDENCY = "removed-dependency"
+
+_SEARCH = "find_in_parent_folders"
+_NEEDS_ITS_FILE = ("file", "include", "read_", "sops_", "templatefile", "argument", VAR_FILE)
+_TAKES_A_DEFAULT = (_SEARCH, "read_terragrunt_config")
+
+
+def removed_dependencies(unit: Unit, removed: Collection[str]) -> Iterator[Finding]:
+    for target in unit.dependencies:
+        if target in removed:
+            yield Finding(
+                REMOVED_DEPENDENCY,
+                "error",
+                f"{unit.path} still depends on {target}, which this change removes",
+                unit.edges_by_target[target].location,
+                unit.path,
+                help="remove the dependency, or point it at the unit's new place",
+            )
+
+
+def deleted_reads(
+    unit: Unit, watches: Sequence[Watch], matcher: Matcher, changes: Changes
+) -> Iterator[Finding]:
+    """`watches` are the unit's after the change."""
+    files = unit.tree.files
+    found = {w.chain for w in watches if w.via == _SEARCH and files.kind(w.path)}
+    for watch in watches:
+        if not _is_needed(watch) or watch.chain in found or not _is_gone(watch, files):
+            continue
+        if not any(changes.files[path] == "deleted" for path in matcher.seen_by(watch)):
+            continue
+        if not _has_fallback(watch.chain[0], files):
+            yield Finding(
+                "deleted-file",
+                "error",
+                f"{files.shown(watch.path)} is still read here, but this change deletes it",
+                watch.chain[0],
+                unit.path,
+                help="restore it, or read it from its new place",
+                related=watch.chain[1:],
+            )
+
+
+def _is_needed(watch: Watch) -> bool:
+    if watch.kind == "content":
+        return watch.via.startswith(_NEEDS_ITS_FILE)
+    return watch.via in (_SEARCH, "module")
+
+
+def _is_gone(watch: Watch, files: Files) -> bool:
+    return watch.kind != "unknown" and files.kind(watch.path) is None
+
+
+def _has_fallback(place: Location, files: Files) -> bool:
+    """Whether the call at `place` has a default, or stands in `try`, `can` or a conditional."""
+    for attribute in files.body(paths.join(files.root, place.file)).all_attributes():
+        first = attribute.location.line
+        if not first <= place.line <= first + attribute.text.count("\n"):
+            continue
+        try:
+            guarded = list(_guarded(attribute.expression))
+        except InputError:
+            continue
+        if any(attribute.locate(call) == place for call in guarded):
+            return True
+    return False
+
+
+def _guarded(expression: nodes.Node) -> Iterator[nodes.Node]:
+    for node in nodes.walk(expression):
+        guarded: Sequence[nodes.Node] = ()
+        if isinstance(node, nodes.Conditional):
+            guarded = (node.if_true, node.if_false)
+        elif isinstance(node, nodes.Call):
+            if node.name in _TAKES_A_DEFAULT and len(node.arguments) > 1:
+                yield node
+            guarded = {"try": node.arguments[:-1], "can": node.arguments}.get(node.name, ())
+        for part in guarded:
+            yield from (inner for inner in nodes.walk(part) if isinstance(inner, nodes.Call))

@@ -1,0 +1,30 @@
+"""A list of changed files, as `git diff --name-only` or a person writes it."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import re
+
+from tgdag import textio
+
+_STATUS = re.compile(r"[ACDMRTU]\d{0,3}\t")
+
+
+def parse_file_list(data: bytes) -> list[str]:
+    """One path a line, or between NULs as with `-z`. `--name-status` lines are understood too."""
+    encoding = textio.encoding_of(data)
+    text = data.decode(encoding, "surrogateescape" if encoding == "utf-8-sig" else "replace")
+    if "\0" in text:
+        return [name for name in text.split("\0") if name]
+    names: list[str] = []
+    for line in re.split(r"[\r\n]", text):
+        names += line.split("\t")[1:] if _STATUS.match(line) else [line]
+    return [_unquoted(name.strip()) for name in names if name.strip()]
+
+
+def _unquoted(name: str) -> str:
+    """Git quotes an unusual name as C would."""
+    if not re.fullmatch(r'"(?:[^"\\]|\\[abfnrtv"\\]|\\[0-3][0-7]{2})+"', name):
+        return name
+    return os.fsdecode(codecs.decode(os.fsencode(name[1:-1]), "unicode_escape").encode("latin-1"))

@@ -1,0 +1,87 @@
+"""Which of the changed files a watch sees."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache
+
+from tgdag import paths
+from tgdag.changes.comparison import Changes
+from tgdag.changes.watches import GLOB_MARK, Watch
+from tgdag.discovery.context import SKIPPED_DIRECTORIES, STACK_FILE, UNIT_FILE
+from tgdag.discovery.tree import Tree
+
+
+class Matcher:
+    """Indexes the changes by directory, so that a watch costs little however many there are."""
+
+    def __init__(self, changes: Changes, before: Tree | None, after: Tree) -> None:
+        self._files = changes.files
+        self._before = before
+        self._after = after
+        self._below: dict[str, list[str]] = {}
+        self._owned: dict[str, list[str]] = {}
+        """As `_below`, but a file counts no higher up than the unit that holds it."""
+        self._relinked: dict[str, list[str]] = {}
+        """The changed links, by where they now lead."""
+        self._seen = cache(lambda watch: list(dict.fromkeys(self._find(watch))))
+        for path in self._files:
+            self._index(path)
+
+    def seen_by(self, watch: Watch) -> list[str]:
+        return self._seen(watch._replace(chain=()))
+
+    def _index(self, path: str) -> None:
+        owned = True
+        for directory in paths.ancestors(path)[1:]:
+            self._below.setdefault(directory, []).append(path)
+            if owned:
+                self._owned.setdefault(directory, []).append(path)
+                skipped = paths.name(directory) in SKIPPED_DIRECTORIES
+                owned = not skipped and not self._is_unit(directory, path)
+        if (target := self._after.files.disk.resolve(path)) != path:
+            self._relinked.setdefault(target, []).append(path)
+
+    def _is_unit(self, directory: str, holding: str) -> bool:
+        """A deleted file belongs to the unit that it was in, even if that is gone too."""
+        if self._files[holding] != "deleted":
+            return bool(self._after.kind_at(directory))
+        if self._before:
+            return bool(self._before.kind_at(directory))
+        configs = (paths.child(directory, name) for name in (UNIT_FILE, STACK_FILE))
+        return bool(self._after.kind_at(directory)) or any(path in self._files for path in configs)
+
+    def _find(self, watch: Watch) -> Iterator[str]:
+        path = watch.path
+        # A link or a submodule on the way to the path may change all that is behind it.
+        for place in paths.ancestors(path):
+            if place in self._files and (watch.kind != "presence" or self._comes_or_goes(path)):
+                yield place
+            if watch.linked:
+                yield from self._relinked.get(place, ())
+        below = self._below.get(path, [])
+        if watch.kind == "directory":
+            yield from self._owned.get(path, ())
+        elif watch.kind == "listing":
+            yield from (changed for changed in below if self._is_listed(watch, changed))
+        elif below and (watch.kind == "content" or self._comes_or_goes(path)):
+            yield from below
+
+    def _is_listed(self, watch: Watch, changed: str) -> bool:
+        if self._after.files.kind(changed) == "dir":
+            return True
+        matches = watch.matches is None or watch.matches(paths.relative(changed, watch.path))
+        return matches and (watch.via == GLOB_MARK or self._comes_or_goes(changed))
+
+    def _comes_or_goes(self, path: str) -> bool:
+        files = self._after.files
+        if self._before:
+            return self._before.files.kind(path) != files.kind(path)
+        # With no earlier revision any named file may be new, and so may a directory of them.
+        if files.kind(path) != "dir" or path not in self._below:
+            return True
+        inside = (paths.child(path, name) for name in files.entries(path))
+        return all(
+            entry in self._files or (entry in self._below and self._comes_or_goes(entry))
+            for entry in inside
+        )

@@ -1,0 +1,63 @@
+"""A unit's watches as `.dockerignore` patterns, for a system that does the matching itself."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from tgdag import paths
+from tgdag.changes.watches import Watch, Watcher
+from tgdag.discovery.tree import Tree
+from tgdag.discovery.unit import Unit
+
+_SPECIAL = re.compile(r"[\\*?\[\]]|^!")
+
+
+def watch_patterns(tree: Tree, units: Iterable[Unit], top: str) -> dict[str, list[str]]:
+    """By unit, patterns from its directory. Only what lies in the repository at `top` can change.
+
+    The last pattern that matches decides, so a file that is read from a nested unit still counts.
+    """
+    watcher, nested = Watcher(tree), _nested(tree)
+    found = {}
+    for unit in units:
+        inner = [f"!{_way(path, unit)}/**/*" for path in nested.get(unit.directory, ())]
+        patterns = {
+            pattern
+            for watch in watcher.watches(unit)
+            if not _is_own(watch, unit, inner) and (pattern := _pattern(watch, unit, top))
+        }
+        found[unit.path] = ["**/*", *inner, *sorted(patterns)]
+    return found
+
+
+def _nested(tree: Tree) -> dict[str, list[str]]:
+    """The units directly inside each unit."""
+    found: dict[str, list[str]] = {unit.directory: [] for unit in tree.units.values()}
+    for directory in found:
+        if outer := next(filter(found.__contains__, paths.ancestors(directory)[1:]), None):
+            found[outer].append(directory)
+    return found
+
+
+def _is_own(watch: Watch, unit: Unit, inner: list[str]) -> bool:
+    if watch.kind == "directory" and watch.path == unit.directory:
+        return True
+    return not inner and paths.is_within(watch.path, unit.directory)
+
+
+def _pattern(watch: Watch, unit: Unit, top: str) -> str | None:
+    is_directory = watch.kind != "unknown" and unit.tree.files.kind(watch.path) == "dir"
+    if watch.kind == "presence" and is_directory:
+        return None  # a pattern for it would match every edit in it
+    if watch.kind == "unknown" or paths.is_within(top, watch.path):
+        return f"{_way(top, unit)}/**/*".removeprefix("./")
+    if not paths.is_within(watch.path, top):
+        return None
+    way = _way(watch.path, unit)
+    everything = is_directory or watch.kind in ("directory", "listing")
+    return f"{way}/**/*".removeprefix("./") if everything else way
+
+
+def _way(path: str, unit: Unit) -> str:
+    return _SPECIAL.sub(r"\\\g<0>", paths.relative(path, unit.directory))

@@ -1,0 +1,195 @@
+"""All the places on the disk where a change can alter what a unit does."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from typing import Literal, NamedTuple
+
+from tgdag import paths
+from tgdag.changes.arguments import argument_reads, chain_of
+from tgdag.diagnostics import InputError, Location
+from tgdag.discovery.config import Config
+from tgdag.discovery.config_file import Bound
+from tgdag.discovery.context import SKIPPED_DIRECTORIES
+from tgdag.discovery.model import Read
+from tgdag.discovery.reads import all_reads
+from tgdag.discovery.sources import local_source
+from tgdag.discovery.stacks import generated_by
+from tgdag.discovery.tree import Tree
+from tgdag.discovery.unit import Unit
+from tgdag.discovery.unit_module import unit_module
+from tgdag.hcl.values import Unknown
+from tgdag.terraform.modules import Module, ModuleReader
+
+GLOB_MARK = "mark_glob_as_read"
+"""The one listing for which the content of the files counts too."""
+
+_Chain = tuple[Location, ...]
+_UNREADABLE = ("syntax-error", "limit")
+_MAY_READ = re.compile(r"\bmodule\b|file\w*\(")
+
+
+class Watch(NamedTuple):
+    kind: Literal["content", "presence", "listing", "directory", "unknown"]
+    """As for a `Read`. `directory` is all the files below `path` that are not another unit's."""
+    path: str
+    """Absolute, on the disk."""
+    via: str
+    """The function that reads it, or `unit`, `stack`, `include`, `module`, `var file`..."""
+    chain: _Chain
+    matches: Callable[[str], bool] | None = None
+    linked: bool = False
+    """It is where a symbolic link leads."""
+
+    def through(self, chain: _Chain) -> Watch:
+        return self._replace(chain=self.chain + chain) if chain else self
+
+
+class Watcher:
+    """Works out what units share, such as a module or a stack file, only once."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._files = tree.files
+        self._modules = ModuleReader(tree.files)
+        self._resolved = cache(tree.files.disk.resolve)
+        self._links_below = cache(self._find_links)
+        self._of_directory = cache(lambda path: self._of_module(self._modules.read(path)))
+        self._of_stack = cache(self._stack_watches)
+
+    def watches(self, unit: Unit) -> Iterator[Watch]:
+        """The plainest first."""
+        for watch in self._as_written(unit):
+            if watch.kind == "unknown":
+                yield watch
+                continue
+            origin = self._files.origin(watch.path)
+            if origin != watch.path:
+                yield from self._with_links(watch._replace(path=origin))
+            yield from self._with_links(watch)
+
+    def _as_written(self, unit: Unit) -> Iterator[Watch]:
+        members = generated_by(self._tree.context, unit.directory)
+        blocks = tuple(member.block.location for member in members)
+        yield Watch("directory", unit.directory, "unit", blocks)
+        for depth, member in enumerate(members):
+            config = member.file.config
+            yield Watch("content", config.own.path, "stack", blocks[depth:])
+            yield from (watch.through(blocks[depth:]) for watch in self._of_stack(config))
+        if unit.directory not in self._tree.unknown_contents:
+            reads = (*unit.reads, *argument_reads(unit))
+            own = (*_of_reads(reads), *self._of_source(unit), *_unreadable(unit.config))
+            yield from (watch.through(blocks) for watch in own)
+
+    def _stack_watches(self, config: Config) -> list[Watch]:
+        return [*_of_reads(all_reads(config)), *_unreadable(config)]
+
+    def _of_source(self, unit: Unit) -> Iterator[Watch]:
+        written = unit.config.attribute("terraform", "source") if unit.source else None
+        chain = chain_of(written) if written else ()
+        directory = unit.module_directory
+        if written and isinstance(unit.source, Unknown) and not self._is_remote(written, unit):
+            yield Watch("unknown", "", "source", chain)
+        if directory is not None:
+            if directory != unit.directory:
+                yield Watch("directory", directory, "module", chain)
+            yield from (watch.through(chain) for watch in self._of_directory(directory))
+        overlaid = directory != unit.directory and self._modules.read(unit.directory).files
+        if overlaid or _generates_readers(unit.config):
+            whole = unit_module(unit, self._modules)
+            for watch in self._of_module(whole.module):
+                yield watch._replace(chain=tuple(map(whole.placed, watch.chain)))
+
+    def _is_remote(self, source: Bound, unit: Unit) -> bool:
+        """`"git::https://host/x?ref=${unknown}"` is a download, whatever the rest comes to."""
+        start = re.match(r'"([^"$%\\]+)', source.attribute.text)
+        context = self._tree.context
+        if start is None or context.settings.source_map:
+            return False
+        return local_source(context, start[1], unit.directory) is None
+
+    def _of_module(self, root: Module) -> list[Watch]:
+        found = []
+        for module, chain in self._modules.reachable(root):
+            if chain:
+                found.append(Watch("directory", module.directory, "module", chain))
+            for kind, path, function, location, matches in self._modules.reads(
+                module, root.directory
+            ):
+                if kind == "named":
+                    found.append(Watch("content", path, "path", (location, *chain)))
+                else:
+                    found.append(Watch(kind, path, function, (location, *chain), matches))
+            doubts = [call.location for call in module.calls.values() if call.source is None]
+            doubts += [e.location for e in module.errors if e.location and e.rule in _UNREADABLE]
+            found += [Watch("unknown", "", "module", (place, *chain)) for place in doubts]
+        return found
+
+    def _with_links(self, first: Watch) -> Iterator[Watch]:
+        """A link counts twice: as itself, and as what it leads to."""
+        pending, seen = [first], {first.path}
+        for watch in pending:
+            yield watch
+            real = self._resolved(watch.path)
+            if real != watch.path:
+                following = [watch._replace(path=real, linked=True)]
+            elif watch.kind == "presence":
+                continue
+            else:
+                following = [self._at_link(watch, link) for link in self._links_below(real)]
+            for each in following:
+                if each.path not in seen:
+                    seen.add(each.path)
+                    pending.append(each)
+
+    def _at_link(self, watch: Watch, link: str) -> Watch:
+        place = Location(self._files.shown(link))
+        found = Watch("content", link, "link", (place, *watch.chain))
+        if watch.kind == "listing" and watch.via != GLOB_MARK:
+            return found._replace(kind="presence")
+        return found._replace(kind="directory") if self._files.kind(link) == "dir" else found
+
+    def _find_links(self, top: str) -> list[str]:
+        links = []
+        pending = [top] if self._files.disk.kind(top) == "dir" else []
+        for directory in pending:
+            try:
+                entries = self._files.entries(directory)
+            except InputError:  # Git cannot see into it either
+                continue
+            for name, entry in entries.items():
+                if entry != "file" and name not in SKIPPED_DIRECTORIES:
+                    path = paths.child(directory, name)
+                    if entry == "link":
+                        links.append(path)
+                    elif not self._tree.kind_at(path):
+                        pending.append(path)
+        return sorted(links)
+
+
+def _of_reads(reads: Iterable[Read]) -> Iterator[Watch]:
+    return (Watch(*read) for read in reads)
+
+
+def _unreadable(config: Config) -> Iterator[Watch]:
+    """What cannot be parsed may read anything."""
+    for problem in config.problems:
+        if problem.rule in _UNREADABLE and problem.location:
+            yield Watch("unknown", "", "configuration", (problem.location,))
+    for file in config.files:
+        for attribute in file.body.all_attributes():
+            value = file.lazy_value(attribute) if "(" in attribute.text else None
+            if isinstance(value, Unknown) and value.cause.rule in _UNREADABLE:
+                yield Watch("unknown", "", "configuration", chain_of(Bound(file, attribute)))
+
+
+def _generates_readers(config: Config) -> bool:
+    """Whether a generated file may call a module or read a file. Few do; parsing all is slow."""
+    for file, block in config.blocks("generate"):
+        if contents := file.bind(block.body, "contents"):
+            text = contents.value
+            if _MAY_READ.search(text if isinstance(text, str) else contents.attribute.text):
+                return True
+    return config.attribute(None, "generate") is not None

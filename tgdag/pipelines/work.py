@@ -1,0 +1,66 @@
+"""What a pipeline runs: the queue of `run --all`, with its order kept through all other units."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from tgdag.diagnostics import Exit, Finding, TgdagError, exit_code
+from tgdag.discovery.explain import unknown_finding
+from tgdag.discovery.model import Command
+from tgdag.graph import dag
+from tgdag.graph.spanning import spanning_needs
+from tgdag.graph.unit_graph import UnitGraph
+from tgdag.hcl.values import Unknown
+from tgdag.schedule.exclusions import setting_of
+from tgdag.schedule.run_queue import RunQueue, build_queue
+
+
+class IncompleteError(TgdagError):
+    """Edges may be missing, so a pipeline could run units out of order."""
+
+
+@dataclass(frozen=True, slots=True)
+class Work:
+    queue: RunQueue
+    needs: dag.Needs
+    """In the run's direction."""
+    findings: tuple[Finding, ...]
+
+
+def plan_work(graph: UnitGraph, command: Command) -> Work:
+    """Raises `IncompleteError`, and whatever `build_queue` does."""
+    queue = build_queue(graph, command, protect_from_tree=True)
+    needs = spanning_needs(graph.reachable, queue.needs, queue.reverse)
+    findings = (*graph.findings, *_doubts(graph, queue), *queue.findings)
+    if exit_code(findings) != Exit.OK:
+        advice = "mend this, or pass --allow-incomplete to use the edges that are known"
+        note = Finding("no-pipeline", "note", "no pipeline is written", help=advice)
+        raise IncompleteError(*findings, note)
+    return Work(queue, needs, findings)
+
+
+def _doubts(graph: UnitGraph, queue: RunQueue) -> list[Finding]:
+    """The order runs through units that are not selected, and protection starts at any."""
+    whole = graph.reachable
+    needs = whole.needs()
+    doubts: list[Finding] = []
+    starts = list(queue.needs) if len(queue.needs) > 1 else []
+    if queue.reverse and queue.needs:
+        units = whole.units.items()
+        starts += [p for p, unit in units if unit.prevent_destroy or unit.config.problems]
+        doubts += _undecided_protection(graph, dag.distances(dag.reverse(needs), queue.needs))
+    reached = {*starts, *dag.distances(needs, starts)} - graph.units.keys()
+    unselected = (unit for path, unit in whole.units.items() if path in reached)
+    doubts += [each for unit in unselected for each in unit.findings if each.severity == "error"]
+    return UnitGraph(graph.tree, (), doubts, allow_incomplete=graph.allow_incomplete).findings
+
+
+def _undecided_protection(graph: UnitGraph, dependents: Collection[str]) -> Iterator[Finding]:
+    """A job would heed a unit's own setting, but not that of a unit that needs it."""
+    for path in dependents:
+        unit = graph.reachable.units[path]
+        if isinstance(value := unit.prevent_destroy, Unknown):
+            message = f"cannot tell whether {path} protects its dependencies from this destroy"
+            place = setting_of(unit, "prevent_destroy")
+            yield unknown_finding("undecided-protection", message, place, value, path)
