@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from tgdag import paths
@@ -53,12 +54,17 @@ def unit_module(unit: Unit, reader: ModuleReader) -> UnitModule:
             doubt = doubt or "a generated file cannot be worked out"
         elif (name := _module_file(file.path)) and not (file.keeps_existing and name in present):
             shown = f"{name}, as generated at {file.location}"
-            extra[name] = Source(paths.child(directory, name), shown, file.text)
+            extra[name] = _source(paths.child(directory, name), shown, file.text)
             generated[shown] = file.location
-    module = reader.read(directory, list(extra.values()))
+    module = _module(reader, directory, tuple(extra.values()))
     if module.errors or any(HOLE in name for name in module.outputs):
         doubt = doubt or "part of its module, or of a generated file, cannot be read"
     return UnitModule(module, doubt, generated)
+
+
+# Units that share a module mostly generate the same text into it, and can share the result.
+_source = lru_cache(maxsize=1024)(Source)
+_module = lru_cache(maxsize=1024)(ModuleReader.read)
 
 
 def terraform_settings(unit: Unit) -> list[Attribute]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import textwrap
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import groupby
 
 from tgdag.diagnostics import Finding, counted
@@ -17,6 +18,7 @@ from tgdag.render.junit import Case, Suite, finding_case
 from tgdag.render.terminal import PLAIN, Painter, lines, table
 
 _PER_RULE = 5
+_DETAILS = 30
 _WIDTH = 80
 
 
@@ -26,13 +28,20 @@ def render_report(report: Report, paint: Painter = PLAIN, *, everything: bool = 
     for (severity, rule), group in groupby(report.findings, lambda f: (f.severity, f.rule)):
         findings = list(group)
         shown = findings if everything or severity == "error" else findings[:_PER_RULE]
-        parts += [render_finding(finding, paint) for finding in shown]
+        parts += [render_finding(f if everything else _abridged(f), paint) for f in shown]
         if rest := len(findings) - len(shown):
             remark = f"... and {counted(rest, f'more {rule} {severity}')} (--all shows them)"
             parts.append(lines([paint(remark, "dim")]))
     if everything and report.unjudged:
         parts.append(lines(map(paint, _unjudged(report))))
     return "\n".join([*parts, lines(summary(report))])
+
+
+def _abridged(finding: Finding) -> Finding:
+    if (rest := len(finding.details) - _DETAILS) <= 0:
+        return finding
+    remark = f"... and {counted(rest, 'more line')} (--all shows them)"
+    return replace(finding, details=(*finding.details[:_DETAILS], remark))
 
 
 def _unjudged(report: Report) -> Iterable[str]:

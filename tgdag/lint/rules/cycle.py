@@ -8,6 +8,8 @@ from tgdag.lint.cycle_breaking import Link, edges_to_remove
 from tgdag.lint.project import Project
 from tgdag.lint.rule import Outcomes, Rule
 
+_LONGEST_CHAIN = 20
+
 
 def check(project: Project) -> Outcomes:
     needs = project.needs
@@ -29,7 +31,8 @@ def _finding(project: Project, knot: dag.Needs, unit: str) -> Finding:
         link: [declaration.location for declaration in edge.declarations]
         for link, edge in edges.items()
     }
-    message = f"dependency cycle: {' -> '.join([*shortest, shortest[0]])}"
+    chain = shortest if len(shortest) <= _LONGEST_CHAIN else [*shortest[:2], "...", shortest[-1]]
+    message = f"dependency cycle: {' -> '.join([*chain, chain[0]])}"
     if len(edges) > len(shortest):
         message += f", and others in a knot of {counted(len(knot), 'unit')}"
         message += f" and {counted(len(edges), 'edge')}"

@@ -7,7 +7,7 @@ from tgdag.lint.rule import Outcomes, Rule, Unjudged
 
 
 def check(project: Project) -> Outcomes:
-    always_cached = project.graph.tree.release.version >= (1, 0, 0)
+    always_cached = project.graph.tree.release.always_runs_in_cache
     for unit in project.units:
         if project.backend(unit) or not is_applied(unit):
             continue

@@ -2,33 +2,52 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
 
 from tgdag.diagnostics import Exit, Finding, InputError
 from tgdag.discovery.unit import Unit
-from tgdag.hcl.outline import Body
+from tgdag.hcl.outline import Attribute, Body
 from tgdag.lint.project import Project
 from tgdag.lint.rule import Outcomes, Rule
 
-_READ_AS_HCL = ("read_terragrunt_config", "read_tfvars_file", "include", "values", "autoinclude")
+_VARIABLE_READERS = ("read_tfvars_file", "values")
+_READERS = ("read_terragrunt_config", *_VARIABLE_READERS)
 
 
 def check(project: Project) -> Outcomes:
     yield from project.discovered(RULE.name)
     faults_in = cache(lambda path: _faults(project.files.body(path)))
+    reading_in = cache(_reading_attributes)
     for unit in (*project.units, *project.stacks):
-        for path in _files_used(unit, project):
+        for path in (*_configuration_files(unit, reading_in), *_module_files(unit, project)):
             if project.files.kind(path) == "file":
                 yield from (replace(fault, unit=unit.path) for fault in faults_in(path))
 
 
-def _files_used(unit: Unit, project: Project) -> Iterator[str]:
-    yield from (file.path for file in unit.config.files)
-    for read in unit.reads:
-        if read.kind == "content" and read.function in _READ_AS_HCL:
-            yield read.path
+def _reading_attributes(body: Body) -> list[Attribute]:
+    return [found for found in body.all_attributes() if any(w in found.text for w in _READERS)]
+
+
+def _configuration_files(unit: Unit, reading_in: Callable[[Body], list[Attribute]]) -> list[str]:
+    """`unit.reads` has these too, but evaluates every attribute to find them."""
+    found = dict.fromkeys(file.path for file in unit.config.files)
+    pending = unit.config.files
+    for file in pending:
+        for attribute in reading_in(file.body):
+            file.lazy_value(attribute)
+            for kind, path, function, _, config in file.touches.get(attribute, ()):
+                if kind == "config" and path not in found:
+                    found[path] = None
+                    pending += config.files
+                elif function in _VARIABLE_READERS and not path.endswith(".json"):
+                    found[path] = None
+        found[file.path] = None
+    return list(found)
+
+
+def _module_files(unit: Unit, project: Project) -> Iterator[str]:
     if unit.kind == "unit":
         for directory in dict.fromkeys(filter(None, (unit.directory, unit.module_directory))):
             for module, _ in project.reader.reachable(project.reader.read(directory)):
@@ -37,7 +56,10 @@ def _files_used(unit: Unit, project: Project) -> Iterator[str]:
 
 def _faults(body: Body) -> list[Finding]:
     errors = [error for inner in body.nested() for error in inner.errors]
+    is_json = body.source.path.endswith(".json")
     for attribute in body.all_attributes():
+        if is_json and attribute.section == "variable":
+            continue  # Its strings are plain text, not templates.
         try:
             _ = attribute.expression
         except InputError as error:
