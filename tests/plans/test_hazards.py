@@ -71,6 +71,7 @@ def test_the_recorded_hazards_are_found_at_their_line(tgdag, case, rule, code):
         (f'{{ x = "${{run_cmd("id")}}-${{{ID}}}" }}', "ci-vpc-mock"),
         (f'{{ x = "${{get_env("X_STAGE", "dev")}}-${{{ID}}}" }}', "prod-vpc-mock"),
         ("{ x = merge(dependency.vpc.outputs.net, { c = 1 }) }", {"a": "mock-a", "b": "b", "c": 1}),
+        ('{ x = [for name in ["vpc"] : dependency[name].outputs.id] }', ["vpc-mock"]),
         ('{ for key in ["x"] : key => dependency.vpc.outputs["id"] }', "vpc-mock"),
     ],
 )
@@ -154,6 +155,18 @@ def test_inputs_of_an_include_count_unless_the_unit_overrides_them(hazards, tree
     assert hazards(include + 'inputs = { x = "own" }', {"x": "own"}, created()) == []
 
 
+@pytest.mark.parametrize(
+    "inputs", ["local.shared.inputs", "{ x = local.shared.dependency.network.outputs.id }"]
+)
+def test_a_dependency_in_a_file_that_is_read_counts_too(hazards, tree, inputs):
+    block = f'dependency "network" {{\n  config_path = "vpc"\n  mock_outputs = {MOCKS}\n}}\n'
+    tree({"shared.hcl": block + "inputs = { x = dependency.network.outputs.id }\n"})
+    config = f'locals {{\n  shared = read_terragrunt_config("../shared.hcl")\n}}\ninputs = {inputs}'
+    assert hazards(config, {"x": "vpc-mock"}, created(), block="") == MOCKED
+    assert hazards(config, {"x": "real"}, applied(id="real"), block="") == []
+    assert hazards(config, {"x": "real"}, updated("real", "next"), block="") == STALE
+
+
 GENERATE = f"""generate "made" {{
   path      = "made.tf"
   if_exists = "overwrite"
@@ -171,7 +184,7 @@ def test_a_generated_file_is_judged_by_the_saved_plan(hazards):
 
 def test_without_saved_plans_a_generated_file_is_judged_by_the_dependencys_plan(hazards):
     assert hazards(GENERATE, {}, created()) == MOCKED
-    assert hazards(GENERATE, {}, applied(id="vpc-real")) == []
+    assert hazards(GENERATE, {"unrelated": "vpc-mock"}, applied(id="vpc-real")) == []
 
 
 def test_a_mock_passed_by_extra_arguments_is_found(hazards):

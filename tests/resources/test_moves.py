@@ -119,6 +119,12 @@ def test_a_module_with_one_differing_object_moves_only_the_others(moved):
     assert answer["destroyed"] == ["module.a.x.other"]
 
 
+def test_values_nested_past_the_limit_are_refused(tgdag):
+    deep = json.loads("[" * 200 + "]" * 200)
+    document = plan(gone("x.a", value=deep), new("x.b", value=deep))
+    assert "past the limit on nesting" in tgdag("tf", "moved", "-", stdin=document.encode()).stderr
+
+
 def test_five_thousand_module_instances_are_paired(moved):
     entries = []
     for n in range(5000):

@@ -46,6 +46,7 @@ NOT_STATES = {
     "serial should be a whole number": state(serial="1").encode(),
     "resources[0].mode should be managed, data or": STATE.replace(b'"managed"', b'"MANAGED"'),
     "resources[1].instances[0].status should be": STATE.replace(b'"tainted"', b'"Tainted"'),
+    "not valid JSON: NaN is not a number": state({"x.y": {"size": float("nan")}}).encode(),
     "this is not a state": b'{"name": "package"}',
 }
 

@@ -59,10 +59,9 @@ class Evidence:
         """Whether `text` stands, as a word of its own, where the use would have put it."""
         place = self._saved_file(use)
         if place is None:
-            plan = self._plan
-            found: object = [plan.variables, plan.configuration.data]
-            if use.kind == "input":
-                found = plan.variables.get(str(use.target[0])) if use.target else plan.variables
+            variables = self._plan.variables
+            named = use.kind == "input" and use.target
+            found = variables[str(use.target[0])] if named else variables
             place = json.dumps(found, ensure_ascii=False)
         return re.search(rf"(?<![^\W_]){re.escape(text)}(?![^\W_])", place) is not None
 

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from typing import Literal
 
 from tgdag.diagnostics import Finding, Severity
+from tgdag.discovery.blocks import dependency_blocks
+from tgdag.discovery.config import Config
+from tgdag.discovery.model import Dependency
+from tgdag.discovery.tree import Tree
 from tgdag.discovery.unit import Unit
 from tgdag.hcl.values import Value
 from tgdag.plans.evidence import Evidence
 from tgdag.plans.upstream import Upstream
-from tgdag.plans.uses import Read, Use, find_uses
+from tgdag.plans.uses import Read, Use, find_uses, read_configs
 from tgdag.plans.values import ABSENT, dig, same, strings
 from tgdag.terraform.plan import Change, Plan
 
@@ -26,23 +31,39 @@ def find_hazards(
     outputs_of: Callable[[str], Mapping[str, Change] | None],
     read_saved_files: Callable[[], Mapping[str, str]],
 ) -> Iterator[Finding]:
-    blocks = [(x, outputs_of(x.target) if x.target else None) for x in unit.dependency_blocks]
+    read = read_configs(unit.config)
+    declared = [*_blocks_of(read.values(), unit.tree), *unit.dependency_blocks]
+    blocks = [(x, outputs_of(x.target) if x.target else None) for x in declared]
     if not any(block.mocks or not _steady(outputs) for block, outputs in blocks):
         return
     upstreams = {block.name: Upstream.of(block, outputs) for block, outputs in blocks}
     evidence = Evidence(plan, {name: x.given for name, x in upstreams.items()}, read_saved_files)
-    for use in filter(evidence.reaches_plan, find_uses(unit)):
-        for name in dict.fromkeys(read.dependency for read in use.reads):
-            upstream = upstreams.get(name)
-            # The mocks of a disabled block are its outputs by design.
-            if upstream is None or upstream.block.enabled is False:
-                continue
-            reads = [read for read in use.reads if read.dependency == name]
-            mocked = [read for read in reads if dig(upstream.mocks, read.path) is not ABSENT]
-            if mocked and (sign := _sign_of_mock(use, mocked, upstream, evidence)):
-                yield _mock_finding(unit.path, use, mocked, upstream, sign)
-            elif read := _stale_read(use, reads, upstream, evidence):
-                yield _stale_finding(unit.path, use, read, upstream)
+    # The mocks of a disabled block are its outputs by design.
+    enabled = dict.fromkeys(name for name, x in upstreams.items() if x.block.enabled is not False)
+    for use in filter(evidence.reaches_plan, find_uses(unit.config, read)):
+        by_block: dict[str, list[Read]] = {}
+        for each in use.reads(enabled):
+            by_block.setdefault(each.dependency, []).append(each)
+        for name, reads in by_block.items():
+            yield from _judge(unit.path, use, reads, upstreams[name], evidence)
+
+
+def _blocks_of(configs: Iterable[Config], tree: Tree) -> Iterator[Dependency]:
+    def target(directory: str, written: str) -> str:
+        return tree.files.shown(tree.resolve(directory, written))
+
+    for config in configs:
+        yield from dependency_blocks(config, partial(target, config.directory))
+
+
+def _judge(
+    unit: str, use: Use, reads: list[Read], upstream: Upstream, evidence: Evidence
+) -> Iterator[Finding]:
+    mocked = [read for read in reads if dig(upstream.mocks, read.path) is not ABSENT]
+    if mocked and (sign := _sign_of_mock(use, mocked, upstream, evidence)):
+        yield _mock_finding(unit, use, mocked, upstream, sign)
+    elif read := _stale_read(use, reads, upstream, evidence):
+        yield _stale_finding(unit, use, read, upstream)
 
 
 def _steady(outputs: Mapping[str, Change] | None) -> bool:
@@ -71,15 +92,16 @@ def _sign_of_mock(
         return "value"
     if any(all(alibi.values()) for alibi in alibis) or (use.is_direct and None not in verdicts):
         return None
+    if None in verdicts and upstream.before is not None:
+        # The dependency's plan is better evidence than a string that may have another origin.
+        return "no-real-output" if any(upstream.lacks(read.path) for read in reads) else None
     # Something else in the expression is unknown, or is not here what it was in the run.
     suspects = _mock_strings(reads, upstream).difference(strings(real))
     if any(evidence.mentions(use, text) for text in suspects):
         return "value"
     if None not in verdicts:
         return None
-    if upstream.before is None:
-        return "no-real-output" if upstream.block.skip_outputs is True else "cannot-tell"
-    return "no-real-output" if any(upstream.lacks(read.path) for read in reads) else None
+    return "no-real-output" if upstream.block.skip_outputs is True else "cannot-tell"
 
 
 def _mock_strings(reads: list[Read], upstream: Upstream) -> set[str]:

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from tgdag.diagnostics import InputError, Location
-from tgdag.discovery.config_file import ConfigFile
-from tgdag.discovery.unit import Unit
+from tgdag.discovery.config import Config
+from tgdag.discovery.config_file import Bound
+from tgdag.discovery.exposed import ConfigView
+from tgdag.discovery.parts import value_of_part
 from tgdag.hcl import nodes
-from tgdag.hcl.outline import Attribute
 from tgdag.hcl.references import references
 from tgdag.hcl.values import Value
 from tgdag.plans.values import dig
 
 Path = tuple[str | int, ...]
+Kind = Literal["input", "file", "setting"]
 Scenario = Mapping[str, Value]
 """The outputs that each dependency block, by name, is taken to have."""
 
@@ -32,26 +34,32 @@ class Read(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Use:
-    kind: Literal["input", "file", "setting"]
+    """An expression, or a part of one, whose value ends up in the plan."""
+
+    kind: Kind
     target: Path
     """An input's place among the variables, a generated file's name, or a setting's."""
-    reads: tuple[Read, ...]
-    attribute: Attribute
-    file: ConfigFile
+    bound: Bound
+    node: nodes.Node
+
+    def reads(self, blocks: Collection[str]) -> Iterator[Read]:
+        for path, node, _ in references(self.node):
+            for name, below in _outputs_named(path, blocks):
+                # The line is not kept for showing, as it may hold other inputs.
+                yield Read(name, below, replace(self.bound.attribute.locate(node), text=""))
 
     @property
     def is_direct(self) -> bool:
         """Whether it is a reference and nothing more."""
-        expression = self.attribute.expression
-        return references(expression)[0].node is expression
+        return any(reference.node is self.node for reference in references(self.node))
 
     def value(self, scenario: Scenario) -> Value:
         """Evaluated as `[for dependency in [SCENARIO] : EXPRESSION][0]`, to bind the name."""
-        node = self.attribute.expression
+        start, end = self.node.start, self.node.end
         blocks: Value = {name: {"outputs": outputs} for name, outputs in scenario.items()}
-        once = nodes.Literal(node.start, node.end, [blocks])
-        loop = nodes.For(node.start, node.end, None, "dependency", once, None, node)
-        return dig(self.file.value(_Part(self.attribute, loop)), [0])
+        once = nodes.Literal(start, end, [blocks])
+        loop = nodes.For(start, end, None, "dependency", once, None, self.node)
+        return dig(value_of_part(*self.bound, loop), [0])
 
     def __str__(self) -> str:
         name = ".".join(map(str, self.target))
@@ -59,30 +67,61 @@ class Use:
         return labels.get(self.kind, name) if name else "the inputs"
 
 
-def find_uses(unit: Unit) -> list[Use]:
+def _outputs_named(path: Path, blocks: Collection[str]) -> list[tuple[str, Path]]:
+    """`dependency` may also be reached through another file, as `local.common.dependency`."""
+    if path == ("dependency",):  # picked by a computed key, so it may be any
+        return [(name, ()) for name in blocks]
+    steps = path[path.index("dependency") + 1 :] if "dependency" in path else ()
+    if steps and steps[0] in blocks and steps[1:2] in ((), ("outputs",)):
+        return [(str(steps[0]), steps[2:])]
+    return []
+
+
+def read_configs(config: Config) -> dict[str, Config]:
+    """By the local that holds each, the files read that have dependency blocks of their own."""
+    views = {
+        name: layer.lazy_value(attribute)
+        for layer in config.layers
+        for body in layer.locals_bodies
+        for name, attribute in body.attributes.items()
+        if attribute.text.startswith("read_terragrunt_config")
+    }
+    return {
+        name: view.config
+        for name, view in views.items()
+        if isinstance(view, ConfigView) and view.config.blocks("dependency")
+    }
+
+
+def find_uses(config: Config, read: Mapping[str, Config]) -> list[Use]:
     """Hooks are left out: they are evaluated again when the plan is applied."""
-    return [*_inputs(unit), *_generated(unit), *_settings(unit)]
+    inputs = _inputs(config)
+    for name, other in read.items():
+        if any(_refers_to_inputs(use.node, ("local", name)) for use in inputs):
+            inputs += _inputs(other)
+    return [*inputs, *_generated(config), *_settings(config)]
 
 
-def _inputs(unit: Unit) -> list[Use]:
+def _inputs(config: Config) -> list[Use]:
     uses: list[Use] = []
-    layers = unit.config.layers
-    for layer in layers:
-        attribute = layer.body.attributes.get("inputs")
-        if not attribute or not (root := _expression(attribute)):
-            continue
-        parts = list(_split(root, ()))
-        if all(other.merge_strategy != "deep" for other in layers):
-            overridden = {target[:1] for target, node in parts if target and not _inherits(node)}
+    shallow = all(layer.merge_strategy != "deep" for layer in config.layers)
+    for layer in config.layers:
+        parts = [
+            replace(whole, target=target, node=node)
+            for whole in _use("input", (), layer.bind(layer.body, "inputs"))
+            for target, node in _split(whole.node, ())
+        ]
+        if shallow and uses:
+            # An override that builds on `include.x.inputs` keeps what the include put there.
+            own = (x for x in parts if x.target and not _refers_to_inputs(x.node, ("include",)))
+            overridden = {use.target[:1] for use in own}
             uses = [use for use in uses if use.target[:1] not in overridden]
-        for target, node in parts:
-            uses += _use("input", target, _Part(attribute, node), layer)
+        uses += parts
     return uses
 
 
-def _inherits(node: nodes.Node) -> bool:
-    """An override that builds on `include.x.inputs` keeps what the include put there."""
-    return any(path[0] == "include" and "inputs" in path for path, _, _ in references(node))
+def _refers_to_inputs(node: nodes.Node, owner: Path) -> bool:
+    return any(path[: len(owner)] == owner and "inputs" in path for path, _, _ in references(node))
 
 
 def _split(node: nodes.Node, target: Path) -> Iterator[tuple[Path, nodes.Node]]:
@@ -100,65 +139,33 @@ def _split(node: nodes.Node, target: Path) -> Iterator[tuple[Path, nodes.Node]]:
         yield target, node
 
 
-def _generated(unit: Unit) -> Iterator[Use]:
-    in_force = {block.label: (file, block.body) for file, block in unit.config.blocks("generate")}
+def _generated(config: Config) -> Iterator[Use]:
+    in_force = {block.label: (file, block.body) for file, block in config.blocks("generate")}
     for label, (file, body) in in_force.items():
-        contents, path, disable = map(body.attributes.get, ("contents", "path", "disable"))
-        if contents and not (disable and file.value(disable) is True):
-            name = file.value(path) if path else None
-            yield from _use("file", (name if isinstance(name, str) else label,), contents, file)
+        contents, path, disable = (file.bind(body, x) for x in ("contents", "path", "disable"))
+        if not (disable and disable.value is True):
+            name = path.value if path else None
+            yield from _use("file", (name if isinstance(name, str) else label,), contents)
 
 
-def _settings(unit: Unit) -> Iterator[Use]:
+def _settings(config: Config) -> Iterator[Use]:
     """What reaches the plan by ways that its files do not show directly."""
     for name in ("generate", "remote_state"):
-        if bound := unit.config.attribute(None, name):
-            yield from _use("setting", (name,), bound.attribute, bound.file)
-    if bound := unit.config.attribute("remote_state", "config"):
-        yield from _use("setting", ("remote_state",), bound.attribute, bound.file)
-    for file, block in unit.config.blocks("terraform"):
+        yield from _use("setting", (name,), config.attribute(None, name))
+    yield from _use("setting", ("remote_state",), config.attribute("remote_state", "config"))
+    for file, block in config.blocks("terraform"):
         for extra in block.body.blocks_of("extra_arguments"):
-            commands = extra.body.attributes.get("commands")
-            listed = file.value(commands) if commands else None
+            commands = file.bind(extra.body, "commands")
+            listed = commands.value if commands else None
             if not isinstance(listed, list) or "plan" in listed:
                 for attribute in extra.body.attributes.values():
-                    yield from _use("setting", ("extra_arguments", extra.label), attribute, file)
+                    target = ("extra_arguments", extra.label)
+                    yield from _use("setting", target, Bound(file, attribute))
 
 
-def _use(
-    kind: Literal["input", "file", "setting"], target: Path, attribute: Attribute, file: ConfigFile
-) -> Iterator[Use]:
-    root = _expression(attribute)
-    reads = tuple(
-        # The line is not kept for showing, as it may hold other inputs.
-        Read(str(path[1]), path[3:], replace(attribute.locate(node), text=""))
-        for path, node, _ in (references(root) if root else ())
-        if path[0] == "dependency" and len(path) > 1 and path[2:3] in ((), ("outputs",))
-    )
-    if reads:
-        yield Use(kind, target, reads, attribute, file)
-
-
-def _expression(attribute: Attribute) -> nodes.Node | None:
+def _use(kind: Kind, target: Path, bound: Bound | None) -> list[Use]:
+    """Nothing for a syntax error, with which Terragrunt would have made no plan."""
     try:
-        return attribute.expression
+        return [Use(kind, target, bound, bound.attribute.expression)] if bound else []
     except InputError:
-        return None
-
-
-class _Part(Attribute):
-    """One node of an attribute, to be evaluated alone."""
-
-    __slots__ = ("_node", "_whole")
-
-    def __init__(self, whole: Attribute, node: nodes.Node) -> None:
-        super().__init__(whole.name, whole.section, whole.source, whole.start, whole.start)
-        self._whole = whole
-        self._node = node
-
-    @property
-    def expression(self) -> nodes.Node:
-        return self._node
-
-    def locate(self, node: nodes.Node) -> Location:
-        return self._whole.locate(node)
+        return []

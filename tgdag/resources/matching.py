@@ -7,6 +7,8 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
+from tgdag import limits
+
 T = TypeVar("T")
 
 # A shape says how each part of a planned value is compared: not at all, as empty, or exactly.
@@ -32,7 +34,7 @@ def match(old: Mapping[T, Any], new: Mapping[T, Wanted]) -> list[Match[T]]:
     """Group by hashing, once per shape: comparing all pairs is too slow for a large `count`."""
     by_shape: dict[_Shape, dict[Hashable, Match[T]]] = defaultdict(dict)
     for item, wanted in new.items():
-        shape = _shape(*wanted)
+        shape = _shape(wanted.value, wanted.unknown)
         by_shape[shape].setdefault(_project(wanted.value, shape), Match([], [])).new.append(item)
     for shape, groups in by_shape.items():
         for item, value in old.items():
@@ -41,14 +43,15 @@ def match(old: Mapping[T, Any], new: Mapping[T, Wanted]) -> list[Match[T]]:
     return [group for groups in by_shape.values() for group in groups.values() if group.old]
 
 
-def _shape(value: Any, unknown: Any) -> _Shape:
+def _shape(value: Any, unknown: Any, depth: int = 0) -> _Shape:
+    limits.NESTING.check(depth)
     if unknown is True:
         return _UNKNOWN
     masks, parts = dict(_parts(unknown)), dict(_parts(value))
     if not masks and not parts:
         return _UNSET if value is None else _EXACT
     keys = sorted({*parts, *masks}, key=str)
-    return tuple((key, _shape(parts.get(key), masks.get(key))) for key in keys)
+    return tuple((key, _shape(parts.get(key), masks.get(key), depth + 1)) for key in keys)
 
 
 def _parts(value: Any) -> Iterable[tuple[str | int, Any]]:

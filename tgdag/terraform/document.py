@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 import sys
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NoReturn, TypeVar
 
 from tgdag import limits, textio
 from tgdag.diagnostics import InputError, Location
@@ -116,8 +116,12 @@ def parse_document(data: bytes, name: str) -> Record:
     text = textio.decode(data, name)
     if _EVENT.match(text):
         raise InputError("this is the event log of a run with -json", place, help=_SHOW_JSON)
+
+    def refuse(constant: str) -> NoReturn:
+        raise InputError(f"not valid JSON: {constant} is not a number", place)
+
     try:
-        document = Record(textio.parse_json(text, name), name)
+        document = Record(textio.parse_json(text, name, parse_constant=refuse), name)
     except InputError as error:
         raise _mistaken_for_json(text, place) or error from None
     if kind_of(document) == "encrypted":
