@@ -25,7 +25,8 @@ def test_the_static_graph_has_the_reachability_of_tofu_graph(tgdag, tree, seed):
     assert reachable(static.json["edges"]) == reachable(real["edges"]) != set()
 
 
-@pytest.mark.parametrize("seed", range(SEEDS // 6))
+# In 22, a resource waits for a module that has an unused input.
+@pytest.mark.parametrize("seed", sorted({22, *range(SEEDS // 6)}))
 def test_real_applies_and_destroys_keep_the_order_of_every_kind_of_graph(tgdag, tree, seed):
     top = tree(random_module(seed, size=10, pauses=True))
 

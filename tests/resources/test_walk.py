@@ -121,6 +121,20 @@ def test_instances_of_a_module_do_not_wait_for_each_other(walk, key, code):
     assert walk(text, 'module "m" { source = "./m" }', files={"m/main.tf": CHAIN}).code == code
 
 
+def test_an_apply_does_not_wait_for_an_input_that_a_module_leaves_unused(walk):
+    call = 'module "m" {\nsource = "./m"\nunused = t_r.a.id\n}\n'
+    main = resource("a") + call + resource("b", "depends_on = [module.m]")
+    files = {
+        "m/main.tf": 'variable "unused" {}\n' + resource("c"),
+        "g.dot": "digraph G { t_r.b -> t_r.a; t_r.b -> module.m.t_r.c }",
+    }
+    inner, outer = ["+module.m.t_r.c", "=module.m.t_r.c"], ["+t_r.b", "=t_r.b"]
+    valid = log("+t_r.a", *inner, *outer, "=t_r.a", DONE)
+    assert rules(walk(valid, main, files=files)) == []
+    assert rules(walk(valid, main, graph="g.dot")) == ["order-uncertain"]
+    assert rules(walk(log(*outer, *inner, DONE), main)) == ["order-violation"]
+
+
 def test_reads_made_while_planning_are_no_part_of_the_apply(walk):
     main = resource("a") + 'data "t_d" "d" { x = t_r.a.name }'
     plan = ["?data.t_d.d", "!data.t_d.d", "Plan: 1 to add, 0 to change, 0 to destroy."]

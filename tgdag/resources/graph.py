@@ -21,6 +21,8 @@ class Edge(NamedTuple):
     """Where the waiter's side of it is written."""
     keys: frozenset[Key] | None
     """The instances that are awaited; None for all."""
+    firm: bool = True
+    """False if it leads only through values that a module does not use, which an apply prunes."""
 
 
 @dataclass(frozen=True)
@@ -115,18 +117,19 @@ def _contract(wiring: Wiring, needs: dag.Needs) -> dict[str, dict[str, Edge]]:
     """Join each resource to the nearest ones behind its helpers, keeping how they are joined."""
     behind: dict[str, dict[str, Edge]] = {}
 
+    def beyond(wire: Wire) -> dict[str, Edge]:
+        if wire.target not in wiring.resources:
+            return behind.get(wire.target, {})
+        keys = None if wire.key is None else frozenset([wire.key])
+        return {wire.target: Edge(wire.kind, wire.location, keys)}
+
     def edges_of(wires: Iterable[Wire]) -> dict[str, Edge]:
         found: dict[str, Edge] = {}
         for wire in wires:
-            own = Edge(
-                wire.kind, wire.location, None if wire.key is None else frozenset([wire.key])
-            )
-            direct = wire.target in wiring.resources
-            for target, far in (
-                {wire.target: own} if direct else behind.get(wire.target, {})
-            ).items():
+            for target, far in beyond(wire).items():
                 kind = "explicit" if far.kind == "explicit" else wire.kind
-                found[target] = _merge(found.get(target), Edge(kind, wire.location, far.keys))
+                edge = Edge(kind, wire.location, far.keys, wire.firm and far.firm)
+                found[target] = _merge(found.get(target), edge)
         return found
 
     helpers = dag.restrict(needs, needs.keys() - wiring.resources.keys())
@@ -142,8 +145,10 @@ def _contract(wiring: Wiring, needs: dag.Needs) -> dict[str, dict[str, Edge]]:
 def _merge(first: Edge | None, second: Edge) -> Edge:
     if first is None:
         return second
-    keys = None if first.keys is None or second.keys is None else first.keys | second.keys
     kept = second if first.kind == "explicit" and second.kind != "explicit" else first
+    if first.firm != second.firm:
+        return kept._replace(keys=(first if first.firm else second).keys, firm=True)
+    keys = None if first.keys is None or second.keys is None else first.keys | second.keys
     return kept._replace(keys=keys)
 
 

@@ -76,7 +76,12 @@ class _Wirer:
         outline = frame.outline
         called = {name: self._called(frame, call) for name, call in frame.module.calls.items()}
         for name, item in outline.items.items():
-            self._declare(frame, frame.vertex(name), item.location)
+            self._declare(
+                frame,
+                frame.vertex(name),
+                _bare(item.location),
+                lasts=name in frame.module.resources,
+            )
             self._wire(frame, frame.vertex(name), item.uses, called)
         own = {name: frame.vertex(vertex) for name, vertex in outline.providers.items()}
         passed = {name for name in outline.placeholders if name in frame.providers}
@@ -103,9 +108,9 @@ class _Wirer:
     ) -> _Frame | None:
         address, place = frame.vertex(f"module.{call.name}"), _bare(call.declaration.location)
         item, module = frame.outline.calls[call.name], called[call.name]
-        self._declare(frame, address, place)
-        self._declare(frame, _start(address), place)
-        self.wires[address].append(Wire(_start(address), place, "implicit"))
+        self._declare(frame, address, place, lasts=True)
+        self._declare(frame, _start(address), place, lasts=False)
+        self.wires[address].append(Wire(_start(address), place, "implicit", firm=False))
         self._wire(frame, _start(address), item.uses, called)
         for variable, uses in item.inputs.items():
             declared = module is not None and variable in module.variables
@@ -145,12 +150,13 @@ class _Wirer:
         limits.NESTING.check(len(frame.callers), place)
         return self._reader.read(directory)
 
-    def _declare(self, frame: _Frame, vertex: str, location: Location) -> None:
+    def _declare(self, frame: _Frame, vertex: str, place: Location, *, lasts: bool) -> None:
+        """Only a vertex that `lasts` is in an apply whether or not a change needs it."""
         wires = self.wires.setdefault(vertex, [])
-        limits.RESOURCE_GRAPH.check(len(self.wires), _bare(location))
+        limits.RESOURCE_GRAPH.check(len(self.wires), place)
         if frame.address:
-            wires.append(Wire(_start(frame.address), _bare(location), "implicit"))
-            self.wires[frame.address].append(Wire(vertex, _bare(location), "implicit"))
+            wires.append(Wire(_start(frame.address), place, "implicit"))
+            self.wires[frame.address].append(Wire(vertex, place, "implicit", firm=lasts))
 
     def _wire(
         self, frame: _Frame, vertex: str, uses: Iterable[Use], called: Mapping[str, Module | None]

@@ -26,7 +26,7 @@ def redundant_depends_on(wiring: Wiring, needs: dag.Needs) -> list[Finding]:
     reach: dict[str, int] = {}
     findings = []
     for vertex in dag.order(needs):
-        wires = wiring.wires[vertex]
+        wires = [wire for wire in wiring.wires[vertex] if wire.firm]
         brings = [reach[wire.target] | _own_bits(wire, shift) for wire in wires]
         reach[vertex] = reduce(or_, brings, 0)
         # On a data source, `depends_on` also puts the read off until the apply.

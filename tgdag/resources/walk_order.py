@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from tgdag.diagnostics import Exit, Finding, Location, counted
@@ -67,9 +68,9 @@ def check_order(apply: Apply, graph: ResourceGraph) -> Order:
     violations, findings = [], []
     for link in judgement.violated:
         seen = Violation(operations[int(link.waiter)], operations[int(link.blocker)], edges[link])
-        certain = placed.is_certain(seen)
-        violations += [seen] if certain else []
-        findings.append(_out_of_order(seen, apply.file, certain=certain))
+        doubt = placed.doubt_about(seen)
+        violations += [] if doubt else [seen]
+        findings.append(_out_of_order(seen, apply.file, doubt))
     if placed.strangers:
         findings.append(_not_in_graph(placed.strangers, apply.file, graph))
     undecided = any(
@@ -112,6 +113,8 @@ class _Placement:
         """For each operation and each of its edges, the awaited operation that ended last."""
         for waiter, awaited in self._graph.pairs:
             edge = self._graph.edges[waiter][awaited]
+            if not edge.firm:
+                continue
             if not self._graph.reversible:
                 sides = ((node, node.endswith(" (destroy)")) for node in (waiter, awaited))
                 yield from self._pairs(*sides, edge=edge)
@@ -147,11 +150,30 @@ class _Placement:
                 last[address.module[:depth], address.key if by_key else None] = index
         return self._indexes[known]
 
-    def is_certain(self, violation: Violation) -> bool:
-        """Only `.tf` files show whether a reference names one instance of a block, or all."""
-        address = violation.awaited.address
-        exact = self._graph.origin == "module" or str(address) in self._graph.resources
-        return exact or address.key is None or violation.awaited.action == "delete"
+    def doubt_about(self, violation: Violation) -> str | None:
+        """What would excuse it. Without the `.tf` files, not every edge is sure to bind."""
+        graph, (waiter, awaited, _) = self._graph, violation
+        if graph.origin == "module" or not graph.reversible or awaited.action == "delete":
+            return None
+        if awaited.address.key is not None and str(awaited.address) not in graph.resources:
+            return "the reference names another instance"
+        if node_of(waiter, graph) in self._behind_modules:
+            return "the edge leads through an input that a module does not use"
+        return None
+
+    @cached_property
+    def _behind_modules(self) -> set[str]:
+        """The nodes that wait, directly or not, for a resource of a module that they are not in."""
+        found: set[str] = set()
+        resources, needs = self._graph.resources, self._graph.needs
+        for node in dag.order(needs):
+            around = f"{resources[node].module}."
+            modules = filter(None, (resources[other].module for other in needs[node]))
+            if not found.isdisjoint(needs[node]) or any(
+                not around.startswith(f"{m}.") for m in modules
+            ):
+                found.add(node)
+        return found
 
 
 def _shared_depth(first: Module, second: Module) -> int:
@@ -161,7 +183,7 @@ def _shared_depth(first: Module, second: Module) -> int:
     )
 
 
-def _out_of_order(violation: Violation, file: str, *, certain: bool) -> Finding:
+def _out_of_order(violation: Violation, file: str, doubt: str | None) -> Finding:
     waiter, awaited, edge = violation
     ended = Location(file, awaited.end.line)
     outcome = {"complete": "ended", "errored": "failed", "unfinished": "was still running"}
@@ -174,10 +196,10 @@ def _out_of_order(violation: Violation, file: str, *, certain: bool) -> Finding:
         f"the edge is at {edge.location}",
     )
     place, related = Location(file, waiter.start.line), (ended, edge.location)
-    if certain:
+    if doubt is None:
         help = "if the configuration has changed since this run, give the graph that it ran with"
         return Finding("order-violation", "error", message, place, None, details, help, related)
-    help = "that is valid if the reference names another instance; the module's directory shows it"
+    help = f"that is valid if {doubt}; only the module's directory can tell"
     return Finding("order-uncertain", "warning", message, place, None, details, help, related)
 
 

@@ -32,6 +32,8 @@ class Wire(NamedTuple):
     kind: EdgeKind = "unknown"
     key: Key = None
     """Set where a reference names one instance, as `a[0].id` does."""
+    firm: bool = True
+    """False for a wire that is in the graph of a plan, but that an apply may prune."""
 
 
 class Wiring(NamedTuple):
