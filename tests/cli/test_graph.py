@@ -44,7 +44,7 @@ def test_dot_is_the_default(tree, tgdag):
     result = tgdag("graph")
     assert (result.code, result.stderr) == (0, "")
     assert '  "app" -> "vpc" [style = "dashed"];\n' in result.stdout
-    assert 'label = "dashed arrow - order only\\l";' in result.stdout
+    assert 'label = "dashed arrow: order only\\l";' in result.stdout
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ def as_diagram(view: GraphView) -> diagram.Diagram:
     return diagram.Diagram(
         [_node(node) for node in view.nodes],
         [_edge(link) for link in view.links],
-        legend=[f"{look.described} - {look.meaning}" for look in looks],
+        legend=[f"{look.described}: {look.meaning}" for look in looks],
     )
 
 

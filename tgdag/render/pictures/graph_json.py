@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from tgdag.diagnostics import Finding
 from tgdag.discovery.model import Mocks
-from tgdag.hcl.values import Unknown, Value
+from tgdag.hcl.values import Unknown, Value, first_unknown
 from tgdag.render.json import findings_data
 from tgdag.views.graph import GraphView, Link, Node, reduced
 
@@ -61,6 +61,7 @@ def _mocks(mocks: Mocks) -> dict[str, object]:
 
 
 def _plain(value: Value) -> object:
+    first_unknown(value)  # holds the limits on size and depth
     if isinstance(value, dict):
         return {key: _plain(value[key]) for key in sorted(value)}
     if isinstance(value, list):

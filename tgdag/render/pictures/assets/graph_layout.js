@@ -77,8 +77,9 @@ function addLanes(arrows) {
     const step = Math.sign(arrow.from.column - arrow.to.column);
     const shared = ((arrow.to.lanes ??= {})[`${arrow.look} ${step}`] ??= []);
     const wanted = span(arrow) - 1;
-    if (wanted - shared.length > spare) continue;
-    for (; shared.length < wanted; spare--) {
+    spare -= wanted;
+    if (spare < 0) return;
+    while (shared.length < wanted) {
       const previous = shared.at(-1) ?? arrow.to;
       const lane = { column: previous.column + step, width: 0, room: LANE, left: [], right: [] };
       join(previous, lane);

@@ -65,7 +65,8 @@ function show(parameters) {
   };
   byId("reduce").checked = view.reduce;
   byId("only").checked = view.only;
-  refill(byId("details"), unit && unitDetails(chains, view)).hidden = !unit;
+  showDetails(unit && unitDetails(chains, view));
+  viewport.measure();
   const only = view.only && unit;
   const key = JSON.stringify([view.depth, [...view.flipped], view.reduce, only && unit.path]);
   if (key !== picture?.key) draw(key, only);

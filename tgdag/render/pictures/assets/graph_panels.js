@@ -65,6 +65,9 @@ function edgeItem(edge, other, view) {
   );
 }
 
+const findingsOf = (path) =>
+  data.findings.filter((finding) => finding.unit === path || finding.other_units.includes(path));
+
 function unitDetails(chains, view) {
   const { unit } = chains;
   const directory = unit.directories.at(-1);

@@ -12,6 +12,7 @@ class Viewport {
 
   constructor(canvas, scene) {
     Object.assign(this, { canvas, scene });
+    new ResizeObserver(() => this.measure()).observe(canvas);
     canvas.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
     canvas.addEventListener("pointerdown", (event) => {
       if (event.button === 0) this.#pointers.set(event.pointerId, event);
@@ -25,8 +26,9 @@ class Viewport {
     canvas.addEventListener("click", (event) => this.#dragged > 4 && event.stopPropagation(), true);
   }
 
-  get frame() {
-    return this.canvas.getBoundingClientRect();
+  /** The frame is kept, since asking for it after each change would lay the scene out each time. */
+  measure() {
+    this.frame = this.canvas.getBoundingClientRect();
   }
 
   pan(right, down) {

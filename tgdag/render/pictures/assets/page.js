@@ -42,8 +42,14 @@ function findingBlock(finding) {
   );
 }
 
-const findingsOf = (path) =>
-  data.findings.filter((finding) => finding.unit === path || finding.other_units.includes(path));
+/** Fills the panel on the right, or hides it. If the keyboard was in it, it stays there. */
+function showDetails(content) {
+  const panel = byId("details");
+  const focused = panel.contains(document.activeElement);
+  refill(panel, content).hidden = !content;
+  panel.scrollTop = 0;
+  if (focused) panel.querySelector("button")?.focus();
+}
 
 /** Calls `show` with the URL fragment's parameters, now and whenever they change. */
 function followFragment(show) {

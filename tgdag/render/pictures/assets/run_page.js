@@ -25,7 +25,7 @@ function show(parameters) {
   const unit = run?.units.get(parameters.get("unit"));
   selection = unit ? { run, unit } : null;
   for (const connector of document.querySelectorAll(".connector")) connector.remove();
-  refill(byId("details"), unit && unitDetails(run, unit)).hidden = !unit;
+  showDetails(unit && unitDetails(run, unit));
   light();
   const bar = unit && run.bars.get(unit.path);
   if (!bar) return;
