@@ -1,7 +1,7 @@
 """`--durations`: from the files that users name to how long each unit takes."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 from typing import Annotated
 
 import typer
@@ -38,9 +38,9 @@ class _PeekedFile(LogFile):
 
     def peek(self) -> str:
         rest = super().blocks()
-        head = next(rest, "")
-        self._blocks = chain([head], rest)
-        return head
+        head = list(islice(rest, 2))  # a last line with no line end is a block of its own
+        self._blocks = chain(head, rest)
+        return "\n".join(head)
 
     def blocks(self) -> Iterator[str]:
         return self._blocks
@@ -55,7 +55,9 @@ def read_durations(files: Sequence[str] | None, graph: UnitGraph) -> list[Source
             if looks_like_table(file.peek()):
                 sources.append(parse_table(_whole_text(file), file.name))
             else:
-                sources += _past_runs(file, graph)
+                from tgdag.runlog.durations import past_runs
+
+                sources += past_runs(graph, file)
     return sources
 
 
@@ -68,7 +70,3 @@ def _whole_text(file: LogFile) -> str:
     if file.cut_short:
         raise InputError("the gzip data ends too early", Location(file.name))
     return "\n".join(blocks)
-
-
-def _past_runs(file: LogFile, graph: UnitGraph) -> list[Source]:
-    raise InputError("durations cannot be read from this file", Location(file.name))

@@ -41,7 +41,7 @@ def _recovery(sources: Sequence[Source]) -> str:
     corrected = [source for source in sources if source.kind in ("report", "log")]
     total = sum(sum(values) for source in corrected for values in source.seconds.values())
     share = sum(source.recovered for source in corrected) / total if total else 0
-    return f"corrected for the time that units hold a slot unseen: {share:.0%} of the total"
+    return f"corrected for slot time that logs and reports do not show: {share:.0%} of the work"
 
 
 def timing_data(timing: Timing) -> dict[str, object]:
