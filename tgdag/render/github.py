@@ -40,10 +40,10 @@ def _annotation(command: str, finding: Finding, directory: str) -> str:
             "endColumn": place.end_column,
         }
     properties["title"] = f"tgdag: {finding.rule}"
-    return _command(command, properties, [finding.message, *_explanation(finding)])
+    return _command(command, properties, [finding.message, *explanation(finding)])
 
 
-def _explanation(finding: Finding) -> list[str]:
+def explanation(finding: Finding) -> list[str]:
     """What follows a finding's message, as plain lines."""
     rows = list(finding.details)
     if finding.other_units:

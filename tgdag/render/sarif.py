@@ -10,7 +10,7 @@ from urllib.parse import quote
 from tgdag.diagnostics import Finding, Location
 from tgdag.lint.baseline import Identity, identity
 from tgdag.lint.rule import Rule
-from tgdag.render.github import _explanation as explanation
+from tgdag.render.github import explanation
 from tgdag.render.json import render_json
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"

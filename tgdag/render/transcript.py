@@ -1,0 +1,68 @@
+"""A log regrouped by unit, a piece at a time, since it may be larger than memory."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from tgdag.render.json import render_json
+from tgdag.render.terminal import Painter, lines, printable
+from tgdag.runlog.transcript import Chapter, Line, Transcript
+
+_BATCH = 2_000
+_UNSAFE_IN_NAMES = re.compile(r'[\x00-\x1f<>:"|?*\\\ud800-\udfff]|^\.+$')
+
+
+def _batches(rows: Iterable[Line]) -> Iterator[list[Line]]:
+    rows = iter(rows)
+    return iter(lambda: list(islice(rows, _BATCH)), [])
+
+
+def chapter_text(transcript: Transcript, chapter: Chapter) -> Iterator[str]:
+    for batch in _batches(transcript.lines(chapter)):
+        yield lines(printable(line.shown) for line in batch)
+
+
+def render_transcript(
+    transcript: Transcript, chapters: Sequence[Chapter], paint: Painter
+) -> Iterator[str]:
+    for index, chapter in enumerate(chapters):
+        title = chapter.unit or "lines with no unit"
+        facts = [chapter.result, f"run {chapter.run}" if transcript.runs > 1 else None]
+        if known := ", ".join(filter(None, facts)):
+            title += f" ({known})"
+        yield ("\n" if index else "") + paint(f"==> {title} <==", "bold") + "\n"
+        yield from chapter_text(transcript, chapter)
+
+
+def render_transcript_json(transcript: Transcript, chapters: Sequence[Chapter]) -> Iterator[str]:
+    yield '{"units": ['
+    for index, chapter in enumerate(chapters):
+        head = render_json({"path": chapter.unit, "run": chapter.run, "result": chapter.result})
+        yield ("," if index else "") + "\n" + head.rstrip("}\n") + ',\n  "lines": ['
+        for number, batch in enumerate(_batches(transcript.lines(chapter))):
+            rows = [
+                {"line": row.number, "level": row.level or None, "text": row.shown} for row in batch
+            ]
+            yield ("," if number else "") + render_json(rows)[1:].rstrip("]\n")
+        yield "\n]}"
+    yield "\n]}\n"
+
+
+def file_names(chapters: Iterable[Chapter]) -> dict[str, list[Chapter]]:
+    """A relative file for each unit. Whatever a log calls a unit, the file stays below the top."""
+    units: dict[str | None, list[Chapter]] = {}
+    for chapter in chapters:
+        units.setdefault(chapter.unit, []).append(chapter)
+    files: dict[str, list[Chapter]] = {}
+    taken: set[str] = set()
+    for unit, own in units.items():
+        path = "_no-unit" if unit is None else "_root" if unit == "." else unit
+        parts = [_UNSAFE_IN_NAMES.sub("_", part) for part in path.split("/") if part]
+        stem = "/".join(parts).replace(".log/", "_log/") or "_"
+        while stem.casefold() in taken:
+            stem += "_"
+        taken.add(stem.casefold())
+        files[f"{stem}.log"] = own
+    return files

@@ -1,0 +1,1 @@
+"""Captured runs: reading logs and reports, and judging them against the graph."""

@@ -1,0 +1,240 @@
+"""Records to evidence, in one pass, keeping a few records for each unit.
+
+A prefix says which unit a line is about, not that the unit is running: to read a dependency's
+outputs, Terragrunt runs `init` and hooks under the dependency's prefix in the dependent's turn.
+So each line is kept as the `Sign` that it is, and only some signs later place a unit in time.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from tgdag.discovery.model import Command
+from tgdag.runlog import phrases
+from tgdag.runlog.evidence import Evidence, Sign, Trail
+from tgdag.runlog.records import Record
+
+_JITTER = 0.05
+"""Seconds by which concurrent writers put lines out of order."""
+_NO_LIMIT = 2**31 - 1
+_ECHOES = 20
+
+_WORK: dict[str, tuple[Sign, ...]] = {
+    "planned": ("planned",),
+    "plan_end": ("succeeded",),
+    "creating": ("changing", "forward"),
+    "destroying": ("changing",),
+    "applied": ("changing", "succeeded"),
+    "destroyed": ("changing", "succeeded", "destroy"),
+    "valid": ("succeeded", "forward"),
+}
+
+
+class Collector:
+    """Cuts one file into parts, at each header, after each summary and where a unit runs anew."""
+
+    def __init__(self, file: str, is_unit: Callable[[str], bool]) -> None:
+        self.parts: list[Evidence] = []
+        self._file = file
+        self._is_unit = is_unit
+        self._echoed: list[str] = []
+        self._listing: re.Pattern[str] | None = None
+        self._cut()
+
+    def knows(self, name: str) -> bool:
+        """Whether `name` is a unit of the tree or of the current header."""
+        return name in self.part.queue or f"./{name}" in self.part.queue or self._is_unit(name)
+
+    def _cut(self) -> None:
+        self.part = Evidence([self._file])
+        self.parts.append(self.part)
+        self._in_init: set[str] = set()
+        self._initialised: set[str] = set()
+        self._latest = float("-inf")
+
+    def feed(self, record: Record) -> None:
+        form, level, unit = record.form, record.level, record.unit
+        if form is None:
+            self._loose(record)
+            return
+        if form.format == "custom" and (known := self.part.form) and known.format != "custom":
+            # In a run of a standard format, this is a hook's or a script's own logging.
+            if not self._about_run(record):
+                self._loose(record)
+            return
+        self._listing = None
+        if level == "STDOUT":
+            self._output(unit or ".", record)
+        elif level == "STDERR":
+            self._error_output(unit or ".", record)
+        elif not self._about_run(record) and unit:
+            self._about_unit(unit, record)
+
+    def _trail(self, unit: str, record: Record) -> Trail:
+        """The unit's trail, for a record which shows that a run is under way."""
+        part = self.part
+        if part.closed or (part.header and record.time < part.header.time - 1):
+            self._cut()
+            part = self.part
+        if part.form is None:
+            part.form = record.form
+            part.echoed, self._echoed = part.echoed + self._echoed, []
+        if record.time > self._latest:
+            self._latest = record.time
+        elif record.time < self._latest - _JITTER:
+            part.in_line_order = False
+        trail = part.trails.get(unit)
+        return part.trail(unit) if trail is None else trail
+
+    def _output(self, unit: str, record: Record) -> None:
+        text = record.text
+        said = None if text[:1] == " " else phrases.TOOL.match(text)
+        if said is not None:
+            self._tool_phrase(unit, record, said)
+        elif text and not text.isspace():
+            trail = self._trail(unit, record)
+            if unit in self._in_init:
+                self._init_line(unit, record, trail)
+            else:
+                trail.note("work", record)
+
+    def _tool_phrase(self, unit: str, record: Record, said: re.Match[str]) -> None:
+        kind = said.lastgroup or ""
+        if self._runs_anew(unit, kind):
+            self._cut()
+        trail = self._trail(unit, record)
+        if kind.startswith("init"):
+            self._init_phrase(unit, record, trail, kind)
+            return
+        if kind == "error":
+            self._error_output(unit, record)
+            return
+        if record.arguments:
+            self.part.command = Command(record.arguments)
+        for sign in ("work", "command", *_WORK.get(kind, ())):
+            trail.note(sign, record)
+        if (said["adds"] or said["added"] or "0") != "0":
+            trail.note("forward", record)
+        if said["nothing_to_destroy"]:
+            trail.note("destroy", record)
+        self._in_init.discard(unit)
+
+    def _runs_anew(self, unit: str, kind: str) -> bool:
+        """With no header or summary between two runs, a command that begins again is the cut."""
+        trail = self.part.trails.get(unit)
+        if trail is None or "forgiven" in trail or "error" in trail:
+            return False
+        if "succeeded" in trail:
+            return kind in ("opening", "refreshing", "planned", "creating", "destroying")
+        return "planned" in trail and kind in ("opening", "refreshing")
+
+    def _init_phrase(self, unit: str, record: Record, trail: Trail, kind: str) -> None:
+        if kind != "init" and unit not in self._in_init and "command" not in trail:
+            trail.pop("work", None)  # the file began in the middle of this `init`
+        self._in_init.add(unit)
+        self._init_line(unit, record, trail)
+        if kind == "init_end":
+            self._in_init.remove(unit)
+            self._initialised.add(unit)
+
+    def _init_line(self, unit: str, record: Record, trail: Trail) -> None:
+        trail.note("mention", record)
+        if unit not in self._initialised:
+            trail.note("init", record)
+
+    def _error_output(self, unit: str, record: Record) -> None:
+        """Warnings are left out: before 0.71 a fetch prints them at STDERR too."""
+        said = phrases.TOOL.match(record.text)
+        begun = "error" in self.part.trails.get(unit, ())
+        if begun or (said and said.lastgroup == "error"):
+            self._trail(unit, record).note("error", record)
+
+    def _about_unit(self, unit: str, record: Record) -> None:
+        said = phrases.ABOUT_UNIT.match(record.text)
+        if said is None:
+            if not record.level and _is_work(record.text):
+                self._output(unit, record)
+            elif record.level in ("INFO", "") and record.text:
+                self._trail(unit, record).note("mention", record)
+            return
+        trail = self._trail(unit, record)
+        match said.lastgroup:
+            case "download":
+                trail.note("download", record)
+                trail.note("mention", record)
+            case "succeeded" | "failed" as result:
+                trail.note(result, record)
+                trail.note("end", record)
+            case "start" | "skipped" | "forgiven" as sign:
+                trail.note(sign, record)
+            case "mocked":
+                trail.mocked.setdefault(said["dependency"], record)
+            case "command":
+                self.part.command = Command.parse(said["words"])
+
+    def _about_run(self, record: Record) -> bool:
+        said = phrases.ABOUT_RUN.match(record.text)
+        if said is None:
+            return False
+        if said.lastgroup == "controller":
+            slots = int(said["slots"])
+            self.part.parallelism = slots if 0 < slots < _NO_LIMIT else None
+        elif said.lastgroup == "task":
+            self._task(record, said)
+        elif record.level in ("INFO", ""):
+            return self._header(record, said)
+        return True
+
+    def _task(self, record: Record, said: re.Match[str]) -> None:
+        trail = self._trail(said["unit"], record)
+        self.part.verb, self.part.pool = said["task_verb"], True
+        trail.note("start" if said["event"] == "starting" else "end", record)
+        if said["outcome"]:
+            trail.note("succeeded" if said["outcome"] == "succeeded" else "failed", record)
+
+    def _header(self, record: Record, said: re.Match[str]) -> bool:
+        if said["first"] and (record.unit or "- Unit " not in record.shown):
+            return False
+        self._cut()
+        part = self.part
+        part.header, part.form, part.pool = record, record.form, True
+        part.echoed, self._echoed = self._echoed, []
+        part.verb = said["verb"] or said["queued_verb"]
+        self._listing = phrases.QUEUED_IN_TREE if said["tree"] else phrases.QUEUED
+        if said["tree"]:
+            part.reverse = bool(said["reverse"])
+        if said["first"]:
+            part.queue[said["first"].rstrip()] = None
+        return True
+
+    def _loose(self, record: Record) -> None:
+        """A line with no prefix is never given to a unit, unless its own words name one."""
+        text, part = record.text, self.part
+        if self._listing and (listed := self._listing.search(text)):
+            if listed["unit"]:
+                part.queue[listed["unit"].rstrip()] = None
+            else:
+                part.pool = False
+        elif "Run Summary" in text and phrases.SUMMARY.search(text):
+            part.closed, self._listing = True, None
+        elif "* " in text and (said := phrases.CLOSING_ERROR.search(text, 0, 10_000)):
+            name = said["skipped"] or said["failed"] or said["starved"]
+            part.trail(name).note("skipped" if said["skipped"] else "failed", record)
+        elif text.startswith("Destroy complete!") and not part.closed:
+            part.destroyed = True
+        elif "terragrunt" in text and len(text) < 2_000 and phrases.ECHO.search(text):
+            self._echoed = [*self._echoed[-_ECHOES:], text]
+        elif text.startswith("- Unit ") and not part.header:
+            self._unmarked_header(record)
+
+    def _unmarked_header(self, record: Record) -> None:
+        """A custom format with neither time nor level leaves the header as plain lines."""
+        if self.part.form is None and (said := phrases.ABOUT_RUN.match(record.text)):
+            self._header(record, said)
+
+
+def _is_work(text: str) -> bool:
+    """Where a format shows no level, only the main command's set phrases are surely its own."""
+    said = phrases.TOOL.match(text)
+    return said is not None and not (said.lastgroup or "").startswith(("init", "error"))

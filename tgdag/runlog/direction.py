@@ -1,0 +1,69 @@
+"""Which way a run went. It is read from what the log says, never from what would pass."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+from tgdag.discovery.model import Command
+from tgdag.discovery.releases import Release
+from tgdag.runlog import phrases
+from tgdag.runlog.evidence import Evidence
+
+Basis = Literal["--as", "header", "arguments", "output", "command line", "assumed"]
+
+
+class Direction(NamedTuple):
+    reverse: bool
+    basis: Basis
+    verb: str | None = None
+    """`plan`, `apply`, `destroy`..., if it is known."""
+
+
+def told_direction(run: Evidence, release: Release) -> Direction:
+    """Forward and `assumed` if nothing in the log tells."""
+    verb = _verb(run)
+    if run.reverse is not None:
+        return Direction(run.reverse, "header", verb)
+    # The pool's header calls a `plan -destroy` a plan; the legacy scheduler runs it forward.
+    if run.verb and (run.pool is False or run.verb not in ("plan", "apply")):
+        return Direction(run.verb == "destroy", "header" if run.header else "arguments", verb)
+    if run.shows("forward") and run.shows("destroy"):
+        # A git filter can destroy removed units in the run that applies the others.
+        return Direction(False, "output", verb)
+    if run.command:
+        return given_direction(run.command, run, release)._replace(basis="arguments")
+    if run.shows("forward"):
+        return Direction(False, "output", verb)
+    if run.destroyed or run.shows("destroy"):
+        command = Command(("plan", "-destroy") if verb == "plan" else ("destroy",))
+        return given_direction(command, run, release)._replace(basis="output")
+    if echoed := _echoed_command(run):
+        return given_direction(echoed, run, release)._replace(basis="command line")
+    return Direction(False, "assumed", verb)
+
+
+def given_direction(command: Command, run: Evidence, release: Release) -> Direction:
+    """The legacy scheduler runs `plan -destroy` forward. The log's wording outranks `release`."""
+    reverse = command.destroys and (is_pool(run, release) or command.name != "plan")
+    return Direction(reverse, "--as", command.name)
+
+
+def is_pool(run: Evidence, release: Release) -> bool:
+    return release.pool_scheduler if run.pool is None else run.pool
+
+
+def _verb(run: Evidence) -> str | None:
+    if run.command or run.verb:
+        return run.command.name if run.command else run.verb
+    if run.destroyed or (run.shows("changing") and run.shows("destroy")):
+        return "destroy"
+    if run.shows("changing"):
+        return "apply" if run.shows("forward") or run.shows("succeeded") else None
+    ended = run.closed or run.shows("succeeded") or len(run.trails) > 1
+    return "plan" if run.shows("planned") and ended else None
+
+
+def _echoed_command(run: Evidence) -> Command | None:
+    """With several command lines in front of a run, there is no telling which began it."""
+    said = phrases.ECHO.search(run.echoed[0]) if len(run.echoed) == 1 else None
+    return Command.parse(said.string[said.start("verb") :]) if said else None

@@ -1,0 +1,118 @@
+"""What a log or report shows of one run, before it is held against any tree."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from tgdag.discovery.model import Command
+from tgdag.runlog.records import Form, Record
+
+Sign = Literal[
+    # Where the unit was in time.
+    "start",  # it took its slot (debug level), or a report's `Started`
+    "end",
+    "work",  # a line of the tool's main command
+    "error",  # the tool's error text
+    "init",  # the first `init` at STDOUT: the main command, or before 0.71 perhaps a fetch
+    "mention",  # a line about it, which may come from a dependent's fetch of its outputs
+    "download",
+    # What became of it.
+    "command",  # a line that only plan, apply and destroy print
+    "planned",
+    "changing",
+    "succeeded",
+    "failed",
+    "forgiven",  # an error was retried or ignored
+    "skipped",
+    "excluded",
+    # Which way the run went.
+    "forward",
+    "destroy",
+]
+
+
+class Trail(dict[Sign, list[Record]]):
+    """The first and last record of each sign that one unit left."""
+
+    __slots__ = ("mocked",)
+
+    def __init__(self) -> None:
+        self.mocked: dict[str, Record] = {}
+        """The dependencies for which it was given mock outputs, as the log spells them."""
+
+    def note(self, sign: Sign, record: Record) -> None:
+        seen = self.get(sign)
+        if seen is None:
+            self[sign] = [record, record]
+        elif record.time >= seen[1].time:
+            seen[1] = record
+        elif record.time < seen[0].time:
+            seen[0] = record
+
+    def first(self, *signs: Sign) -> Record | None:
+        return min((self[sign][0] for sign in signs if sign in self), key=_when, default=None)
+
+    def last(self, *signs: Sign) -> Record | None:
+        return max((self[sign][1] for sign in signs if sign in self), key=_when, default=None)
+
+    def absorb(self, other: Trail) -> None:
+        for sign, seen in other.items():
+            both = [*self.get(sign, ()), *seen]
+            self[sign] = [min(both, key=_when), max(both, key=_when)]
+        self.mocked.update(other.mocked)
+
+
+def _when(record: Record) -> tuple[float, int]:
+    return record.time, record.line
+
+
+@dataclass(slots=True, eq=False)
+class Evidence:
+    """One run, or as much of one as a stretch of a file holds. Names are as the log has them."""
+
+    files: list[str]
+    trails: dict[str, Trail] = field(default_factory=dict)
+    form: Form | None = None
+    header: Record | None = None
+    queue: dict[str, None] = field(default_factory=dict)
+    """The units that the header lists: a plan, and no sign that any ran."""
+    closed: bool = False
+    """Its end was seen, so nothing was cut off."""
+    in_line_order: bool = True
+    """Whether line numbers may order equal times."""
+    pool: bool | None = None
+    """Which scheduler the wording gives away."""
+    reverse: bool | None = None
+    """The direction, if the header states it."""
+    destroyed: bool = False
+    """Whether `Destroy complete!` came with no prefix."""
+    command: Command | None = None
+    """The tool's whole command, from its arguments."""
+    verb: str | None = None
+    """Only its first word, so a `plan` may be a `plan -destroy`."""
+    echoed: list[str] = field(default_factory=list)
+    """The `terragrunt` command lines that the CI system printed before the run."""
+    parallelism: int | None = None
+    parts: list[int] = field(default_factory=list)
+    """The stretches of the input that were joined into it, numbered from 0 across all files."""
+
+    @property
+    def is_report(self) -> bool:
+        return self.form is not None and self.form.format.endswith("report")
+
+    def trail(self, name: str) -> Trail:
+        if name not in self.trails:
+            self.trails[name] = Trail()
+        return self.trails[name]
+
+    def shows(self, *signs: Sign) -> bool:
+        return any(sign in trail for trail in self.trails.values() for sign in signs)
+
+    def records(self) -> Iterator[Record]:
+        if self.header:
+            yield self.header
+        for trail in self.trails.values():
+            for seen in trail.values():
+                yield from seen

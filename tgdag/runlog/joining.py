@@ -1,0 +1,143 @@
+"""Parts of files to runs: a run's two streams come together, and so may the logs of CI jobs."""
+
+from __future__ import annotations
+
+import posixpath
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import replace
+
+from tgdag.diagnostics import InputError, Location
+from tgdag.runlog.clock import DAY
+from tgdag.runlog.evidence import Evidence, Trail
+from tgdag.runlog.records import Form
+
+_SILENCE = 900
+"""Seconds that may pass between a run's last line on stderr and its first on stdout."""
+
+
+def into_runs(parts: Sequence[Evidence]) -> list[Evidence]:
+    """Join each part that lacks a header to the header that it ran under, wherever that is."""
+    for number, part in enumerate(parts):
+        part.parts = [number]
+    headed = sorted((part for part in parts if _timed(part) and part.header), key=_began)
+    beginnings = [_began(part) for part in headed]
+    runs = []
+    for part in parts:
+        if _timed(part) and not part.header and (owner := _owner(part, headed, beginnings)):
+            _absorb(owner, part)
+        elif part.header or part.trails:
+            runs.append(part)
+    return sorted(_without_strays(runs), key=lambda run: min(run.parts))
+
+
+def _timed(part: Evidence) -> bool:
+    return part.form is not None and part.form.clock != "none" and not part.is_report
+
+
+def _began(part: Evidence) -> float:
+    return part.header.time if part.header else min(record.time for record in part.records())
+
+
+def _ended(part: Evidence) -> float:
+    return max(record.time for record in part.records())
+
+
+def _owner(part: Evidence, headed: list[Evidence], beginnings: list[float]) -> Evidence | None:
+    """The run whose stdout this part is. Streams joined across midnight are a day apart."""
+    for shift in (0, DAY, -DAY):
+        began = _began(part) + shift
+        index = bisect_right(beginnings, began) - 1
+        if index >= 0 and _continues(headed[index], part, began):
+            _shift(part, shift)
+            return headed[index]
+    return None
+
+
+def _continues(run: Evidence, part: Evidence, began: float) -> bool:
+    queued = {posixpath.basename(name) for name in run.queue}
+    if not any(posixpath.basename(name) in queued for name in part.trails):
+        return False
+    if run.shows("work"):
+        # Two pipes read side by side: the header fell behind the first lines of output.
+        overtaken = part.files == run.files and part.parts[0] < run.parts[0] and not part.closed
+        return overtaken and _ended(part) < _ended(run)
+    return not run.closed and part.shows("work", "init") and began < _ended(run) + _SILENCE
+
+
+def _without_strays(runs: list[Evidence]) -> list[Evidence]:
+    """Beside a real run, a few prefixed lines with no header are no run of their own."""
+    real = [run for run in runs if run.header or _units_at_work(run) > 1]
+    files = {file for run in real for file in run.files}
+    return real + [run for run in runs if run.files[0] not in files]
+
+
+def _units_at_work(run: Evidence) -> int:
+    return sum(not trail.keys().isdisjoint(("work", "start")) for trail in run.trails.values())
+
+
+def as_one_run(runs: Sequence[Evidence]) -> Evidence:
+    """The runs of separate jobs on one clock. Their names already mean the same units.
+
+    A unit that ran more than once, as in a job that plans and then applies, counts by its last.
+    """
+    forms = [_wall_clock(run) for run in runs]
+    reference = max(range(len(runs)), key=lambda index: forms[index].clock == "dated")
+    noon, zone = _began(runs[reference]), forms[reference].zone
+    for run, form in zip(runs, forms, strict=True):
+        if form.clock != "dated":
+            _shift(run, round((noon + zone - _began(run)) / DAY) * DAY - zone)
+    ordered = sorted(runs, key=_began, reverse=True)
+    whole = Evidence([], closed=all(run.closed for run in runs), in_line_order=len(runs) == 1)
+    for run in ordered:
+        fresh = {name: trail for name, trail in run.trails.items() if _adds(whole, name, trail)}
+        if fresh or not run.trails:
+            _absorb(whole, replace(run, trails=fresh, closed=False, parallelism=None))
+    whole.files = list(dict.fromkeys(file for run in runs for file in run.files))
+    whole.header = ordered[-1].header
+    whole.in_line_order &= runs[0].in_line_order
+    whole.form = forms[reference]._replace(tick=max(form.tick for form in forms))
+    if not all(run.queue for run in runs):
+        whole.queue = {}
+    return whole
+
+
+def _wall_clock(run: Evidence) -> Form:
+    if run.form is None or run.form.clock in ("elapsed", "none"):
+        raise InputError(
+            "this log has no time of day, so it cannot share a clock with others",
+            Location(run.files[0]),
+            help="capture it in Terragrunt's default format, or write a report with --report-file",
+        )
+    return run.form
+
+
+def _adds(whole: Evidence, name: str, trail: Trail) -> bool:
+    """Whether an earlier trail belongs to the attempt that is known, or is the only one."""
+    known = whole.trails.get(name)
+    start = known.first("start", "work", "error") if known else None
+    end = trail.last("end", "work", "error")
+    return start is None or (end is not None and end.time > start.time)
+
+
+def _shift(run: Evidence, seconds: float) -> None:
+    if run.header:
+        run.header = run.header._replace(time=run.header.time + seconds)
+    for trail in run.trails.values():
+        for seen in trail.values():
+            seen[:] = [record._replace(time=record.time + seconds) for record in seen]
+
+
+def _absorb(run: Evidence, part: Evidence) -> None:
+    for name, trail in part.trails.items():
+        run.trail(name).absorb(trail)
+    run.files += [file for file in part.files if file not in run.files]
+    run.parts += part.parts
+    run.queue.update(part.queue)
+    run.closed |= part.closed
+    run.destroyed |= part.destroyed
+    run.in_line_order &= part.in_line_order
+    run.echoed = run.echoed or part.echoed
+    for fact in ("pool", "reverse", "command", "verb", "parallelism"):
+        if getattr(run, fact) is None:
+            setattr(run, fact, getattr(part, fact))

@@ -1,0 +1,106 @@
+"""The evidence rules: which signs place a unit in time, and what became of it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from tgdag.runlog.direction import Direction
+from tgdag.runlog.evidence import Evidence, Sign, Trail
+from tgdag.runlog.records import Record
+
+Basis = Literal["debug", "report", "output", "starts", "nothing"]
+"""`debug` gives the times of slots, `report` nearly so, `output` those of the tool's first and
+last line, and `starts` only the order in which units are first mentioned."""
+
+Result = Literal["succeeded", "failed", "unfinished", "ran", "early exit", "excluded", "not seen"]
+"""`ran` is a unit whose outcome the log does not show; `not seen` one that is only queued."""
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    """One unit in one run. It was certainly running from `first` to `last`, if it has them."""
+
+    result: Result
+    first: Record | None = None
+    last: Record | None = None
+    outcome: Record | None = None
+    """The line that shows the result."""
+    sure_start: bool = True
+    """False if `first` may belong to a dependent's fetch of the unit's outputs."""
+
+
+def sightings(run: Evidence, direction: Direction) -> tuple[Basis, dict[str, Sighting]]:
+    rules = _Rules(run, direction)
+    found = {name: Sighting("not seen") for name in run.queue}
+    for name, trail in run.trails.items():
+        sighting = rules.sighting(name, trail)
+        if sighting.result != "not seen":
+            found[name] = sighting
+    placed = any(sighting.first for sighting in found.values())
+    return rules.basis if placed else "nothing", found
+
+
+class _Rules:
+    def __init__(self, run: Evidence, direction: Direction) -> None:
+        self._run = run
+        self._verb = verb = direction.verb
+        self._init_run = verb in (None, "init") and run.shows("init") and not run.shows("command")
+        # Before 0.71 a fetch prints at STDOUT and STDERR, under the dependency's prefix.
+        self._loud_fetches = run.shows("init") and not self._init_run
+        self._has_phrases = run.shows("command") and verb in (None, "plan", "apply", "destroy")
+        self._applies = verb in ("apply", "destroy") or run.shows("changing")
+        self._mixed = run.shows("forward") and run.shows("destroy")
+        self.basis: Basis = "nothing" if direction.reverse else "starts"
+        if run.is_report:
+            self.basis = "report"
+        elif run.shows("start"):
+            self.basis = "debug"
+        elif run.shows("work") or self._init_run:
+            self.basis = "output"
+
+    def sighting(self, name: str, trail: Trail) -> Sighting:
+        first, last = self._span(name, trail)
+        result, outcome = self._result(trail, placed=first is not None)
+        if self._mixed and "destroy" in trail:
+            first = last = None  # an edge between a destroyed and an applied unit blocks neither
+        sure = self.basis != "starts" or first == trail.first("download")
+        return Sighting(result, first, last, outcome, sure)
+
+    def _span(self, name: str, trail: Trail) -> tuple[Record | None, Record | None]:
+        queued = not self._run.queue or name in self._run.queue
+        if self.basis == "nothing":
+            return None, None
+        if self.basis == "starts":
+            first = trail.first("mention") if queued and "skipped" not in trail else None
+            return first, first
+        own: list[Sign] = ["start", "work"]
+        if self._init_run:
+            own = ["start", "init"] if queued else ["start"]
+        if not self._loud_fetches or ("work" in trail and "succeeded" not in trail):
+            own.append("error")
+        first = trail.first(*own)
+        return first, trail.last(*own, "end") if first else None
+
+    def _result(self, trail: Trail, *, placed: bool) -> tuple[Result, Record | None]:
+        if "excluded" in trail:
+            return "excluded", trail.first("excluded")
+        if "skipped" in trail and not placed:
+            return "early exit", trail.first("skipped")
+        if failure := self._failure(trail, placed=placed):
+            return "failed", failure
+        if not placed:
+            return "not seen", None
+        if success := trail.last("succeeded") or (None if self._applies else trail.last("planned")):
+            return "succeeded", success
+        cut_off = self._has_phrases and "forgiven" not in trail
+        if self.basis == "debug" or (cut_off and ("changing" in trail or not self._run.closed)):
+            return "unfinished", None
+        return "ran", None
+
+    def _failure(self, trail: Trail, *, placed: bool) -> Record | None:
+        error, recovery = trail.last("error"), trail.last("forgiven", "planned")
+        stands = error and (recovery is None or recovery.time < error.time)
+        if stands and "succeeded" not in trail and (placed or not self._loud_fetches):
+            return trail.first("error")
+        return trail.first("failed")

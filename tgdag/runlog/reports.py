@@ -1,0 +1,162 @@
+"""Terragrunt's `--report-file`, in JSON or CSV."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from tgdag import textio
+from tgdag.diagnostics import InputError, Location
+from tgdag.discovery.model import Command
+from tgdag.runlog.clock import Stamp, find_stamp, time_of_day
+from tgdag.runlog.evidence import Evidence, Sign
+from tgdag.runlog.records import Form, Format, Record
+
+_JSON = re.compile(r'\s*\[\s*(?:\{\s*"|\]\s*$)')
+_CSV = re.compile(
+    r"(?:\s*sep=.\n|\s*#.*\n)*\s*(?P<header>(?=.*\bstarted\b)(?=.*\bname\b)"
+    r"\"?\w*\"? ?(?P<separator>[,;\t|])[\w\",;\t| ]*$)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_NAME_KEY = re.compile(r'"Name"\s*:')
+_RESULTS: dict[str, Sign] = {
+    "succeeded": "succeeded",
+    "failed": "failed",
+    "early exit": "skipped",
+    "excluded": "excluded",
+}
+_AT_ONCE = 0.05
+
+
+class _Row(NamedTuple):
+    line: int
+    name: str
+    started: Stamp
+    ended: Stamp | None
+    result: str
+    command: Command | None
+
+
+def is_report(head: str) -> bool:
+    """Whether a file that begins with `head` is a report."""
+    return bool(_JSON.match(head) or _CSV.match(head[:4096]))
+
+
+def read_report(text: str, file: str) -> list[Evidence]:
+    """One run, or one for each header line of CSV reports that were joined."""
+    if _JSON.match(text):
+        return [_evidence(list(_json_rows(text, file)), file, "json report")]
+    return [_evidence(rows, file, "csv report") for rows in _csv_tables(text, file)]
+
+
+def _json_rows(text: str, file: str) -> Iterator[_Row]:
+    entries = textio.parse_json(text, file)
+    lines, line, position = [], 1, 0
+    for key in _NAME_KEY.finditer(text):
+        line, position = line + text.count("\n", position, key.start()), key.start()
+        lines.append(line)
+    for index, entry in enumerate(entries):
+        place = Location(file, lines[index] if len(lines) == len(entries) else 0)
+        if not isinstance(entry, dict):
+            raise InputError(f"entry {index + 1} of the report is not an object", place)
+        yield _row({key.lower(): value for key, value in entry.items()}, place)
+
+
+def _csv_tables(text: str, file: str) -> list[list[_Row]]:
+    start = _CSV.match(text[:4096])
+    assert start is not None
+    skipped = text.count("\n", 0, start.start("header"))
+    body = io.StringIO(text[start.start("header") :], newline="")
+    reader = csv.reader(body, delimiter=start["separator"], skipinitialspace=True, strict=True)
+    tables: list[list[_Row]] = []
+    columns: list[str] = []
+    line = skipped + 1
+    # `Cause` quotes the tool's errors, at any length.
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    try:
+        for cells in reader:
+            labels = [cell.strip().lower() for cell in cells]
+            if not columns or labels == columns:
+                columns = labels
+                tables.append([])
+            elif any(labels):
+                tables[-1].append(
+                    _row(dict(zip(columns, cells, strict=False)), Location(file, line))
+                )
+            line = skipped + reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"not valid CSV: {error}", Location(file, line)) from error
+    return tables
+
+
+def _row(fields: Mapping[str, Any], place: Location) -> _Row:
+    def text(column: str, *, required: bool = True) -> str:
+        value = fields.get(column.lower())
+        if isinstance(value, str) and value.strip():
+            return value.strip()
+        if required:
+            help = "a report is what Terragrunt writes with --report-file"
+            raise InputError(f"this row of the report has no {column}", place, help=help)
+        return ""
+
+    def stamp(column: str) -> Stamp:
+        if found := find_stamp(text(column)):
+            return found
+        raise InputError(
+            f"{column} is not a time such as 2026-01-31T12:00:00Z",
+            place,
+            help="use the report as Terragrunt wrote it; a spreadsheet may drop the seconds",
+        )
+
+    name, started, result = text("Name"), stamp("Started"), text("Result").lower()
+    if result not in _RESULTS:
+        raise InputError(f"Result is not one of: {', '.join(_RESULTS)}", place)
+    ended = stamp("Ended") if text("Ended", required=result == "succeeded") else None
+    listed = fields.get("args")
+    flags = map(str, listed) if isinstance(listed, list) else re.split(r"[|\s]+", str(listed or ""))
+    verb = text("Cmd", required=False)
+    command = Command((verb, *filter(None, flags))) if verb else None
+    return _Row(place.line, name, started, ended, result, command)
+
+
+def _evidence(rows: list[_Row], file: str, format: Format) -> Evidence:
+    fine = any(row.started.tick < 1 for row in rows)
+    form = Form(format, 1e-6 if fine else 1.0, "dated", rows[0].started.zone if rows else 0)
+    run = Evidence([file], form=form, closed=True, in_line_order=False)
+    run.command = next((row.command for row in rows if row.command), None)
+    run.pool = True if run.command else None
+    successes = (row.ended.time for row in rows if row.ended and row.result == "succeeded")
+    last_success = max(successes, default=0.0)
+    seen: dict[str, _Row] = {}
+    for row in rows:
+        if (twin := seen.setdefault(row.name, row))[1:] != row[1:]:
+            # The unit at the root goes by its directory's name, which a unit below may share.
+            run.trails.pop(twin.name, None)
+        else:
+            run.queue[row.name] = None
+            _note(run, row, form, last_success)
+    return run
+
+
+def _note(run: Evidence, row: _Row, form: Form, last_success: float) -> None:
+    def record(column: str, stamp: Stamp) -> Record:
+        when = time_of_day(stamp.time + stamp.zone, form.tick)
+        shown = f"{row.name}: {column} {when}, {row.result}"
+        return Record(stamp.time, row.line, run.files[0], "", row.name, "", shown, form)
+
+    trail, started = run.trail(row.name), record("Started", row.started)
+    trail.note(_RESULTS[row.result], started)
+    if row.command:
+        trail.note("destroy" if row.command.destroys else "forward", started)
+    if row.ended is None or row.result not in ("succeeded", "failed"):
+        return  # a unit that never ran carries the time of the run's start or end
+    # The pool overwrites a failed unit's `Ended` with the end of the run, and also its `Started`
+    # if it failed while parsing. An end before another unit's is a true one.
+    true_end = row.result == "succeeded" or row.ended.time < last_success
+    if true_end or row.ended.time - row.started.time > _AT_ONCE:
+        trail.note("start", started)
+    if true_end:
+        trail.note("end", record("Ended", row.ended))

@@ -1,0 +1,180 @@
+"""Where a run's names start from. Only the names are weighed, never how the run would fare."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Container, Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from tgdag.runlog import phrases
+from tgdag.runlog.evidence import Evidence
+
+_DRIVE = re.compile(r"[A-Za-z]:/")
+_NEARLY_ALL = 0.8
+
+
+class Root(NamedTuple):
+    """How the names of one run are read."""
+
+    directory: str
+    """Where the run started, from the working directory."""
+    paths: dict[str, str]
+    """The path from the working directory, for each name as the log spells it."""
+    rivals: tuple[str, ...] = ()
+    """The directories that fit equally well, if the log does not tell them apart."""
+
+
+def tidy_names(run: Evidence) -> tuple[dict[str, str], str | None]:
+    """One spelling for each unit, and the run's absolute directory if the log gives it away.
+
+    A log may call a unit `vpc`, `./vpc` and `/builds/infra/vpc` within one run.
+    """
+    mocked = (name for trail in run.trails.values() for name in trail.mocked)
+    names = {name: _clean(name) for name in (*run.trails, *run.queue, *mocked)}
+    absolute = {name for name in names.values() if _is_absolute(name)}
+    votes = _heads(absolute, set(names.values()) - absolute)
+    top = min(_leaders(votes), key=len, default=None)
+    return (_below(top, names, absolute) if top else names), top
+
+
+def renamed(run: Evidence, paths: dict[str, str]) -> Evidence:
+    """The same run, with the trails of a unit's several spellings as one."""
+    result = replace(run, trails={}, queue={paths[name]: None for name in run.queue})
+    for name, trail in run.trails.items():
+        trail.mocked = {paths[target]: line for target, line in trail.mocked.items()}
+        result.trail(paths[name]).absorb(trail)
+    return result
+
+
+class Roots:
+    """Finds the roots of runs in the tree at the absolute path `top`."""
+
+    def __init__(self, units: Collection[str], top: str) -> None:
+        self._units = units
+        self._top = top
+        self._parents: dict[str, list[str]] = defaultdict(list)
+        for unit in units:
+            for head, tail in _cuts(unit):
+                self._parents[tail].append(head)
+        self._last_names = {posixpath.basename(unit) for unit in units}
+
+    def could_be_unit(self, name: str) -> bool:
+        return posixpath.basename(name) in self._last_names
+
+    def find(self, run: Evidence) -> Root:
+        names, remote = tidy_names(run)
+        own = {names[name] for name in (*run.trails, *run.queue)}
+        absolute = {name for name in names.values() if _is_absolute(name)}
+        inside = {name for name in own - absolute if not name.startswith("..")}
+        hints = [*_echoed_directories(run), *([remote] if remote else [])]
+        directory, *rivals = self._directories(inside, hints)
+        paths = {raw: self._from(directory, name) for raw, name in names.items()}
+        if directory == "." and self._units_among(inside) == 0:
+            absolute |= inside  # perhaps run from above a checkout that has another name
+        if top := self._checkout(absolute & own or absolute, len(inside)):
+            paths = _below(top, paths, absolute)
+        if run.is_report:
+            self._name_root_unit(paths, directory)
+        return Root(directory, paths, (directory, *rivals) if rivals else ())
+
+    def _units_among(self, names: Iterable[str]) -> int:
+        return sum(name in self._units for name in names)
+
+    def _from(self, directory: str, name: str) -> str:
+        if directory == "." or _is_absolute(name):
+            return name
+        return _relative(posixpath.normpath(f"{self._top}/{directory}/{name}"), self._top)
+
+    def _directories(self, names: Collection[str], hints: list[str]) -> list[str]:
+        """The directories from which the most names are units, as far as hints narrow them."""
+        votes = Counter(head for name in names for head in self._parents.get(name, ()))
+        for depth in range(1, self._top.count("/") + 1):
+            above = "/".join([".."] * depth)
+            way_down = "/".join(self._top.split("/")[-depth:]) + "/"
+            below = (name.removeprefix(way_down) for name in names if name.startswith(way_down))
+            votes[above] = self._units_among(below)
+        best = _leaders(+votes)
+        as_they_stand = self._units_among(names)
+        if not best or votes[best[0]] < as_they_stand:
+            return ["."]
+        hinted = [way for way in best if any(f"/{hint}".endswith(f"/{way}") for hint in hints)]
+        if votes[best[0]] == as_they_stand and not hinted:
+            return ["."]
+        best = [max(hinted, key=len)] if hinted else best
+        share = votes[best[0]] / len(names)
+        if best[0].startswith("..") or share >= _NEARLY_ALL or (share > 0.5 and len(best) == 1):
+            return best
+        return ["."]
+
+    def _checkout(self, names: Collection[str], relative_names: int) -> str | None:
+        """The part of `names` that leads to the tree on the machine that ran."""
+        votes = _heads(names, self._units)
+        best = _leaders(votes)
+        top = max(best, key=lambda head: (self._likeness(head), -len(head)), default=None)
+        if top is None:
+            return None
+        if not _is_absolute(top):
+            return top if votes[top] >= _NEARLY_ALL * relative_names else None
+        below = sum(name.startswith(f"{top}/") for name in names)
+        siblings = [head for head in best if not f"{head}/".startswith(f"{top}/")]
+        told_apart = all(self._likeness(head) < self._likeness(top) for head in siblings)
+        return top if told_apart and votes[top] >= below / 2 else None
+
+    def _likeness(self, directory: str) -> int:
+        """How many last parts of its path `directory` shares with the tree's."""
+        ours, theirs = self._top.split("/")[::-1], directory.split("/")[::-1]
+        return len(posixpath.commonprefix([ours, theirs]))
+
+    def _name_root_unit(self, paths: dict[str, str], directory: str) -> None:
+        """A report names the unit in the run's own directory after that directory."""
+        if directory not in self._units or directory in paths.values():
+            return
+        spare = [raw for raw, path in paths.items() if path not in self._units and "/" not in raw]
+        own_name = posixpath.basename(posixpath.normpath(f"{self._top}/{directory}"))
+        if own_name in spare or (len(spare) == 1 and len(paths) > 1):
+            paths[own_name if own_name in spare else spare[0]] = directory
+
+
+def _clean(name: str) -> str:
+    return posixpath.normpath(name.replace("\\", "/"))
+
+
+def _is_absolute(name: str) -> bool:
+    return name.startswith("/") or bool(_DRIVE.match(name))
+
+
+def _cuts(path: str) -> Iterator[tuple[str, str]]:
+    """Each way to cut a path into a directory and a name from there, which may be `.`."""
+    if path != ".":
+        yield path, "."
+    position = len(path)
+    while (position := path.rfind("/", 0, position)) > 0:
+        yield path[:position], path[position + 1 :]
+
+
+def _heads(paths: Iterable[str], tails: Container[str]) -> Counter[str]:
+    return Counter(head for path in paths for head, tail in _cuts(path) if tail in tails)
+
+
+def _leaders(votes: Counter[str]) -> list[str]:
+    most = max(votes.values(), default=0)
+    return sorted(head for head, count in votes.items() if count == most)
+
+
+def _relative(path: str, base: str) -> str:
+    """By the text alone: these paths may be another machine's."""
+    parts, base_parts = path.split("/"), base.split("/")
+    shared = len(posixpath.commonprefix([parts, base_parts]))
+    return "/".join([".."] * (len(base_parts) - shared) + parts[shared:]) or "."
+
+
+def _below(top: str, names: dict[str, str], moved: Container[str]) -> dict[str, str]:
+    return {raw: _relative(name, top) if name in moved else name for raw, name in names.items()}
+
+
+def _echoed_directories(run: Evidence) -> list[str]:
+    found = phrases.ECHOED_DIRECTORY.findall(run.echoed[0]) if len(run.echoed) == 1 else []
+    return [_clean(name) for name in found]

@@ -1,0 +1,193 @@
+"""A log taken apart by unit. It needs no tree, and keeps what it cannot hold in a spool file."""
+
+from __future__ import annotations
+
+import heapq
+import json
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import IO, NamedTuple
+
+from tgdag import paths
+from tgdag.diagnostics import InputError, Location, counted, suggest
+from tgdag.discovery.releases import Release
+from tgdag.logfile import LogFile
+from tgdag.runlog import joining
+from tgdag.runlog.clock import find_stamp
+from tgdag.runlog.direction import told_direction
+from tgdag.runlog.evidence import Evidence
+from tgdag.runlog.placing import Result, sightings
+from tgdag.runlog.reading import read_parts
+from tgdag.runlog.records import Record
+from tgdag.runlog.roots import renamed, tidy_names
+
+_HELD = 8_000_000
+"""Characters kept in memory before they go to the spool."""
+_OVERHEAD = 200
+
+_Key = tuple[int, str]
+"""A part of the file, and a unit as the log spells it."""
+
+
+class Line(NamedTuple):
+    number: int
+    time: float | None
+    level: str
+    text: str
+    """The message alone."""
+    shown: str
+
+
+@dataclass(frozen=True, slots=True)
+class Chapter:
+    """The lines of one unit in one run."""
+
+    run: int
+    """Counts from 1."""
+    unit: str | None
+    """None for the lines that have no prefix."""
+    result: Result | None
+    keys: tuple[_Key, ...]
+
+
+class _Spool:
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._held: dict[_Key, list[Line]] = defaultdict(list)
+        self._size = 0
+        self.offsets: dict[_Key, list[int]] = defaultdict(list)
+
+    def add(self, part: int, record: Record) -> None:
+        form = record.form
+        time = record.time if form and form.clock != "none" else None
+        if form is None and (stamp := find_stamp(record.lead)):
+            time = stamp.time
+        unit = record.unit or ("." if record.level in ("STDOUT", "STDERR") else "")
+        self._held[part, unit].append(
+            Line(record.line, time, record.level, record.text, record.shown)
+        )
+        self._size += len(record.shown) + _OVERHEAD
+        if self._size > _HELD:
+            self.flush()
+
+    def flush(self) -> None:
+        for key, lines in self._held.items():
+            self.offsets[key].append(self._file.tell())
+            self._file.write(json.dumps(lines).encode() + b"\n")
+        self._held.clear()
+        self._size = 0
+
+    def read(self, key: _Key) -> Iterator[Line]:
+        for offset in self.offsets[key]:
+            self._file.seek(offset)
+            yield from map(Line._make, json.loads(self._file.readline()))
+
+
+class Transcript:
+    def __init__(self, name: str, spool: _Spool, chapters: list[Chapter]) -> None:
+        self.name = name
+        self.chapters = chapters
+        """Run by run: the units in order of start, then the lines that have no prefix."""
+        self._spool = spool
+
+    @property
+    def runs(self) -> int:
+        return self.chapters[-1].run if self.chapters else 0
+
+    def lines(self, chapter: Chapter) -> Iterator[Line]:
+        return heapq.merge(*map(self._spool.read, chapter.keys), key=lambda line: line.number)
+
+    def of_units(self, names: Iterable[str]) -> list[Chapter]:
+        """The chapters of some units, each named by its path or by a unique end of it."""
+        known = {chapter.unit: None for chapter in self.chapters if chapter.unit}
+        wanted = {self._resolve(name, list(known)) for name in names}
+        return [chapter for chapter in self.chapters if chapter.unit in wanted]
+
+    def _resolve(self, name: str, known: list[str]) -> str:
+        path = paths.slashed(name).removeprefix("./").rstrip("/") or "."
+        matches = [path] if path in known else [unit for unit in known if unit.endswith(f"/{path}")]
+        if len(matches) == 1:
+            return matches[0]
+        place = Location(self.name)
+        if matches:
+            help = f"give more of the path, such as {matches[0]}"
+            raise InputError(f"{name} could be {counted(len(matches), 'unit')}", place, help=help)
+        raise InputError(f"no line has the prefix of {name}", place, help=suggest(path, known))
+
+
+@contextmanager
+def read_transcript(log: LogFile) -> Iterator[Transcript]:
+    with tempfile.TemporaryFile() as file:
+        spool = _Spool(file)
+        parts = read_parts(log, lambda _: False, spool.add)
+        if any(part.is_report for part in parts):
+            help = "give the log of the run; `tgdag check` reads reports"
+            raise InputError("this is a report, which has no lines", Location(log.name), help=help)
+        spool.flush()
+        runs = joining.into_runs(parts) or [Evidence([log.name], parts=[0])]
+        chapters = [
+            chapter
+            for number, (run, keys) in enumerate(_keys_by_run(runs, list(spool.offsets)), 1)
+            for chapter in _chapters(number, run, keys)
+        ]
+        yield Transcript(log.name, spool, chapters)
+
+
+def _keys_by_run(
+    runs: Sequence[Evidence], keys: list[_Key]
+) -> Iterable[tuple[Evidence, list[_Key]]]:
+    """A part that belongs to no run, such as a preamble, goes with the next one."""
+    owners = {part: run for run in runs for part in run.parts}
+    grouped: dict[Evidence, list[_Key]] = {run: [] for run in runs}
+    owner = runs[-1]
+    for key in sorted(keys, reverse=True):
+        owner = owners.get(key[0], owner)
+        grouped[owner].append(key)
+    return grouped.items()
+
+
+def _chapters(number: int, run: Evidence, keys: list[_Key]) -> Iterator[Chapter]:
+    for _, name in keys:
+        if name:
+            run.trail(name)
+    names, _ = tidy_names(run)
+    run = renamed(run, names)
+    _, units = sightings(run, told_direction(run, Release()))
+    spellings: dict[str | None, list[_Key]] = defaultdict(list)
+    for key in keys:
+        # Some releases give the run's own lines the prefix of its directory.
+        about_run = not key[1] or (names[key[1]] == "." and "." not in units)
+        spellings[None if about_run else names[key[1]]].append(key)
+
+    def turn(unit: str | None) -> tuple[int, float, int, str]:
+        if unit is None:
+            return 2, 0, 0, ""
+        start = units[unit].first if unit in units else None
+        seen = start or run.trails[unit].first("mention")
+        return 0 if start else 1, seen.time if seen else 0, seen.line if seen else 0, unit
+
+    for unit in sorted(spellings, key=turn):
+        result = units[unit].result if unit in units else None
+        yield Chapter(number, unit, result, tuple(spellings[unit]))
+
+
+def tool_lines(log: LogFile, unit: str | None) -> Iterator[Line]:
+    """What the tool itself printed for one unit, in every run.
+
+    With no unit, the log must be the tool's own, or Terragrunt's of a single unit.
+    """
+    with read_transcript(log) as transcript:
+        chapters = transcript.of_units([unit]) if unit else transcript.chapters
+        ran = sorted({each.unit for each in chapters if each.unit and each.result})
+        if len(ran) > 1:
+            raise InputError(
+                f"this is a Terragrunt log of {counted(len(ran), 'unit')}",
+                Location(log.name),
+                help=f"choose one with --unit, such as --unit {ran[0]}",
+            )
+        for chapter in chapters:
+            lines = transcript.lines(chapter)
+            yield from (line for line in lines if line.level in ("STDOUT", "STDERR", ""))
