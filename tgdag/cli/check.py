@@ -9,6 +9,7 @@ from tgdag import paths
 from tgdag.cli import console
 from tgdag.cli.loading import load_graph
 from tgdag.cli.options import TreeOptions, reads_tree
+from tgdag.cli.run_report import Html, report_check
 from tgdag.discovery.tree import Tree
 from tgdag.render.check import render_check
 from tgdag.render.check_data import check_data, check_suites, render_check_markdown
@@ -60,6 +61,7 @@ def check_command(
         bool, typer.Option("--strict", help="Fail on warnings about the run too.")
     ] = False,
     format: Annotated[_Format, typer.Option("--format", help="The output format.")] = "text",
+    html: Html = None,
 ) -> None:
     """Check that a captured run respected the graph.
 
@@ -84,6 +86,8 @@ def check_command(
             progress=progress,
         )
     console.emit(_rendered(result, format, graph.tree))
+    if html:
+        report_check(html, graph, result)
     console.finish(result.findings)
 
 

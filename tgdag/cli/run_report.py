@@ -11,6 +11,7 @@ from tgdag.graph.unit_graph import UnitGraph
 from tgdag.render.terminal import PLAIN
 
 if TYPE_CHECKING:
+    from tgdag.runlog.check import Check
     from tgdag.schedule.simulation import Simulation
     from tgdag.schedule.tuning import Tuning
     from tgdag.views.run import RunView
@@ -43,6 +44,12 @@ def report_tuning(file: str, graph: UnitGraph, tuning: "Tuning") -> None:
     from tgdag.views.predicted import tuned_run
 
     _write(file, graph, [tuned_run(tuning)], tuning.findings, timing_lines(tuning.timing, PLAIN))
+
+
+def report_check(file: str, graph: UnitGraph, check: "Check") -> None:
+    from tgdag.views.observed import observed_run
+
+    _write(file, graph, [observed_run(run) for run in check.runs], check.findings)
 
 
 def _write(

@@ -31,9 +31,12 @@ def _view(
         for turn in schedule.turns
     ]
     absences = [
-        *(Absence(unit, "early exit", f"{by} fails", at) for unit, at, by in schedule.early_exits),
         *(
-            Absence(unit, "excluded", f"{why.reason} at {why.location}")
+            Absence(unit, "early exit", f"It never starts, because {cause} fails.", at)
+            for unit, at, cause in schedule.early_exits
+        ),
+        *(
+            Absence(unit, "excluded", f"It is left out by {why.reason} at {why.location}.")
             for unit, why in queue.excluded.items()
         ),
     ]

@@ -62,6 +62,8 @@ class RunView:
     verdict: str | None = None
     """Only an observed run has one."""
     violations: Sequence[Violation] = ()
+    caveat: str | None = None
+    """What the bars cannot show."""
 
     @property
     def total(self) -> float:

@@ -12,7 +12,7 @@ from tgdag.render.pictures.markup import element, number, shortened, text_width
 from tgdag.render.terminal import duration
 from tgdag.views.run import Bar, RunView, Violation
 
-_ROW = 24
+_ROW = 28
 _BAR = 14
 _THINNEST = 1.5
 _LONGEST_LABEL = 56
@@ -46,7 +46,7 @@ def overview_chart(run: RunView, axis: TimeAxis) -> Element:
     """The bars packed into as few rows as they fit in, which shows a long run at a glance."""
     lanes = list(_lanes(run))
     count = max(lanes) + 1
-    pitch = min(_ROW * 0.75, _OVERVIEW_HEIGHT / count)
+    pitch = min(_BAR + 4, _OVERVIEW_HEIGHT / count)
     looks = _looks(run)
     bars = [
         element(
@@ -75,7 +75,7 @@ def samples(run: RunView) -> Iterator[tuple[Element, str]]:
     if any(each.ready < each.start for each in run.bars):
         yield element("line", "wait", x2=30), "ready, not yet started"
     if run.predicted_total is not None:
-        yield element("rect", "predicted", y=-2, width=30, height=4), "predicted"
+        yield element("rect", "predicted", y=-1.5, width=30, height=3), "predicted"
     if run.violations:
         yield element("g", "violation", element("path", d="M0 0H30")), "order violated"
 
@@ -120,7 +120,7 @@ def _row(bar: Bar, look: str, y: float, axis: TimeAxis) -> Element:
         if waited
         else None,
         _span("bar", axis, bar.start, bar.end, y - _BAR / 2, _BAR),
-        _span("predicted", axis, *bar.predicted, y + _BAR / 2 + 2, 4) if bar.predicted else None,
+        _span("predicted", axis, *bar.predicted, y + _BAR / 2 + 1, 3) if bar.predicted else None,
         _label(bar, y, axis),
         data_unit=bar.unit,
     )
@@ -144,7 +144,7 @@ def _label(bar: Bar, y: float, axis: TimeAxis) -> Element:
         return element("text", "label", text, x=end + 8, y=y + 4)
     if needed <= axis.x(bar.ready):
         return element("text", "label end", text, x=axis.x(bar.ready) - 8, y=y + 4)
-    if needed <= start:
+    if end - start < needed <= start:
         return element("text", "label end haloed", text, x=start - 8, y=y + 4)
     return element("text", "label", text, x=start + 6, y=y + 4)
 

@@ -37,7 +37,7 @@ def render_run_page(
 def _section(run: RunView, notes: Sequence[str]) -> Iterator[Element]:
     yield element("h2", "", run.heading)
     yield element("dl", "figures", *(_figure(*figure) for figure in _figures(run)))
-    yield element("p", "muted", "; ".join(note.strip() for note in notes))
+    yield element("p", "muted", run.caveat or "; ".join(note.strip() for note in notes))
     if run.bars:
         yield from _timeline(run)
     if run.violations:
@@ -56,7 +56,7 @@ def _section(run: RunView, notes: Sequence[str]) -> Iterator[Element]:
 def _figures(run: RunView) -> Iterator[tuple[str, str]]:
     if run.verdict:
         yield "Verdict", run.verdict
-    yield "Units", f"{len(run.bars):,}"
+    yield "Units", f"{len(run.bars or run.absences):,}"
     if not run.bars:
         return
     yield "Total time", duration(run.total)
@@ -88,7 +88,7 @@ def _violation(violation: Violation) -> Element:
         "div",
         "finding error",
         element("button", "path", summary, data_unit=violation.waiter),
-        element("pre", "", *violation.evidence),
+        *(element("pre", "", line) for line in violation.evidence),
     )
 
 
@@ -99,8 +99,9 @@ def _details(run: RunView) -> list[dict[str, object]]:
         for unit in (violation.waiter, violation.blocker):
             violations.setdefault(unit, []).append(violation._asdict())
     stories = {
-        **{gone.unit: f"{gone.result.capitalize()}. {gone.reason}" for gone in run.absences},
         **{bar.unit: _story(bar) for bar in run.bars},
+        **{gone.unit: gone.reason for gone in run.absences},
+        **{each.waiter: "It started too early." for each in run.violations},
     }
     return [
         {

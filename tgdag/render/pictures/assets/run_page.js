@@ -29,7 +29,8 @@ function show(parameters) {
   light();
   const bar = unit && run.bars.get(unit.path);
   if (!bar) return;
-  const awaited = unit.needs.map((path) => run.bars.get(path)).filter(Boolean);
+  const violated = new Set(unit.violations.map((violation) => violation.blocker));
+  const awaited = unit.needs.map((path) => !violated.has(path) && run.bars.get(path)).filter(Boolean);
   filled(bar.parentNode, {}, awaited.map((other) => connector(other, bar)));
   // Only the chart's own rows scroll, so that the page stays where it was clicked.
   const [scroller, { top, bottom }] = [bar.closest(".scroller"), bar.getBoundingClientRect()];
@@ -79,7 +80,7 @@ function unitDetails(run, unit) {
       "div",
       { class: "finding error" },
       html("p", {}, `${waiter} started before ${blocker} ended`),
-      html("pre", {}, evidence.join("\n")),
+      evidence.map((line) => html("pre", {}, line)),
     );
   return [
     closeButton(() => select(run, null)),
