@@ -50,7 +50,7 @@ def write_tree(top: Path, seed: int) -> int:
         (top / name).mkdir(parents=True)
         (top / name / "terragrunt.hcl").write_text("".join(blocks))
         (top / name / "main.tf").write_text('resource "terraform_data" "this" {}\n')
-        (top / name / "seconds").write_text(f"{chance.uniform(0.1, 1.2):.2f}")
+        (top / name / "seconds").write_text(f"{chance.uniform(0.1, 0.9):.2f}")
     return len(names)
 
 
