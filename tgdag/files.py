@@ -98,6 +98,10 @@ class Files:
             self._kinds[path] = self.disk.kind(path)
         return self._kinds[path]
 
+    def note_absent(self, path: str) -> None:
+        """Spare the disk a question that a listing has already answered."""
+        self._kinds[self.origin(path)] = None
+
     def entries(self, directory: str) -> dict[str, Entry]:
         """In no particular order. Raises `InputError`."""
         origin = self.origin(directory)
@@ -155,6 +159,10 @@ class Files:
                 body.errors.append(error)
             self._bodies[path] = body
         return self._bodies[path]
+
+    def forget(self, path: str) -> None:
+        """Let go of an outline that will not be needed again."""
+        self._bodies.pop(path, None)
 
     def _unreadable(self, error: OSError | ValueError, path: str) -> InputError:
         cause = error if isinstance(error, OSError) else OSError("its name is not a valid path")

@@ -17,18 +17,21 @@ def absolute(path: str | os.PathLike[str]) -> str:
 
 def join(base: str, path: str) -> str:
     """`path` as seen from the directory `base`, cleaned."""
-    joined = slashed(os.path.normpath(path if os.path.isabs(path) else f"{base}/{path}"))
+    if os.sep != "/":
+        return slashed(os.path.normpath(os.path.join(base, path)))
+    joined = posixpath.normpath(path if path[:1] == "/" else f"{base}/{path}")
     # POSIX lets two leading slashes mean something special; Go does not.
-    return joined[1:] if os.name == "posix" and joined.startswith("//") else joined
+    return joined[1:] if joined[:2] == "//" else joined
 
 
 def parent(path: str) -> str:
     """The directory that holds `path`. A root is its own parent."""
-    return os.path.dirname(path)
+    head = path.rpartition("/")[0]
+    return head if "/" in head else os.path.dirname(path)
 
 
 def name(path: str) -> str:
-    return posixpath.basename(path)
+    return path.rpartition("/")[2]
 
 
 def child(directory: str, entry: str) -> str:

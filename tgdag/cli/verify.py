@@ -18,8 +18,6 @@ from tgdag.logfile import strip_escapes
 from tgdag.render.comparison import comparison_data, render_comparison
 from tgdag.render.json import findings_data, render_json
 
-_FIRST_WITH_FIND = (0, 79)
-
 
 @reads_tree
 def verify(
@@ -71,14 +69,17 @@ def _run(program: str, *arguments: str, variables: dict[str, str] | None = None)
     return done.stdout
 
 
-def _version(program: str) -> str:
-    match = re.search(r"(\d+)\.(\d+)\.\d+", _run(program, "--version"))
-    if match is None:
-        raise InputError(f"{program} --version prints no version; is it Terragrunt?")
-    if (int(match[1]), int(match[2])) < _FIRST_WITH_FIND:
-        message = f"Terragrunt {match[0]} is too old: verify needs find --dag --dependencies"
+def _version(program: str) -> str | None:
+    """Some builds, conda-forge's among them, do not say which release they are."""
+    match = re.search(r"\d+\.\d+\.\d+", _run(program, "--version"))
+    try:
+        able = "--dependencies" in _run(program, "find", "--help")
+    except InputError:
+        able = False
+    if not able:
+        message = "this Terragrunt is too old: it has no find --dag --dependencies"
         raise InputError(message, help="pass --terragrunt with release 0.79 or later")
-    return match[0]
+    return match[0] if match else None
 
 
 def _their_listing(program: str, tree: TreeOptions) -> dict[str, list[str]]:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 
 from tgdag.discovery.unit import Summary, Unit
 
-_UNITS_PER_PROCESS = 1000
-_BATCH = 250
+_UNITS_PER_PROCESS = 400
+_BATCH = 125
 
 _Parsed = tuple[Summary, bool]
 
@@ -67,8 +68,16 @@ def _start_worker(units: Sequence[Unit]) -> None:
 
     global _inherited
     _inherited = units
+    gc.freeze()  # or collecting would copy every page that is shared with the parent
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def _batch(for_run: bool, start: int) -> list[_Parsed]:
-    return list(_parsed(_inherited[start : start + _BATCH], for_run))
+    units = _inherited[start : start + _BATCH]
+    results = list(_parsed(units, for_run))
+    # Memory that is used again is much cheaper than fresh pages.
+    for unit in units:
+        unit.release_memory()
+    gc.collect()
+    gc.freeze()
+    return results

@@ -16,7 +16,7 @@ from tgdag.hcl.outline import Body
 from tgdag.hcl.references import references
 from tgdag.hcl.values import Unknown
 
-_ONE_A_FILE = ("locals", "dependencies", "exclude")
+_ONE_A_FILE = frozenset({"locals", "dependencies", "exclude", "include"})
 
 
 def _warning(rule: str, message: str, place: Location, help: str | None, *details: str) -> Finding:
@@ -86,9 +86,13 @@ def of_hidden_inputs(place: Location) -> Finding:
 def of_layout(config: Config) -> Iterator[Finding]:
     for file in config.layers:
         body = file.body
-        repeats = [block for type in _ONE_A_FILE for block in body.blocks_of(type)[1:]]
-        repeats += [block for block in body.blocks_of("include")[1:] if not block.labels]
-        for block in repeats:
+        seen = set()
+        for block in body.blocks:
+            if block.labels or block.type not in _ONE_A_FILE:
+                continue
+            if block.type not in seen:
+                seen.add(block.type)
+                continue
             message = f"Terragrunt refuses a second {block.type} block like this, and loses edges"
             yield _warning("repeated-block", message, block.location, "join or label the blocks")
         if ".inputs" in body.source.text and body.blocks_of("dependency"):

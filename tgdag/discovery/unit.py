@@ -184,6 +184,12 @@ class Unit:
             item.block.location for item in generated_by(self.tree.context, self.directory)
         )
 
+    def release_memory(self) -> None:
+        """Drop the parsed files, keeping the summary. Whatever is asked later parses them again."""
+        for name in ("config", "_discovered", "_resolved"):
+            vars(self).pop(name, None)
+        self.tree.files.forget(self.config_path)
+
     @property
     def _known(self) -> bool:
         return self.directory not in self.tree.unknown_contents

@@ -8,7 +8,13 @@ from typing import Literal, NamedTuple
 from tgdag import paths
 from tgdag.diagnostics import Exit, Finding, InputError, Location
 from tgdag.discovery.config import Config
-from tgdag.discovery.context import SKIPPED_DIRECTORIES, STACK_FILE, UNIT_FILE, Context
+from tgdag.discovery.context import (
+    AUTOINCLUDE_FILE,
+    SKIPPED_DIRECTORIES,
+    STACK_FILE,
+    UNIT_FILE,
+    Context,
+)
 from tgdag.files import Entry
 
 Kind = Literal["unit", "stack"]
@@ -70,6 +76,8 @@ class Walk:
         stack = entries.get(STACK_FILE, "dir") != "dir"
         if unit or stack:
             self.components[directory] = "unit" if unit else "stack"
+        if unit and AUTOINCLUDE_FILE not in entries:
+            self.context.files.note_absent(paths.child(directory, AUTOINCLUDE_FILE))
         if unit and stack:
             message = f"this directory also has a {UNIT_FILE}, so Terragrunt finds nothing at all"
             self._note(directory, STACK_FILE, "unit-and-stack", message, "move one of the two")

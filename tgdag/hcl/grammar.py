@@ -18,7 +18,7 @@ from tgdag.hcl.tokens import Token
 
 # Each symbol takes the same width, so a position in the shape tells which token it is.
 _WIDTH = 4
-_PREFIX = "x = "
+_PREFIX = "x = ("
 
 
 def shape_tree(tokens: list[Token]) -> Tree[LarkToken]:
@@ -26,16 +26,18 @@ def shape_tree(tokens: list[Token]) -> Tree[LarkToken]:
     try:
         return _parse(shape)
     except UnexpectedInput as error:
-        culprit = getattr(error, "token", None)
-        position = (culprit.end_pos or 1) - 1 if culprit else error.pos_in_stream or 0
-        index = (position - len(_PREFIX) - 1) // _WIDTH
+        index = _index(error.pos_in_stream or 0)
         if not 0 <= index < len(tokens):
             raise Fault("the expression ends too early", tokens[-1].start, tokens[-1].end) from None
         raise unexpected(tokens[index]) from None
 
 
 def token_index(token: LarkToken) -> int:
-    return ((token.end_pos or 0) - len(_PREFIX) - 2) // _WIDTH
+    return _index(token.start_pos or 0)
+
+
+def _index(position: int) -> int:
+    return (position - len(_PREFIX)) // _WIDTH
 
 
 def unexpected(token: Token) -> Fault:
@@ -49,7 +51,7 @@ def unexpected(token: Token) -> Fault:
 def _parse(shape: str) -> Tree[LarkToken]:
     _place_cache()
     # The parentheses keep `1 y = 2` from passing as two attributes.
-    tree: Tree[LarkToken] = hcl2.parses_to_tree(f"{_PREFIX}({shape} )")
+    tree: Tree[LarkToken] = hcl2.parses_to_tree(f"{_PREFIX}{shape} )")
     parenthesised = tree.children[0].children[0].children[2]  # type: ignore[union-attr]
     return parenthesised.children[1]  # type: ignore[union-attr, return-value]
 

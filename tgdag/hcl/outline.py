@@ -185,7 +185,7 @@ def _items(text: str) -> tuple[list[_Item], list[Fault]]:
                     raise Fault("expected a value after =", head.start(2))
                 items.append((head[1], None, head.start(1), start, position))
             else:
-                labels = _labels(head[3], head.start(3))
+                labels = _labels(head)
                 position = group_end(text, start - 1)
                 items.append((head[1], labels, head.start(1), start, position - 1))
         except Fault as fault:
@@ -197,6 +197,14 @@ def _items(text: str) -> tuple[list[_Item], list[Fault]]:
     return items, faults
 
 
-def _labels(text: str, offset: int) -> tuple[str, ...]:
+def _labels(head: re.Match[str]) -> tuple[str, ...]:
+    try:
+        return _split_labels(head[3])
+    except Fault as fault:
+        raise Fault(fault.message, *head.span(3)) from None
+
+
+@lru_cache(maxsize=4096)
+def _split_labels(text: str) -> tuple[str, ...]:
     labels = filter(None, _LABELS(text))
-    return tuple(unescape(label[1:-1], offset) if label[0] == '"' else label for label in labels)
+    return tuple(unescape(label[1:-1], 0) if label[0] == '"' else label for label in labels)

@@ -32,11 +32,13 @@ BLOCK_COMMENT = r"/\*(?s:.*?)\*/"
 LINE_COMMENT = r"(?:\#|//)[^\n]*+"
 
 # Each pattern runs to the next character that needs a decision, so that most of the work is done
-# by the regular expression engine. A string with nothing nested in it is part of such a run.
+# by the regular expression engine. A string or group with nothing nested in it is part of a run.
 _QUOTED_TEXT = r'[^"\\$%\n]++|\\.|\$\$\{|%%\{|[$%](?!\{)'
 _FLAT_STRING = rf'"(?:{_QUOTED_TEXT}|[$%]\{{[^"{{}}#/<]*+\}})*+"'
 _PLAIN = rf"{_FLAT_STRING}|{BLOCK_COMMENT}|/(?![*/])|<(?!<)"
-_IN_BRACKETS = re.compile(rf'(?:[^"#/<()\[\]{{}}]++|{_PLAIN}|{LINE_COMMENT})*+').match
+_FLAT = r'(?:[^"#/<()\[\]{}]++|"[^"\\$%\n]*+")*+'
+_FLAT_GROUP = rf"\({_FLAT}\)|\[{_FLAT}\]"
+_IN_BRACKETS = re.compile(rf'(?:[^"#/<()\[\]{{}}]++|{_FLAT_GROUP}|{_PLAIN}|{LINE_COMMENT})*+').match
 _ON_LINE = re.compile(rf'(?:[^"#/<()\[\]{{}}\n]++|{_PLAIN})*+').match
 _IN_STRING = re.compile(rf"(?:{_QUOTED_TEXT})*+").match
 _IN_HEREDOC_LINE = re.compile(r"(?:[^$%\n]++|\$\$\{|%%\{|[$%](?!\{))*+").match
@@ -72,7 +74,7 @@ def group_end(text: str, start: int, depth: int = 0) -> int:
     closer = _CLOSERS[text[start]]
     position = start + 1
     while True:
-        position = run_end(_IN_BRACKETS(text, position))
+        position = _IN_BRACKETS(text, position).end()  # type: ignore[union-attr]
         char = text[position : position + 1]
         if char == closer:
             return position + 1

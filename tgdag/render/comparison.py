@@ -13,13 +13,15 @@ _NAMES = {"tgdag": "tgdag", "terragrunt": "Terragrunt"}
 
 
 def render_comparison(
-    graph: UnitGraph, version: str, differences: Sequence[Difference], paint: Painter
+    graph: UnitGraph, version: str | None, differences: Sequence[Difference], paint: Painter
 ) -> str:
+    theirs = f"Terragrunt {version}" if version else "Terragrunt"
     if not differences:
         edges = counted(sum(len(unit.dependencies) for unit in graph.units.values()), "edge")
         units = counted(len(graph.units), "unit")
-        return f"tgdag and Terragrunt {version} {paint('agree', 'green')}: {units}, {edges}, the same order.\n"
-    rows = [f"{counted(len(differences), 'difference')} between tgdag and Terragrunt {version}:"]
+        agree = paint("agree", "green")
+        return f"tgdag and {theirs} {agree}: {units}, {edges}, the same order.\n"
+    rows = [f"{counted(len(differences), 'difference')} between tgdag and {theirs}:"]
     for difference, following in zip(differences, [*differences[1:], None], strict=True):
         rows.append(f"  {_headline(difference, paint)}")
         if following is None or following.reason != difference.reason:
@@ -37,7 +39,7 @@ def _headline(difference: Difference, paint: Painter) -> str:
     return f"{difference.kind} {paint(subject, 'bold')} {fact}{place}"
 
 
-def comparison_data(version: str, differences: Sequence[Difference]) -> dict[str, object]:
+def comparison_data(version: str | None, differences: Sequence[Difference]) -> dict[str, object]:
     return {
         "terragrunt_version": version,
         "differences": [

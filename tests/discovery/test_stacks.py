@@ -1,0 +1,118 @@
+import pytest
+
+from tests.discovery.hcl import FIND, dependency, edges, local, member
+from tests.support import run_tool
+
+EXPAND = (*FIND, "--expand-stacks", "--working-dir", "live")
+REMOTE = "git::https://example.com/catalog.git"
+CATALOG = {
+    "catalog/db/terragrunt.hcl": "",
+    "catalog/api/terragrunt.hcl": dependency("db", "values.db")
+    + dependency("more", 'trimspace(file("more.txt"))', "enabled = try(values.more, false)"),
+    "catalog/api/more.txt": "../../shared\n",
+    "catalog/pair/terragrunt.stack.hcl": member("unit", "db", "${values.catalog}/db")
+    + member("unit", "api", "${values.catalog}//api", 'values = { db = "../db" }'),
+}
+NESTED = {
+    **CATALOG,
+    "live/terragrunt.stack.hcl": local(catalog='"${get_terragrunt_dir()}/../catalog"')
+    + member("unit", "shared", "../catalog/db", "no_dot_terragrunt_stack = true")
+    + member(
+        "unit",
+        "top",
+        "../catalog//api",
+        'values = { db = "../eu/.terragrunt-stack/db", more = true }',
+    )
+    + member("stack", "eu", "../catalog/pair", "values = { catalog = local.catalog }"),
+}
+AUTOINCLUDED = {
+    **CATALOG,
+    "live/smoke/terragrunt.hcl": dependency("all", '"../env"'),
+    "live/env/terragrunt.stack.hcl": member("unit", "db", "../../catalog/db")
+    + member(
+        "unit", "job", "../../catalog/db", f"autoinclude {{\n{dependency('db', 'unit.db.path')}}}"
+    ),
+}
+
+
+def test_stacks_expand_in_memory_with_values_and_nesting(tree, tgdag):
+    top = tree(NESTED)
+    before = sorted(top.rglob("*"))
+    result = tgdag(*EXPAND, "--filter", "type=unit")
+    eu = ".terragrunt-stack/eu/.terragrunt-stack"
+    assert (result.code, result.stderr) == (0, "")
+    assert edges(result) == {
+        f"{eu}/db": [],
+        "shared": [],
+        f"{eu}/api": [f"{eu}/db"],
+        ".terragrunt-stack/top": [f"{eu}/db", "shared"],
+    }
+    assert sorted(top.rglob("*")) == before
+
+
+@pytest.mark.tools("terragrunt")
+@pytest.mark.parametrize(
+    ("files", "flags"), [(NESTED, ()), (AUTOINCLUDED, ("--experiment", "stack-dependencies"))]
+)
+def test_expansion_equals_what_terragrunt_generates(tree, tgdag, files, flags):
+    live = tree(files) / "live"
+    ours = edges(tgdag(*EXPAND, "--terragrunt-version", "1.0.6", *flags))
+    run_tool("terragrunt", "stack", "generate", *flags, cwd=live)
+    theirs = edges(run_tool("terragrunt", *FIND, *flags, cwd=live))
+    assert list(ours.items()) == [(path, sorted(targets)) for path, targets in theirs.items()]
+    assert any(ours.values())
+
+
+def test_a_listing_says_that_a_stack_is_not_on_disk(tree, tgdag):
+    tree(NESTED)
+    result = tgdag("find", "--working-dir", "live")
+    assert (result.code, result.stdout) == (0, ".\n")
+    assert "pass --expand-stacks" in result.stderr
+
+
+def test_an_autoinclude_replaces_the_edge_of_the_same_name(tree, tgdag):
+    extra = f"autoinclude {{\n{dependency('db', 'unit[local.which].path')}}}"
+    stack = local(which='"new"') + member("unit", "new", "../catalog/db")
+    stack += member("unit", "api", "../catalog/api", 'values = { db = "../old" }', extra)
+    tree({**CATALOG, "live/terragrunt.stack.hcl": stack})
+    assert edges(tgdag(*EXPAND))[".terragrunt-stack/api"] == [".terragrunt-stack/new"]
+
+
+def test_a_remote_source_needs_a_source_map_or_a_generated_copy(tree, tgdag):
+    stack = member("unit", "api", f"{REMOTE}//api?ref=v1", 'values = { db = "../db" }')
+    tree({**CATALOG, "live/terragrunt.stack.hcl": stack})
+    api, wanted = ".terragrunt-stack/api", [".terragrunt-stack/db"]
+
+    unknown = tgdag(*EXPAND)
+    assert (unknown.code, edges(unknown)[api]) == (3, [])
+    assert f"--source-map {REMOTE}=DIR" in unknown.stderr
+
+    mapped = tgdag(*EXPAND, "--source-map", f"{REMOTE}=catalog")
+    assert (mapped.code, edges(mapped)[api]) == (0, wanted)
+
+    tree({f"live/{api}/terragrunt.hcl": dependency("db", "values.db")})
+    generated = tgdag(*EXPAND)
+    assert (generated.code, edges(generated)[api]) == (0, wanted)
+
+
+def test_the_source_wins_over_a_stale_generated_copy(tree, tgdag):
+    stale = {"live/.terragrunt-stack/db/terragrunt.hcl": dependency("old", '"../old"')}
+    tree({**CATALOG, **stale, "live/terragrunt.stack.hcl": member("unit", "db", "../catalog/db")})
+    assert edges(tgdag(*EXPAND))[".terragrunt-stack/db"] == []
+
+
+@pytest.mark.parametrize(
+    ("stack", "cause"),
+    [
+        (member("unit", "../../out", "../catalog/db"), "leads out of the stack"),
+        (member("unit", "a", "../catalog/nope"), "which has no terragrunt.hcl"),
+        (member("unit", "a", "../catalog/db") * 2, "the same path"),
+        (member("stack", "a", f"{REMOTE}//pair"), "its source is remote"),
+        ('unit "a" {\n source = "x\n}\n', "not closed"),
+    ],
+)
+def test_a_stack_that_cannot_be_expanded_is_incomplete(tree, tgdag, stack, cause):
+    tree({**CATALOG, "live/terragrunt.stack.hcl": stack})
+    result = tgdag(*EXPAND)
+    assert result.code == 3
+    assert cause in result.stderr

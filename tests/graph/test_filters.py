@@ -1,0 +1,76 @@
+import pytest
+
+from tests.discovery.hcl import dependency
+from tests.support import units
+
+CHAIN = units({"net": [], "a/db": ["net"], "a/api": ["a/db"], "1": ["net"]})
+
+
+@pytest.mark.parametrize(
+    ("flags", "selected"),
+    [
+        (["--queue-include-dir", "a/*"], "a/api a/db"),
+        (["--queue-include-dir", "{net,1}"], "1 net"),
+        (["--queue-exclude-dir", "a"], "1 a/api a/db net"),
+        (
+            ["--queue-exclude-dir", "a/d?", "--non-interactive", "--log-level", "debug"],
+            "1 a/api net",
+        ),
+        (["--filter", "1..."], "1 net"),
+        (["--filter", "!db | !net"], "1 a/api"),
+        (["--filter", "./**/*d*b*"], "a/db"),
+    ],
+)
+def test_selection(tree, tgdag, flags, selected):
+    tree(CHAIN)
+    assert tgdag("find", *flags).stdout.split() == selected.split()
+
+
+def test_terragrunts_variables_and_flag_order_hold(tree, tgdag, monkeypatch):
+    tree(CHAIN)
+    monkeypatch.setenv("TG_FILTER", "db,api")
+    assert tgdag("--working-dir", "a", "find").stdout == "api\ndb\n"
+
+
+@pytest.mark.parametrize(
+    ("query", "message", "marker"),
+    [
+        ("db |", "expected a name, a path or an attribute", "    ^"),
+        ("a | {./dev", "this { is never closed", "    ^"),
+        ("nmae=db", "there is no attribute nmae", "^^^^"),
+        ("./{a,b}", "unexpected {", "  ^"),
+        ("{a[}", "in this pattern a [ is never closed", " ^^"),
+        ("[main...]", "expected [REF] or [REF...REF]", " ^^^^^^^"),
+    ],
+)
+def test_a_bad_query_gets_a_caret_under_the_fault(tree, tgdag, query, message, marker):
+    tree(CHAIN)
+    result = tgdag("find", "--filter", query)
+    head, shown, caret = result.stderr.splitlines()[:3]
+    assert (result.code, result.stdout) == (2, "")
+    assert message in head
+    assert (shown, caret) == (f"   | {query}", f"   | {marker}")
+
+
+def test_a_bad_query_in_a_file_names_its_line(tree, tgdag):
+    tree({**CHAIN, ".terragrunt-filters": "# note\r\ndb\r\n|\r\n".encode("utf-8-sig")})
+    assert tgdag("find").stderr.startswith(".terragrunt-filters:3:1: error:")
+
+
+def test_a_source_that_cannot_be_told_leaves_the_selection_in_doubt(tree, tgdag):
+    tree({"a/terragrunt.hcl": 'terraform {\n  source = get_env("X_SOURCE")\n}\n'})
+    assert tgdag("find", "--filter", "source=**vpc")[:2] == (3, "")
+
+
+def test_a_depth_limits_the_search_above_the_working_directory(tree, tgdag):
+    tree({".git/HEAD": "", "a/b/t/terragrunt.hcl": ""})
+    tree(
+        {
+            "a/x/terragrunt.hcl": dependency("t", '"../b/t"'),
+            "y/terragrunt.hcl": dependency("t", '"../a/b/t"'),
+        }
+    )
+    found = [
+        tgdag("find", "--working-dir", "a/b", "--filter", f"{n}...^t").stdout for n in (1, 2, 3)
+    ]
+    assert found == ["", "../x\n", "../x\n../../y\n"]
