@@ -245,7 +245,7 @@ def test_a_cycle_has_no_walk(tgdag):
         (("plan.txt",), "there is no apply in this log"),
         (("plan.json",), "there is no apply in this log"),
         (("../plan-zip-tofu/tfplan",), "this is a zip archive, not a log"),
-        (("../tree-apply-log-tofu/apply-json.log",), "the -json events of several runs are mixed"),
+        (("../tree-apply-log-tofu/apply-json.log", "--unit", "network"), "events name no unit"),
     ],
 )
 def test_bad_input_is_named(tgdag, arguments, complaint):
@@ -266,3 +266,49 @@ def test_events_are_known_by_their_module_not_by_the_order_of_their_keys(walk):
     turned = (dict(reversed(json.loads(line).items())) for line in text.splitlines())
     assert walk("\n".join(map(json.dumps, turned))).json == walk(text).json
     assert walk(log('  {"@context": "a value in the plan",', "+t_r.a", "=t_r.a", DONE)).code == 0
+
+
+TREE = TERRAFORM / "tree-apply-log-tofu"
+
+
+def test_the_events_of_units_that_ran_together_are_refused(walk):
+    lines = (TREE / "apply-json.log").read_text(encoding="utf-8").splitlines(keepends=True)
+    result = walk("".join(line for line in lines if line.startswith("{")))
+    assert result.code == 2
+    assert "the -json events of several runs are mixed" in result.stderr
+
+
+def test_one_unit_of_a_terragrunt_log_is_held_against_that_unit(tgdag):
+    flags = ["--unit", "apps/api", "--graph", "apps/api", "--working-dir", TREE / "config" / "live"]
+    result = tgdag("tf", "walk", TREE / "apply.log", *flags, "--format", "json")
+    assert operations(result, "address", "seconds") == [("terraform_data.svc", 1.011)]
+    assert (result.code, result.json["verdict"], result.stderr) == (0, "ok", "")
+
+
+@pytest.mark.parametrize(
+    ("flags", "complaint"),
+    [
+        ((), "3 units\n  help: choose one with --unit"),
+        (("--unit", "apps/apy"), "apps/api"),
+    ],
+)
+def test_a_terragrunt_log_needs_one_of_its_units(tgdag, flags, complaint):
+    result = tgdag("tf", "walk", TREE / "apply.log", *flags)
+    assert result.code == 2
+    assert complaint in result.stderr
+
+
+@pytest.mark.parametrize(
+    "prefix",
+    [
+        "2026-01-02T03:04:0{}.2500000Z ",
+        "deploy\tApply\t2026-01-02T03:04:0{}.2500000Z ",
+        "03:04:0{}.250 STDOUT tofu: ",
+    ],
+    ids=["GitHub", "gh run view", "Terragrunt in one unit"],
+)
+def test_a_prefix_with_a_time_gives_the_times(walk, prefix):
+    lines = log("+t_r.a", '+t_r.b["x"]', "=t_r.a", '=t_r.b["x"]', DONE).splitlines(keepends=True)
+    result = walk("".join(prefix.format(second) + line for second, line in enumerate(lines)))
+    assert operations(result, "start", "end") == [(0, 2), (1, 3)]
+    assert result.json["makespan"] == 3
