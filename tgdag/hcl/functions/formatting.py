@@ -31,25 +31,28 @@ class _Verb(NamedTuple):
 
 @function(STRING, rest=KNOWN)
 def format_(layout: str, *arguments: Value) -> str:
-    return joined(_filled(_parsed(layout, len(arguments)), arguments))
+    pieces = _parsed(layout, len(arguments))
+    conversions.check_size(_uses(pieces, arguments))
+    return joined(_filled(pieces, arguments))
 
 
 @function(STRING, rest=ANYTHING._replace(unknown=False))
 def formatlist(layout: str, *arguments: Value) -> list[Value]:
-    conversions.check_size(list(arguments))
     lengths = {len(argument) for argument in arguments if isinstance(argument, list)}
     if len(lengths) > 1:
         raise Misuse("lists that differ in length")
     count = max(lengths, default=1)
     pieces = _parsed(layout, len(arguments))
     limits.COLLECTION_SIZE.check(count * max(len(pieces) // 2, len(arguments)))
-    unknown = first_unknown([item for item in arguments if not isinstance(item, list)])
+    columns: list[list[Value]] = [
+        item if isinstance(item, list) else [item] * count for item in arguments
+    ]
+    conversions.check_size(_uses(pieces, columns))
     results = ListValue()
     size = 0
     for position in range(count):
-        row = [item[position] if isinstance(item, list) else item for item in arguments]
-        own = [item[position] for item in arguments if isinstance(item, list)]
-        result: str | Unknown = unknown or first_unknown(own) or joined(_filled(pieces, row))
+        row = [column[position] for column in columns]
+        result: str | Unknown = first_unknown(_uses(pieces, row)) or joined(_filled(pieces, row))
         size += conversions.text_size(result)
         limits.STRING_SIZE.check(size)
         results.append(result)
@@ -84,6 +87,11 @@ def _count(digits: str) -> int:
     count = int(digits or 0)
     limits.STRING_SIZE.check(count)
     return count
+
+
+def _uses(pieces: list[str | _Verb], arguments: Sequence[Value]) -> list[Value]:
+    """The argument of each verb. One argument may serve any number of them."""
+    return [arguments[piece.argument] for piece in pieces if isinstance(piece, _Verb)]
 
 
 def _filled(pieces: list[str | _Verb], arguments: Sequence[Value]) -> Iterator[str]:
@@ -133,7 +141,7 @@ def _integer_text(verb: _Verb, number: Number) -> str:
     if number == 0 and verb.precision == 0:
         return ""
     digits = format(abs(number), verb.letter).zfill(verb.precision or 0)
-    if verb.precision is not None:
+    if verb.precision is not None or "-" in verb.flags:
         verb = verb._replace(flags=verb.flags.replace("0", ""))
     return _signed(verb, number, digits, _PREFIXES[verb.letter] if "#" in verb.flags else "")
 
@@ -141,8 +149,8 @@ def _integer_text(verb: _Verb, number: Number) -> str:
 def _signed(verb: _Verb, number: Number, digits: str, prefix: str = "") -> str:
     sign = "-" if number < 0 else "+" if "+" in verb.flags else " " if " " in verb.flags else ""
     lead = sign + prefix
-    if "-" in verb.flags:
-        return (lead + digits).ljust(verb.width)
     if "0" in verb.flags:
         return lead + digits.zfill(verb.width - len(lead))
+    if "-" in verb.flags:
+        return (lead + digits).ljust(verb.width)
     return (lead + digits).rjust(verb.width)

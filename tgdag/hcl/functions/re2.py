@@ -95,7 +95,8 @@ class _Reader:
             elif self.take(r"\("):
                 pieces.append(self.group(flags, depth + 1))
             else:
-                pieces.append(_Piece(self.atom(flags)))
+                text = self.atom(flags)
+                pieces.append(_Piece(text, size=1 + len(text) // 25))
         texts, sizes, repeats = zip(_Piece("", 0), *pieces, strict=True)
         return _Piece("".join(texts), sum(sizes), max(repeats))
 

@@ -23,6 +23,8 @@ def yamldecode(text: str) -> Value:
     try:
         return _Reader(yaml.parse(text, _LOADER)).document()
     except (yaml.YAMLError, ValueError) as error:
+        if "nesting" in str(getattr(error, "problem", "")):  # libyaml looks far ahead
+            raise limits.NESTING.error() from None
         # PyYAML's own message would quote the text.
         mark = getattr(error, "problem_mark", None)
         raise Misuse(f"text that is not valid YAML{_place(mark)}") from None
@@ -76,7 +78,9 @@ class _Reader:
 
     def node(self, event: Any, depth: int) -> Value:
         if isinstance(event, yaml.ScalarEvent):
-            value = scalar_value(event.value, event.tag, plain=not event.style)
+            # To Terragrunt an empty block is null, as a missing value is.
+            plain = not event.style or (event.style in "|>" and not event.value)
+            value = scalar_value(event.value, event.tag, plain=plain)
             self.characters += conversions.text_size(value)
             limits.STRING_SIZE.check(self.characters)
             return value
