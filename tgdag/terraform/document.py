@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 import sys
+from collections.abc import Container
 from typing import Any, Literal, NoReturn, TypeVar
 
 from tgdag import limits, textio
@@ -108,32 +109,51 @@ def read_input(path: textio.StrPath) -> tuple[bytes, str]:
     return data, "<stdin>"
 
 
-def parse_document(data: bytes, name: str) -> Record:
-    """Decode JSON, naming the files that people mistake for it."""
-    place = Location(name)
-    if data.startswith(ZIP_MARK):
-        raise InputError("this is a saved plan (a zip), not JSON", place, help=_SHOW_JSON)
-    text = textio.decode(data, name)
-    if _EVENT.match(text):
-        raise InputError("this is the event log of a run with -json", place, help=_SHOW_JSON)
+def parse_document(data: bytes, name: str, unread: Container[str] = ()) -> Record:
+    """Decode JSON, naming the files that people mistake for it.
 
-    def refuse(constant: str) -> NoReturn:
-        raise InputError(f"not valid JSON: {constant} is not a number", place)
-
-    try:
-        document = Record(textio.parse_json(text, name, parse_constant=refuse), name)
-    except InputError as error:
-        raise _mistaken_for_json(text, place) or error from None
+    The values of the top-level keys in `unread` may be left undecoded.
+    """
+    document = _decode_clean(data, name, unread) or _decode_any(data, name)
     if kind_of(document) == "encrypted":
         raise InputError(
             "this file is encrypted",
-            place,
+            Location(name),
             help="with the key configured, `tofu state pull` and `tofu show -json` decrypt it",
         )
     return document
 
 
+def _decode_clean(data: bytes, name: str, unread: Container[str]) -> Record | None:
+    """Much quicker than `json`, but only for a valid object in plain UTF-8."""
+    from msgspec import DecodeError, Raw
+    from msgspec.json import decode
+
+    try:
+        parts = decode(data, type=dict[str, Raw])
+        return Record({k: None if k in unread else decode(raw) for k, raw in parts.items()}, name)
+    except (DecodeError, ValueError, RecursionError):
+        return None
+
+
+def _decode_any(data: bytes, name: str) -> Record:
+    place = Location(name)
+    if data.startswith(ZIP_MARK):
+        raise InputError("this is a saved plan (a zip), not JSON", place, help=_SHOW_JSON)
+    text = textio.decode(data, name)
+
+    def refuse(constant: str) -> NoReturn:
+        raise InputError(f"not valid JSON: {constant} is not a number", place)
+
+    try:
+        return Record(textio.parse_json(text, name, parse_constant=refuse), name)
+    except InputError as error:
+        raise _mistaken_for_json(text, place) or error from None
+
+
 def _mistaken_for_json(text: str, place: Location) -> InputError | None:
+    if _EVENT.match(text):
+        return InputError("this is the event log of a run with -json", place, help=_SHOW_JSON)
     if _SECOND_DOCUMENT.search(text):
         return InputError(
             "there is other text besides the JSON document",

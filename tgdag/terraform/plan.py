@@ -13,6 +13,8 @@ from tgdag.textio import StrPath
 
 KNOWN_ACTIONS = frozenset({"no-op", "open", "read", "create", "update", "delete", "forget"})
 _IDLE_ACTIONS = frozenset({"no-op", "open"})
+_UNREAD = ("planned_values", "prior_state")
+"""They repeat the values in `resource_changes`, and are about half of a plan."""
 
 
 class Change(NamedTuple):
@@ -135,7 +137,7 @@ def read_plan(path: StrPath) -> Plan:
 
 
 def parse_plan(data: bytes, name: str) -> Plan:
-    document = parse_document(data, name)
+    document = parse_document(data, name, _UNREAD)
     _require_plan(document)
     variables = document.members("variables")
     return Plan(
