@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from tgdag.cli import console
-from tgdag.cli.tf.options import TextOrJson
+from tgdag.cli.options import Format, TextOrJson
 from tgdag.render.json import render_json
 from tgdag.render.moves import moves_data, moves_remark, render_moves
 from tgdag.resources.moves import find_moves
@@ -20,7 +20,7 @@ def moved(
     plan: Annotated[
         str, typer.Argument(metavar="PLAN", help="`show -json` of a saved plan, or - for stdin.")
     ],
-    format: TextOrJson = "text",
+    format: Format = TextOrJson.TEXT,
 ) -> None:
     """Print the moved blocks that a refactoring needs.
 

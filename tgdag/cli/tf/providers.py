@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from tgdag.cli import console
-from tgdag.cli.tf.options import TextOrJson
+from tgdag.cli.options import Format, TextOrJson
 from tgdag.logfile import LogFile
 from tgdag.render.json import render_json
 from tgdag.render.providers import providers_data, render_providers
@@ -19,7 +19,7 @@ def register(app: typer.Typer) -> None:
 
 def providers(
     log: Annotated[str, typer.Argument(metavar="LOG", help="A TF_LOG trace, or - for stdin.")],
-    format: TextOrJson = "text",
+    format: Format = TextOrJson.TEXT,
 ) -> None:
     """List the provider plugins in a trace, and their crashes.
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from tgdag.cli import console
-from tgdag.cli.tf.options import TextOrJson
+from tgdag.cli.options import Format, TextOrJson
 from tgdag.render.json import render_json
 from tgdag.render.states import push_data, render_push
 from tgdag.resources.push import check_push
@@ -26,7 +26,7 @@ def push_check(
         ),
     ],
     force: Annotated[bool, typer.Option("--force", help="Judge `state push -force`.")] = False,
-    format: TextOrJson = "text",
+    format: Format = TextOrJson.TEXT,
 ) -> None:
     """Predict whether `state push` would be accepted.
 

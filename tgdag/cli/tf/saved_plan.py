@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from tgdag.cli import console
-from tgdag.cli.tf.options import TextOrJson
+from tgdag.cli.options import Format, TextOrJson
 from tgdag.render.json import render_json
 from tgdag.render.states import render_saved_plan, saved_plan_data
 from tgdag.resources.staleness import check_staleness, summarize
@@ -25,7 +25,7 @@ def saved_plan(
             "--state", metavar="FILE", help="The current state; - for stdin. Exit 1 if stale."
         ),
     ] = None,
-    format: TextOrJson = "text",
+    format: Format = TextOrJson.TEXT,
 ) -> None:
     """Describe a saved plan, and tell whether it is stale.
 

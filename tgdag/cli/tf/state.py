@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from tgdag.cli import console
-from tgdag.cli.tf.options import TextOrJson
+from tgdag.cli.options import Format, TextOrJson
 from tgdag.diagnostics import InputError
 from tgdag.render.json import findings_data, render_json
 from tgdag.render.states import comparison_data, render_comparison, render_state, state_data
@@ -27,7 +27,7 @@ def state(
     show_values: Annotated[
         bool, typer.Option("--show-values", help="Print the values that differ, secrets included.")
     ] = False,
-    format: TextOrJson = "text",
+    format: Format = TextOrJson.TEXT,
 ) -> None:
     """Describe a state, or compare two.
 
