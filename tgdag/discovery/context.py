@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from tgdag import paths
@@ -61,10 +61,7 @@ class Context:
         return marker and paths.parent(marker)
 
 
-def candidates(start: str, names: tuple[str, ...]) -> list[str]:
+def candidates(start: str, names: tuple[str, ...]) -> Iterator[str]:
     """The places that a search upwards tries, in order."""
-    return [
-        paths.join(directory, name.lstrip("/"))
-        for directory in paths.ancestors(start)
-        for name in names
-    ]
+    for directory in paths.ancestors(start):
+        yield from (paths.join(directory, name.lstrip("/")) for name in names)

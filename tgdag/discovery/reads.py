@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from tgdag import paths
@@ -23,6 +24,12 @@ _PARSED_IN_DISCOVERY = {
 }
 _REPORTED = ("include", "read_tfvars_file", "sops_decrypt_file", "mark_as_read")
 _MODULE_SUFFIXES = (".tf", ".tf.json", ".tofu", ".tofu.json", ".hcl")
+_READER = re.compile(r"file|find_in_parent_folders|mark_|read_|run_cmd|values")
+
+
+def may_read(attribute: Attribute) -> bool:
+    """A read belongs to the attribute that spells the call, so the others need not be parsed."""
+    return _READER.search(attribute.text) is not None
 
 
 def all_reads(config: Config, *, discovery_only: bool = False) -> tuple[Read, ...]:
@@ -84,7 +91,7 @@ class _Collector:
                     yield Read("unknown", "", "include", through)
 
     def attribute(self, file: ConfigFile, attribute: Attribute, chain: _Chain) -> Iterator[Read]:
-        if "(" not in attribute.text and "values" not in attribute.text:
+        if not may_read(attribute):
             return
         file.lazy_value(attribute)
         for kind, path, function, site, detail in file.touches.get(attribute, ()):
