@@ -1,0 +1,85 @@
+"""Time `find --dag --dependencies --json` beside Terragrunt's: python -m benchmarks.listing
+
+Whole processes, interleaved, on generated trees, after checking that the answers are equal.
+Exits 1 if a goal is missed. `--huge` adds a tree of 100,000 units, for tgdag alone.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.make_tree import write_tree
+from benchmarks.measure import TGDAG, Measured, measure
+
+FIND = ("find", "--dag", "--dependencies", "--json")
+SAMPLE = Path(__file__).parent.parent / "sample-live"
+# Units, the least ratio, and the number of rounds.
+GOALS = ((300, 1, 9), (1_000, 3, 7), (10_000, 15, 3))
+MOST_MEGABYTES, MOST_EXTRA_SECONDS, MOST_GROWTH = 300, 0.060, 12
+EMPTY_COMMAND = "import typer\ndef main() -> None: pass\ntyper.run(main)"
+
+
+def interleaved(rounds: int, cwd: Path, *commands: tuple[str, ...]) -> list[list[Measured]]:
+    rows = [[measure(command, cwd) for command in commands] for _ in range(rounds)]
+    return [list(column) for column in zip(*rows, strict=True)]
+
+
+def median(runs: list[Measured]) -> float:
+    return statistics.median(run.seconds for run in runs)
+
+
+def answer(run: Measured) -> list[tuple[str, list[str]]]:
+    return [(unit["path"], sorted(unit.get("dependencies", []))) for unit in json.loads(run.stdout)]
+
+
+def race(label: str, top: Path, rounds: int, goal: float | None) -> tuple[bool, float]:
+    commands = ((*TGDAG, *FIND), ("terragrunt", *FIND))
+    if answer(measure(commands[0], top)) != answer(measure(commands[1], top)):
+        sys.exit(f"the answers differ on {label}")
+    ours, theirs = interleaved(rounds, top, *commands)
+    ratio, peak = median(theirs) / median(ours), max(run.megabytes for run in ours)
+    print(
+        f"{label:>14}  terragrunt {median(theirs):6.2f} s  tgdag {median(ours):5.2f} s  "
+        f"{ratio:5.1f}x (goal {goal or '-'})  {peak:4.0f} MB",
+        flush=True,
+    )
+    return ratio >= (goal or 0) and peak <= MOST_MEGABYTES, median(ours)
+
+
+def start_up() -> bool:
+    commands = ((*TGDAG, "list", "--dag"), (sys.executable, "-c", EMPTY_COMMAND))
+    ours, empty = map(median, interleaved(21, SAMPLE, *commands))
+    extra = f"{(ours - empty) * 1000:.0f} ms more (goal {MOST_EXTRA_SECONDS * 1000:.0f})"
+    print(f"list --dag on sample-live {ours:.3f} s, an empty typer command {empty:.3f} s: {extra}")
+    return ours - empty <= MOST_EXTRA_SECONDS
+
+
+def main() -> int:
+    if not shutil.which("terragrunt"):
+        sys.exit("this benchmark needs terragrunt on PATH")
+    os.environ |= {"CHECKPOINT_DISABLE": "1", "AWS_EC2_METADATA_DISABLED": "true"}
+    met = [race("sample-live", SAMPLE, 9, None)[0], start_up()]
+    with tempfile.TemporaryDirectory() as scratch:
+        for units, goal, rounds in GOALS:
+            write_tree(units, top := Path(scratch, str(units)))
+            held, seconds = race(f"{units:,} units", top, rounds, goal)
+            met.append(held)
+        if "--huge" in sys.argv:
+            write_tree(100_000, top := Path(scratch, "huge"))
+            (runs,) = interleaved(3, top, (*TGDAG, *FIND))
+            growth = median(runs) / seconds
+            print(
+                f"100,000 units: {median(runs):.1f} s, {growth:.1f} times 10,000 (goal {MOST_GROWTH})"
+            )
+            met.append(growth <= MOST_GROWTH)
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
