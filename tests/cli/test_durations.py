@@ -94,3 +94,15 @@ def test_the_captured_apply_is_reproduced_from_its_own_durations(file, tgdag):
 def test_durations_of_another_command_get_a_note(tgdag):
     result = tgdag("simulate", "--durations", CAPTURES / "destroy.log", cwd=SAMPLE)
     assert "these durations are of a run of destroy, not of apply" in result.stderr
+
+
+def test_a_log_of_several_commands_gives_the_runs_of_the_simulated_one(tgdag):
+    both = b"".join((CAPTURES / name).read_bytes() for name in ("plan.log", "apply.log"))
+    flags = ("--durations", "-", "--format", "json")
+    sources = tgdag("simulate", *flags, cwd=SAMPLE, stdin=both).json["durations"]["sources"]
+    assert [source["command"] for source in sources] == ["apply"]
+
+
+def test_a_failure_whose_end_the_report_hides_does_not_slow_its_dependents(simulate):
+    rows = [("vpc", 0, 30, "failed"), ("db", 20, 25, "succeeded"), ("app", 25, 29, "succeeded")]
+    assert seconds(simulate({"r": report(*rows)}))["db"] == 5

@@ -28,6 +28,11 @@ def test_a_unit_that_jumped_the_order_keeps_what_was_seen():
     assert slot_seconds({"b": ["a"]}, {"a": (0, 10), "b": (4, 6)}) == {"a": 10, "b": 2}
 
 
+@pytest.mark.parametrize("needs", [{}, {"b": ["a"]}])
+def test_the_unseen_time_of_a_failed_unit_is_not_charged_to_the_next(needs):
+    assert slot_seconds(needs, {"a": (1, 1), "b": (9, 11)}, open_ended={"a"})["b"] == 2
+
+
 def test_spans_of_no_length_as_in_a_report_of_whole_seconds():
     assert slot_seconds({"b": ["a"]}, {"a": (0, 0), "b": (1, 1)}) == {"a": 0, "b": 1}
 

@@ -9,10 +9,12 @@ import typer
 from tgdag import limits
 from tgdag.cli import console
 from tgdag.diagnostics import InputError, Location
+from tgdag.discovery.model import Command
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.logfile import LogFile
 from tgdag.schedule.duration_table import looks_like_table, parse_table
-from tgdag.schedule.durations import Source
+from tgdag.schedule.durations import Source, of_command
+from tgdag.schedule.exclusions import action_of
 
 DurationsOption = Annotated[
     list[str] | None,
@@ -46,7 +48,9 @@ class _PeekedFile(LogFile):
         return self._blocks
 
 
-def read_durations(files: Sequence[str] | None, graph: UnitGraph) -> list[Source]:
+def read_durations(
+    files: Sequence[str] | None, graph: UnitGraph, command: str = "apply"
+) -> list[Source]:
     """One source for each table, and one for each run in a log or report."""
     sources = []
     for path in dict.fromkeys(files or ()):
@@ -57,7 +61,9 @@ def read_durations(files: Sequence[str] | None, graph: UnitGraph) -> list[Source
             else:
                 from tgdag.runlog.durations import past_runs
 
-                sources += past_runs(graph, file)
+                sources += of_command(
+                    past_runs(graph, file), action_of(Command.parse(command)).name
+                )
     return sources
 
 

@@ -77,7 +77,7 @@ def simulate_command(
       tgdag simulate --parallelism 4 --durations last-apply.log
     """
     graph = load_graph(tree, command, for_run=True)
-    sources = read_durations(durations, graph)
+    sources = read_durations(durations, graph, command)
     with console.progress("Simulating") as progress:
         simulation = simulate(
             graph,

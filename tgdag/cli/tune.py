@@ -59,7 +59,7 @@ def tune_command(
       tgdag tune --durations last-apply.log
     """
     graph = load_graph(tree, command, for_run=True)
-    sources = read_durations([*(files or ()), *(durations or ())], graph)
+    sources = read_durations([*(files or ()), *(durations or ())], graph, command)
     with console.progress("Simulating") as progress:
         tuning = tune(
             graph,

@@ -73,6 +73,12 @@ def time_units(
     return Timing(seconds, samples, default, kind, sources)
 
 
+def of_command(runs: Sequence[Source], command: str) -> list[Source]:
+    """Of the runs in one file, such as an init, a plan and an apply, those most like `command`."""
+    same = [run for run in runs if run.command == command]
+    return same or [run for run in runs if run.command is None] or list(runs)
+
+
 def _as_sources(durations: Durations | None) -> tuple[Source, ...]:
     if not isinstance(durations, Mapping):
         return tuple(durations or ())

@@ -8,7 +8,7 @@ took its slot at the first moment at which its blockers had ended and a slot was
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from heapq import heappop, heappush
 
 from tgdag.graph import dag
@@ -17,13 +17,19 @@ Spans = Mapping[str, tuple[float, float]]
 
 
 def slot_seconds(
-    needs: dag.Needs, spans: Spans, parallelism: int | None = None, *, began: float | None = None
+    needs: dag.Needs,
+    spans: Spans,
+    parallelism: int | None = None,
+    *,
+    began: float | None = None,
+    open_ended: Collection[str] = (),
 ) -> dict[str, float]:
     """How long each node of one run held its slot, from the (start, end) that was seen of it.
 
     `spans` must hold the whole run, or the gaps count as hidden time; `needs` may lack nodes.
     The run had the fewest slots that explain the spans, but no fewer than `parallelism`.
-    `began` is when dispatch began; without it the first node to start hid nothing.
+    `began` is when dispatch began; without it the first node to start hid nothing. The `open_ended`
+    nodes ran on unseen after their spans, so that time is not charged to those that follow them.
     """
     if not spans:
         return {}
@@ -32,6 +38,10 @@ def slot_seconds(
     counts = range(min(parallelism or 1, len(spans)), len(spans) + 1)
     fewest = bisect_left(counts, True, key=lambda slots: bool(_taken(arrivals, spans, slots)))
     taken = _taken(arrivals, spans, counts[fewest])
+    false_ends = {spans[name][1] for name in open_ended}
+    for name, (start, _) in spans.items():
+        if taken[name] in false_ends or any(each in open_ended for each in needs.get(name, ())):
+            taken[name] = start
     return {name: round(max(end - taken[name], 0.0), 6) for name, (_, end) in spans.items()}
 
 
