@@ -54,7 +54,8 @@ def measure(browser: Browser, folder: Path, units: int) -> None:
         opening, selecting = best(in_browser(browser, file, last) for _ in range(ROUNDS))
         print(
             f"{name:10} {units:6,} units: write {wall:5.2f} s ({cpu:5.2f} s CPU), "
-            f"{file.stat().st_size / 1e6:5.2f} MB, open {opening:5.2f} s, select {selecting:5.2f} s",
+            f"{file.stat().st_size / 1e6:5.2f} MB, "
+            f"open {opening:5.2f} s, select {selecting:5.2f} s",
             flush=True,
         )
 

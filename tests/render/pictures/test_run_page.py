@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -116,3 +117,47 @@ def test_a_run_of_no_units_opens(open_page):
     page = open_page("simulate", "--working-dir", SAMPLE, "--filter", "nothing", "--html")
     page.keyboard.press("j")
     assert page.inner_text(".figures") == "Units\n0"
+
+
+def check_sample(open_page, *names, **options):
+    logs = [SAMPLE / "captures" / name for name in names]
+    return open_page("check", "--working-dir", SAMPLE, *logs, "--html", **options)
+
+
+def test_check_sets_each_observed_bar_against_its_prediction(open_page):
+    page = check_sample(open_page, "apply.log")
+    assert "Verdict\nok" in page.inner_text(".figures")
+    assert len(names(page, ".gantt .unit")) == page.locator(".gantt .predicted").count() == 12
+    assert page.locator(".gantt .violation").count() == 0
+
+
+def test_a_violation_joins_its_two_bars_and_shows_its_log_lines(open_page):
+    page = check_sample(open_page, "broken-order.log", code=1)
+    ends = page.locator('.gantt .violation[data-unit="dev/db"] circle').all()
+    late, early = (end.evaluate("end => end.cx.baseVal.value") for end in ends)
+    vpc, db = (
+        bar(page, unit).evaluate("bar => [bar.x.baseVal.value, bar.width.baseVal.value]")
+        for unit in ("dev/vpc", "dev/db")
+    )
+    assert (late, early) == pytest.approx((sum(vpc), db[0]), abs=0.2)
+    ends[1].click()
+    assert "dev/db started before dev/vpc ended" in page.inner_text("#details")
+    log = (SAMPLE / "captures" / "broken-order.log").read_text("utf-8").split("\n")
+    cited = re.findall(r"broken-order\.log:(\d+): (\S+)", page.inner_text("#details"))
+    assert len(cited) == 2
+    assert all(time in log[int(line) - 1] for line, time in cited)
+
+
+def test_each_run_has_its_own_section_and_selection(open_page):
+    page = check_sample(open_page, "apply.log", "destroy.log")
+    bar(page, "prod/vpc").nth(1).click()
+    assert page.url.endswith("#unit=prod/vpc&run=2")
+    assert "Runs after 2 units" in page.inner_text("#details")
+    assert names(page, ".gantt .selected") == ["prod/vpc"]
+
+
+def test_a_log_that_shows_nothing_still_gets_a_page(tree, open_page):
+    tree({**units(NEEDS), "run.log": "nothing to see\n"})
+    page = open_page("check", "run.log", "--html", code=3)
+    assert "Verdict\ninconclusive" in page.inner_text(".figures")
+    assert "no edge could be checked" in page.inner_text("#findings")

@@ -1,0 +1,33 @@
+"""Draws the README's pictures of sample-live: python -m docs.make_pictures"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from tgdag import textio
+from tgdag.cli.durations import read_durations
+from tgdag.discovery.model import Command
+from tgdag.graph.loading import load
+from tgdag.render.pictures.gantt import render_gantt_svg
+from tgdag.render.pictures.graph_svg import render_graph_svg
+from tgdag.schedule.simulation import simulate
+from tgdag.views.predicted import simulated_run
+from tgdag.views.units import title_of, view_of
+
+IMAGES = Path(__file__).parent / "images"
+SAMPLE = Path(__file__).parent.parent / "sample-live"
+
+
+def pictures() -> dict[str, str]:
+    graph = load(str(SAMPLE))
+    durations = read_durations([str(SAMPLE / "captures" / "apply-report.json")], graph)
+    run = simulated_run(simulate(graph, parallelism=3, durations=durations))
+    return {
+        "graph.svg": render_graph_svg(view_of(graph, Command()), title_of(graph)),
+        "gantt.svg": render_gantt_svg(run),
+    }
+
+
+if __name__ == "__main__":
+    for name, text in pictures().items():
+        textio.write_text(IMAGES / name, text)
