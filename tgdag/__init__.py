@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from tgdag.graph.loading import load
     from tgdag.graph.unit_graph import UnitGraph
     from tgdag.hcl.values import Unknown
+    from tgdag.runlog.check import check
     from tgdag.schedule.simulation import simulate
     from tgdag.schedule.tuning import tune
 
@@ -27,6 +28,7 @@ __all__ = [
     "TgdagError",
     "UnitGraph",
     "Unknown",
+    "check",
     "load",
     "simulate",
     "tune",
@@ -35,6 +37,7 @@ __all__ = [
 _MODULES = {
     "UnitGraph": "graph.unit_graph",
     "Unknown": "hcl.values",
+    "check": "runlog.check",
     "load": "graph.loading",
     "simulate": "schedule.simulation",
     "tune": "schedule.tuning",

@@ -75,6 +75,9 @@ def build_app(command: str | None = None) -> typer.Typer:
     app.callback()(_root)
     for module in wanted or _MODULES:
         import_module(f"tgdag.cli.{module}").register(app)
+    if wanted:  # typer builds every option of every command that it is given
+        app.registered_commands = [c for c in app.registered_commands if c.name in (command, None)]
+        app.registered_groups = [group for group in app.registered_groups if group.name == command]
     return app
 
 

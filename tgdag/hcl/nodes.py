@@ -7,26 +7,37 @@ share one tree. `Attribute.locate` turns them into a file, line and column.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from tgdag.hcl.values import Value
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Node:
+    """Equality and `repr` are written once here: generating them for each class slows start-up."""
+
     start: int
     end: int
+
+    def _fields(self) -> list[object]:
+        return [getattr(self, field.name) for field in fields(self)]
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and self._fields() == other._fields()
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}{tuple(self._fields())}"
 
     def children(self) -> tuple[Node, ...]:
         return ()
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Literal(Node):
     value: Value
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Template(Node):
     """Parts joined as text. A lone `"${x}"` is not a template: it is `x`, whatever its type."""
 
@@ -36,7 +47,7 @@ class Template(Node):
         return self.parts
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Join(Node):
     """A `%{ for }` directive: the elements of `loop`, joined as text."""
 
@@ -46,12 +57,12 @@ class Join(Node):
         return (self.loop,)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Variable(Node):
     name: str
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class GetAttr(Node):
     target: Node
     name: str
@@ -60,7 +71,7 @@ class GetAttr(Node):
         return (self.target,)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Index(Node):
     target: Node
     key: Node
@@ -69,7 +80,7 @@ class Index(Node):
         return (self.target, self.key)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Splat(Node):
     """`each` is evaluated per element of `target`, which it sees as the variable `SPLAT_ITEM`."""
 
@@ -83,7 +94,7 @@ class Splat(Node):
 SPLAT_ITEM = "*"
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Call(Node):
     name: str
     arguments: tuple[Node, ...]
@@ -93,7 +104,7 @@ class Call(Node):
         return self.arguments
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Tuple(Node):
     items: tuple[Node, ...]
 
@@ -101,7 +112,7 @@ class Tuple(Node):
         return self.items
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Object(Node):
     """A bare name as a key is a `Literal`."""
 
@@ -111,7 +122,7 @@ class Object(Node):
         return tuple(node for item in self.items for node in item)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Unary(Node):
     operator: str
     operand: Node
@@ -120,7 +131,7 @@ class Unary(Node):
         return (self.operand,)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Binary(Node):
     operator: str
     left: Node
@@ -130,7 +141,7 @@ class Binary(Node):
         return (self.left, self.right)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Conditional(Node):
     condition: Node
     if_true: Node
@@ -140,7 +151,7 @@ class Conditional(Node):
         return (self.condition, self.if_true, self.if_false)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class For(Node):
     """Builds an object if it has a `key`, else a tuple."""
 
