@@ -123,10 +123,10 @@ def replay_rows(checked: CheckedRun, replay: Replay) -> list[tuple[str, str, str
 def start_order(checked: CheckedRun, replay: Replay) -> str:
     slots = f"parallelism {replay.schedule.rules.parallelism}"
     replayed = f"Replayed at {slots}{' (the peak seen)' if replay.assumed_parallelism else ''}"
-    if not checked.run.pool:
-        return f"{replayed}; before Terragrunt 0.89 that is one of several possible orders."
     if replay.out_of_turn:
         return f"{replayed}: {some(replay.out_of_turn)} started sooner than predicted."
+    if not checked.run.pool:
+        return f"{replayed}; before Terragrunt 0.89 that is one of several possible orders."
     return f"{replayed}: same start order, but for units that start together."
 
 

@@ -29,6 +29,13 @@ _WORK: dict[str, tuple[Sign, ...]] = {
     "destroyed": ("changing", "succeeded", "destroy"),
     "valid": ("succeeded", "forward"),
 }
+# With no header or summary between two runs, the cut is where a unit's command begins again:
+# after the phrase on the left, any of those on the right.
+_BEGINNINGS = ("opening", "refreshing", "planned", "creating", "destroying", "valid")
+_ANEW = {
+    "planned": ("opening", "refreshing"),
+    **dict.fromkeys(("plan_end", "applied", "destroyed", "valid"), _BEGINNINGS),
+}
 
 
 class Collector:
@@ -50,6 +57,7 @@ class Collector:
         self.part = Evidence([self._file])
         self.parts.append(self.part)
         self._in_init: set[str] = set()
+        self._last_said: dict[str, str] = {}
         self._initialised: set[str] = set()
         self._latest = float("-inf")
 
@@ -64,10 +72,15 @@ class Collector:
                 self._loose(record)
             return
         self._listing = None
+        if not unit and level.startswith("STD"):
+            # A run of a single unit has no prefixes. In any other, such a line is damaged.
+            if self.part.header or record.text.startswith("["):
+                return
+            unit = "."
         if level == "STDOUT":
-            self._output(unit or ".", record)
+            self._output(unit, record)
         elif level == "STDERR":
-            self._error_output(unit or ".", record)
+            self._error_output(unit, record)
         elif not self._about_run(record) and unit:
             self._about_unit(unit, record)
 
@@ -101,7 +114,7 @@ class Collector:
 
     def _tool_phrase(self, unit: str, record: Record, said: re.Match[str]) -> None:
         kind = said.lastgroup or ""
-        if self._runs_anew(unit, kind):
+        if kind in _ANEW.get(self._last_said.get(unit, ""), ()):
             self._cut()
         trail = self._trail(unit, record)
         if kind.startswith("init"):
@@ -119,15 +132,7 @@ class Collector:
         if said["nothing_to_destroy"]:
             trail.note("destroy", record)
         self._in_init.discard(unit)
-
-    def _runs_anew(self, unit: str, kind: str) -> bool:
-        """With no header or summary between two runs, a command that begins again is the cut."""
-        trail = self.part.trails.get(unit)
-        if trail is None or "forgiven" in trail or "error" in trail:
-            return False
-        if "succeeded" in trail:
-            return kind in ("opening", "refreshing", "planned", "creating", "destroying")
-        return "planned" in trail and kind in ("opening", "refreshing")
+        self._last_said[unit] = kind
 
     def _init_phrase(self, unit: str, record: Record, trail: Trail, kind: str) -> None:
         if kind != "init" and unit not in self._in_init and "command" not in trail:
@@ -144,11 +149,11 @@ class Collector:
             trail.note("init", record)
 
     def _error_output(self, unit: str, record: Record) -> None:
-        """Warnings are left out: before 0.71 a fetch prints them at STDERR too."""
+        """Only `Error:` counts: before 0.71 a fetch prints its warnings at STDERR too."""
         said = phrases.TOOL.match(record.text)
-        begun = "error" in self.part.trails.get(unit, ())
-        if begun or (said and said.lastgroup == "error"):
+        if said and said.lastgroup == "error":
             self._trail(unit, record).note("error", record)
+            self._last_said.pop(unit, None)  # a retry begins again within the run
 
     def _about_unit(self, unit: str, record: Record) -> None:
         said = phrases.ABOUT_UNIT.match(record.text)
@@ -182,8 +187,8 @@ class Collector:
             self.part.parallelism = slots if 0 < slots < _NO_LIMIT else None
         elif said.lastgroup == "task":
             self._task(record, said)
-        elif record.level in ("INFO", ""):
-            return self._header(record, said)
+        else:
+            return record.level in ("INFO", "") and self._header(record, said)
         return True
 
     def _task(self, record: Record, said: re.Match[str]) -> None:

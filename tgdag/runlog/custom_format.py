@@ -92,6 +92,9 @@ def _unit(
         return match if vouched or is_unit(match[1]) else None
     for pattern in _UNMARKED:
         match = pattern.match(line, position)
-        if match and is_unit(match[1]) and (found or _field(line, match.end(), found)):
+        if not match or match[1].startswith("[") or not is_unit(match[1]):
+            continue
+        # A name that ends the line may be the cut-off start of a longer one.
+        if match.end() < len(line) and (found or _field(line, match.end(), found)):
             return match
     return None

@@ -17,6 +17,8 @@ class Direction(NamedTuple):
     basis: Basis
     verb: str | None = None
     """`plan`, `apply`, `destroy`..., if it is known."""
+    by_release: bool = False
+    """Whether it hangs on a Terragrunt release that the log does not show."""
 
 
 def told_direction(run: Evidence, release: Release) -> Direction:
@@ -44,8 +46,9 @@ def told_direction(run: Evidence, release: Release) -> Direction:
 
 def given_direction(command: Command, run: Evidence, release: Release) -> Direction:
     """The legacy scheduler runs `plan -destroy` forward. The log's wording outranks `release`."""
-    reverse = command.destroys and (is_pool(run, release) or command.name != "plan")
-    return Direction(reverse, "--as", command.name)
+    plans_destroy = command.destroys and command.name == "plan"
+    reverse = is_pool(run, release) if plans_destroy else command.destroys
+    return Direction(reverse, "--as", command.name, plans_destroy and run.pool is None)
 
 
 def is_pool(run: Evidence, release: Release) -> bool:

@@ -107,6 +107,10 @@ def about_direction(run: Run, *, violated: bool, passes_reversed: bool) -> Itera
             example = "'plan -destroy'" if run.direction.verb == "plan" else "destroy"
             help = f"it is in order for a reverse run; if it was one, pass --as {example}"
         yield Finding("assumed-direction", "note", message, place, help=help)
+    elif violated and passes_reversed and run.direction.by_release:
+        message = "plan -destroy runs forward before Terragrunt 0.89 and in reverse from then on"
+        help = "the run is in order the other way; is --terragrunt-version the one that ran?"
+        yield Finding("assumed-direction", "note", message, place, help=help)
     elif run.told.basis != "assumed" and run.told.reverse != run.direction.reverse:
         way = "reverse" if run.told.reverse else "forward"
         message = f"--as overrules the log, whose {run.told.basis} shows a {way} run"

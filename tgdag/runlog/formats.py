@@ -30,7 +30,7 @@ _KEY_VALUE = re.compile(
     r"(?:(?:tf-path|binary)=\S+ )?msg=(.*)"
 )
 _BARE = re.compile(r"(INFO|WARN|ERRO|DEBU|TRAC|STDO|STDE)\[(\d{4,9})\] (.*)", re.ASCII)
-_JSON = re.compile(r'\{ ?"(?:time|level|msg|prefix|working-dir)":')
+_JSON = re.compile(r'\{ ?"(?:time|level|msg|prefix|working-dir|executedCommandArgs)":')
 _LAST_FIELD = re.compile(r"\[(.+)\] *$")
 _LEAD = 500
 """How far into a line a record may begin."""
@@ -106,8 +106,11 @@ class Parser:
         form = self._dated_form("json", str(data.get("time")))
         level = LEVELS.get(data["level"].upper(), "")
         unit = str(data.get("working-dir") or data.get("prefix") or "")
-        listed = data.get("tf-command-args")
+        listed = data.get("tf-command-args") or data.get("executedCommandArgs")
         arguments = tuple(map(str, listed)) if isinstance(listed, list) else ()
+        if arguments and "executedCommandArgs" in data:
+            # 0.67's --terragrunt-tf-logs-to-json guesses levels, so the command has to tell.
+            level = "INFO" if arguments[0] in ("init", "output") else "STDOUT"
         when = time_of_day(self._time + form.zone, form.tick)
         head = f"{when} {level:6} [{unit}] " if unit else f"{when} {level:6} "
         first, *rest = strip_escapes(data["msg"]).strip("\n").split("\n")

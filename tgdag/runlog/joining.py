@@ -25,6 +25,8 @@ def into_runs(parts: Sequence[Evidence]) -> list[Evidence]:
     runs = []
     for part in parts:
         if _timed(part) and not part.header and (owner := _owner(part, headed, beginnings)):
+            # Line numbers order one stream, and say nothing between two.
+            owner.in_line_order &= not owner.shows("work", "start", "error")
             _absorb(owner, part)
         elif part.header or part.trails:
             runs.append(part)
@@ -56,24 +58,26 @@ def _owner(part: Evidence, headed: list[Evidence], beginnings: list[float]) -> E
 
 def _continues(run: Evidence, part: Evidence, began: float) -> bool:
     queued = {posixpath.basename(name) for name in run.queue}
-    if not any(posixpath.basename(name) in queued for name in part.trails):
+    if queued and not any(posixpath.basename(name) in queued for name in part.trails):
         return False
-    if run.shows("work"):
-        # Two pipes read side by side: the header fell behind the first lines of output.
-        overtaken = part.files == run.files and part.parts[0] < run.parts[0] and not part.closed
-        return overtaken and _ended(part) < _ended(run)
-    return not run.closed and part.shows("work", "init") and began < _ended(run) + _SILENCE
+    if not run.shows("work"):
+        adds = part.shows("work", "init") or not run.shows("mention")
+        return adds and began < _ended(run) + _SILENCE
+    # Two pipes read side by side, or regrouped lines, move the header or summary into the run.
+    overtook_header = part.parts[0] < run.parts[0] and not part.closed
+    other_units = _at_work(run).isdisjoint(_at_work(part))
+    return part.files == run.files and began < _ended(run) and (overtook_header or other_units)
 
 
 def _without_strays(runs: list[Evidence]) -> list[Evidence]:
     """Beside a real run, a few prefixed lines with no header are no run of their own."""
-    real = [run for run in runs if run.header or _units_at_work(run) > 1]
+    real = [run for run in runs if run.header or len(_at_work(run)) > 1]
     files = {file for run in real for file in run.files}
     return real + [run for run in runs if run.files[0] not in files]
 
 
-def _units_at_work(run: Evidence) -> int:
-    return sum(not trail.keys().isdisjoint(("work", "start")) for trail in run.trails.values())
+def _at_work(run: Evidence) -> set[str]:
+    return {name for name, trail in run.trails.items() if "work" in trail or "start" in trail}
 
 
 def as_one_run(runs: Sequence[Evidence]) -> Evidence:

@@ -36,7 +36,7 @@ ABOUT_UNIT = re.compile(
     r"|(?P<start>Running (?:module .+ now|(?:\.{0,2}|[A-Z]:)[/\\].*|\.)$)"
     rf"|(?P<succeeded>(?:Unit|Module) {_PATH} has finished successfully)"
     rf"|(?P<failed>(?:Unit|Module) {_PATH} has finished with an error)"
-    r"|(?P<skipped>Dependency .+ will have to return an error too)"
+    r"|(?P<skipped>Dependency .+ will have to return an error too\.?$)"
     r"|(?P<forgiven>Encountered retryable error|Ignoring error|Encountered an error eligible)"
     rf"|(?P<mocked>Config (?P<dependency>{_PATH}){_CONFIG} is a dependency of "
     r".+ that has no outputs, but mock outputs provided)"

@@ -79,8 +79,8 @@ class _Rules:
             own = ["start", "init"] if queued else ["start"]
         if not self._loud_fetches or ("work" in trail and "succeeded" not in trail):
             own.append("error")
-        first = trail.first(*own)
-        return first, trail.last(*own, "end") if first else None
+        first = trail.first("start") or trail.first(*own)
+        return first, (trail.last("end") or trail.last(*own)) if first else None
 
     def _result(self, trail: Trail, *, placed: bool) -> tuple[Result, Record | None]:
         if "excluded" in trail:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from tgdag.graph import dag
 from tgdag.runlog.runs import Run
+from tgdag.schedule.judging import judge
 from tgdag.schedule.policy import Rules
 from tgdag.schedule.slot_time import slot_seconds
 from tgdag.schedule.timeline import Schedule, schedule
@@ -28,7 +29,7 @@ class Replay:
     makespan: float
     """As observed."""
     out_of_turn: tuple[str, ...]
-    """The units that started before one that the scheduler starts clearly earlier."""
+    """Those that did not wait for a blocker, or for a unit dispatched clearly earlier."""
 
     @property
     def slots(self) -> int:
@@ -43,7 +44,14 @@ def held_slots(run: Run, needs: dag.Needs, parallelism: int | None) -> dict[str,
     """Only a debug log shows when a unit took its slot; elsewhere the gaps between spans tell."""
     if run.basis == "debug":
         return {path: round(end - start, 6) for path, (start, end) in run.seconds.items()}
-    return slot_seconds(needs, run.seconds, parallelism, began=0.0)
+    # A report does not hold a failed unit's true end.
+    open_ended = {
+        path
+        for path, (start, end) in run.seconds.items()
+        if run.units[path].result == "unfinished"
+        or (run.units[path].result == "failed" and run.basis == "report" and start == end)
+    }
+    return slot_seconds(needs, run.seconds, parallelism, began=0.0, open_ended=open_ended)
 
 
 def replay(run: Run, needs: dag.Needs, parallelism: int | None, peak: int) -> Replay:
@@ -57,17 +65,19 @@ def replay(run: Run, needs: dag.Needs, parallelism: int | None, peak: int) -> Re
     makespan = max(end for _, end in run.seconds.values()) - min(taken.values())
     slack = max(_TOGETHER, run.form.tick if run.form else 0)
     # The legacy scheduler picks among ready units at random, so no order is out of turn.
-    early = _out_of_turn(predicted, taken, slack) if run.pool else ()
-    return Replay(ran, seconds, predicted, parallelism is None, round(makespan, 6), early)
+    early = _out_of_turn(predicted, taken, slack) if run.pool else set()
+    early |= {link.waiter for link in judge(ran, run.spans).violated}
+    out_of_turn = tuple(path for path in run.spans if path in early)
+    return Replay(ran, seconds, predicted, parallelism is None, round(makespan, 6), out_of_turn)
 
 
-def _out_of_turn(predicted: Schedule, taken: dict[str, float], slack: float) -> tuple[str, ...]:
-    early = []
+def _out_of_turn(predicted: Schedule, taken: dict[str, float], slack: float) -> set[str]:
+    early = set()
     latest, passed = float("-inf"), 0
     for turn in predicted.turns:
         while predicted.turns[passed].start < turn.start - slack:
             latest = max(latest, taken[predicted.turns[passed].name])
             passed += 1
         if taken[turn.name] < latest - slack:
-            early.append(turn.name)
-    return tuple(early)
+            early.add(turn.name)
+    return early

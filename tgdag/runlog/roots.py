@@ -59,10 +59,14 @@ class Roots:
         for unit in units:
             for head, tail in _cuts(unit):
                 self._parents[tail].append(head)
-        self._last_names = {posixpath.basename(unit) for unit in units}
 
     def could_be_unit(self, name: str) -> bool:
-        return posixpath.basename(name) in self._last_names
+        """Whether `name` is a unit as seen from any directory."""
+        if name in self._units or (name in self._parents and name != "."):
+            return True
+        return any(
+            " " not in head and tail in self._units for head, tail in _cuts(name) if tail != "."
+        )
 
     def find(self, run: Evidence) -> Root:
         names, remote = tidy_names(run)
