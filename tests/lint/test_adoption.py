@@ -31,6 +31,7 @@ def severities(**levels):
         (ERROR | severities(undeclared_dependency="warning"), "", 0),
         (ERROR | severities(undeclared_dependency="off"), "--select undeclared-dependency", 1),
         (ERROR | {"tgdag.toml": '[lint]\nignore_paths = ["app"]\n'}, "", 0),
+        (units({"a": ["b"], "b": ["a"]}) | {"tgdag.toml": 'lint.ignore_paths = "a"'}, "", 1),
         (WARNING, "", 0),
         (WARNING, "--fail-on warning", 1),
         (WARNING | severities(mock_on_apply="error"), "", 1),

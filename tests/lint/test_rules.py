@@ -65,8 +65,12 @@ def test_the_sample_tree_is_clean(tgdag):
 def test_a_knot_lists_every_edge_and_the_one_that_breaks_it(lint):
     needs = {"a": ["b"], "b": ["c", "d"], "c": ["a"], "d": ["a"], "e": ["a"]}
     [finding] = lint(units(needs), "cycle")["findings"]
-    assert sorted(finding["details"]) == [
-        f"{node} -> {target} ({node}/terragrunt.hcl:2)" for node in "abcd" for target in needs[node]
+    assert finding["details"] == [
+        "a -> b (a/terragrunt.hcl:2)  <- remove",
+        "b -> c (b/terragrunt.hcl:2)",
+        "b -> d (b/terragrunt.hcl:2)",
+        "c -> a (c/terragrunt.hcl:2)",
+        "d -> a (d/terragrunt.hcl:2)",
     ]
     assert finding["help"] == "remove 1 edge: a -> b"
 

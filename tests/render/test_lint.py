@@ -46,7 +46,7 @@ def test_a_long_cycle_is_abridged_unless_all_is_asked_for(tree, tgdag):
     brief, full = (tgdag("lint", "--select", "cycle", *flags).stdout for flags in ([], ["--all"]))
     assert "dependency cycle: u0 -> u1 -> ... -> u39 -> u0 [cycle]" in brief
     assert "... and 10 more lines (--all shows them)" in brief
-    assert "  u39 -> u0 (u39/terragrunt.hcl:2)\n" in full
+    assert "  u39 -> u0 (u39/terragrunt.hcl:2)" in full
 
 
 def test_explain_needs_no_tree(tree, tgdag):

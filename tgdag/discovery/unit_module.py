@@ -83,9 +83,9 @@ def _doubt_about_source(unit: Unit, reader: ModuleReader) -> str | None:
         unknown = isinstance(unit.source, Unknown)
         return "its source cannot be worked out" if unknown else "its module is remote"
     module = reader.read(unit.module_directory)
-    if module.empty and module.files:
+    if module.empty and module.files and not module.errors:
         return "its module's files are empty"
-    if module.empty and unit.source:
+    if not module.files and unit.source:
         return "its source holds no Terraform files"
     for hook in _inner_blocks(unit):
         commands = hook.body.attributes.get("commands")

@@ -9,12 +9,17 @@ from tgdag.lint.project import Project
 from tgdag.lint.rule import Outcomes, Rule
 
 _LONGEST_CHAIN = 20
+_MOST_NAMED = 10
+_MARK = "  <- remove"
 
 
 def check(project: Project) -> Outcomes:
     needs = project.needs
     linted = {unit.path for unit in project.units}
+    heeded = {unit.path for unit in project.all_units}
     for knot in dag.knots(needs):
+        # The finding stands at the first unit's edge, and would be lost in an ignored path.
+        knot.sort(key=lambda node: node not in heeded)
         members = set(knot)
         if involved := [node for node in knot if node in linted]:
             inside = {node: [other for other in needs[node] if other in members] for node in knot}
@@ -37,14 +42,18 @@ def _finding(project: Project, knot: dag.Needs, unit: str) -> Finding:
         message += f", and others in a knot of {counted(len(knot), 'unit')}"
         message += f" and {counted(len(edges), 'edge')}"
     first, *related = (place for found in places.values() for place in found)
+    marked = set(removed)
+    named = [_arrow(link) for link in removed[:_MOST_NAMED]]
+    named += ["and the others that are marked"] if len(removed) > _MOST_NAMED else []
     return RULE.finding(
         message,
         first,
         unit,
         details=tuple(
-            f"{_arrow(link)} ({', '.join(map(str, found))})" for link, found in places.items()
+            f"{_arrow(link)} ({', '.join(map(str, found))}){_MARK if link in marked else ''}"
+            for link, found in places.items()
         ),
-        help=f"remove {counted(len(removed), 'edge')}: {', '.join(map(_arrow, removed))}",
+        help=f"remove {counted(len(removed), 'edge')}: {', '.join(named)}",
         related=tuple(related),
     )
 
