@@ -222,6 +222,11 @@ def test_a_remote_module_is_one_node_and_leaves_the_graph_incomplete(graph):
     assert graph(main, {}, "--allow-incomplete").code == 0
 
 
+def test_an_output_of_an_unread_module_makes_no_depends_on_redundant(graph):
+    waiter = resource("b", "x = module.m.id", "depends_on = [module.m, t_r.a]")
+    assert rules(graph(A + call("m", "a/b/c", "x = t_r.a.id") + waiter)) == ["unread-module"]
+
+
 def test_a_loop_through_an_unread_module_is_not_called_a_cycle_for_certain(graph):
     result = graph(resource("a", "x = module.m.id") + call("m", "a/b/c", "x = t_r.a.id"))
     assert result.code == 3

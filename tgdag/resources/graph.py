@@ -22,7 +22,7 @@ class Edge(NamedTuple):
     keys: frozenset[Key] | None
     """The instances that are awaited; None for all."""
     firm: bool = True
-    """False if it leads only through values that a module does not use, which an apply prunes."""
+    """False if it may not bind, as when it leads through an input that a module does not use."""
 
 
 @dataclass(frozen=True)

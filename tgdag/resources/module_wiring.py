@@ -117,6 +117,7 @@ class _Wirer:
             self._wire(frame, f"{address}.var.{variable}" if declared else address, uses, called)
         if module is None:
             self.resources[address] = Resource("module", frame.address, place)
+            self.wires[address] = [wire._replace(firm=False) for wire in self.wires[address]]
             return None
         outline = self.outline(module)
         inherited = {
@@ -165,7 +166,8 @@ class _Wirer:
             target = self._target(frame, use, called)
             if target is not None and target != vertex:
                 kind: EdgeKind = "explicit" if use.explicit else "implicit"
-                wire = Wire(target, _bare(use.location), kind, use.key)
+                unread = use.output and called.get(use.subject.removeprefix("module.")) is None
+                wire = Wire(target, _bare(use.location), kind, use.output if unread else use.key)
                 self.wires.setdefault(vertex, []).append(wire)
 
     def _target(self, frame: _Frame, use: Use, called: Mapping[str, Module | None]) -> str | None:

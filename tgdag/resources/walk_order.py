@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from tgdag.diagnostics import Exit, Finding, Location, counted
 from tgdag.graph import dag
@@ -17,6 +17,8 @@ from tgdag.resources.graph import Edge, ResourceGraph
 from tgdag.schedule import judging
 from tgdag.terraform.address import Key, Module
 from tgdag.terraform.apply_log import Apply, Operation
+
+Verdict = Literal["ok", "violation", "inconclusive"]
 
 
 class Violation(NamedTuple):
@@ -26,8 +28,8 @@ class Violation(NamedTuple):
 
 
 class Order(NamedTuple):
-    verdict: str
-    """`ok`, `violation`, or `inconclusive` if the graph and the log have too little in common."""
+    verdict: Verdict
+    """It is inconclusive if the graph is incomplete, or is not the one that the log applied."""
     checked: int
     """How many pairs of operations were compared."""
     violations: tuple[Violation, ...]
@@ -76,7 +78,7 @@ def check_order(apply: Apply, graph: ResourceGraph) -> Order:
     undecided = any(
         f.exit == Exit.UNDECIDED for f in (*findings, *graph.findings) if f.severity == "error"
     )
-    verdict = "violation" if violations else "inconclusive" if undecided else "ok"
+    verdict: Verdict = "violation" if violations else "inconclusive" if undecided else "ok"
     return Order(verdict, len(edges), tuple(violations), waits, tuple(findings))
 
 

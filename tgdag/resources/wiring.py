@@ -31,9 +31,9 @@ class Wire(NamedTuple):
     location: Location
     kind: EdgeKind = "unknown"
     key: Key = None
-    """Set where a reference names one instance, as `a[0].id` does."""
+    """Set where it waits for only part: one instance, as in `a[0].id`, or an unread output."""
     firm: bool = True
-    """False for a wire that is in the graph of a plan, but that an apply may prune."""
+    """False if it may not bind: an apply can prune it, or it is an unread module's input."""
 
 
 class Wiring(NamedTuple):

@@ -112,7 +112,7 @@ def _uses(
             path = path[1:] if path[0] == "resource" else path
             length = 3 if path and path[0] in _THREE_PARTS else 2
             names, rest = path[:length], path[length:]
-            if len(names) < length or names[0] in bound:
+            if sum(isinstance(name, str) for name in names) < length or names[0] in bound:
                 continue
             use = Use(".".join(map(str, names)), attribute.locate(reference.node), explicit)
             yield _narrowed(use, rest)

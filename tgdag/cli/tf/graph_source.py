@@ -5,7 +5,7 @@ import os
 from tgdag import paths
 from tgdag.cli.options import TreeOptions
 from tgdag.diagnostics import InputError, Location
-from tgdag.discovery.context import UNIT_FILE
+from tgdag.discovery.context import GENERATED_DIRECTORY, UNIT_FILE
 from tgdag.files import Files
 from tgdag.resources.graph import ResourceGraph, build_graph
 from tgdag.resources.sources import wire_directory, wire_file
@@ -26,7 +26,7 @@ def _wiring(source: str, options: TreeOptions) -> Wiring:
     directory = next(filter(os.path.isdir, places), None)
     if directory is None:
         # A stack's units need not be on the disk.
-        generated = ".terragrunt-stack" in source and not os.path.exists(source)
+        generated = GENERATED_DIRECTORY in source and not os.path.exists(source)
         return _unit_wiring(places[0], options) if generated else wire_file(*read_input(source))
     if os.path.exists(os.path.join(directory, UNIT_FILE)):
         return _unit_wiring(directory, options)
