@@ -76,6 +76,7 @@ WAYS = {
     "sops_decrypt_file": reading('sops_decrypt_file("../data.txt")'),
     "mark_as_read": reading('mark_as_read("../data.txt")'),
     "mark_glob_as_read": reading('mark_glob_as_read("../d*.txt")'),
+    "run_cmd": reading('run_cmd("sh", "../data.txt")'),
     "read_tfvars_file": reading('read_tfvars_file("../a.tfvars")', "live/a.tfvars"),
     "read_terragrunt_config": reading('read_terragrunt_config("../env.hcl")', "live/env.hcl"),
     "a read behind an unknown": reading('try(run_cmd("false"), file("../data.txt"))'),
@@ -217,6 +218,13 @@ def test_a_near_miss_affects_nothing(way, after):
     assert after(way.files, way.miss) == {}
 
 
+@pytest.mark.parametrize("way", WAYS.values(), ids=WAYS)
+def test_deleting_the_file_affects_the_unit_too(way, repo, tgdag):
+    (file,) = way.hit
+    repo({**way.files, file: way.files.get(file, "")}).edit({file: None})
+    assert tgdag("affected").stdout == "live/app\n"
+
+
 def test_a_subfolder_that_is_another_unit_is_not_its_own(after):
     files = {UNIT: "", "live/app/db/terragrunt.hcl": ""}
     assert list(after(files, {"live/app/db/sql/init.sql": ""})) == ["live/app/db"]
@@ -272,6 +280,11 @@ DB, WEB = "a/.terragrunt-stack/db", "b/.terragrunt-stack/s/.terragrunt-stack/web
 def test_a_generated_unit_follows_its_stacks_and_its_catalog_source(file, units, after):
     change = {file: STACKS.get(file, "") + EDIT}
     assert list(after(STACKS, change, "--working-dir", "live")) == units
+
+
+def test_a_generated_unit_whose_source_is_deleted_is_affected_and_fails(repo, tgdag):
+    repo(STACKS).edit({"catalog/db/terragrunt.hcl": None})
+    assert tgdag("affected", "--working-dir", "live")[:2] == (1, f"{DB}\n")
 
 
 @pytest.mark.parametrize(

@@ -184,6 +184,11 @@ def test_unusable_job_settings_are_exit_2(text, message, tree, tgdag):
     assert (done.code, done.stdout, message in done.stderr) == (2, "", True)
 
 
+def test_a_missing_filters_file_does_not_select_everything(tree, tgdag):
+    tree(CHAIN)
+    assert tgdag("ci", "gitlab", "--filters-file", "affected.txt")[:2] == (2, "")
+
+
 def test_an_option_of_another_system_is_refused(tree, tgdag):
     tree(CHAIN)
     assert tgdag("ci", "atlantis", "--max-jobs", 3) == (

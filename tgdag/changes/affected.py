@@ -89,7 +89,7 @@ def _judged(
 ) -> tuple[dict[str, tuple[Reason, ...]], list[Finding]]:
     matcher = Matcher(changes, before, after)
     deletes = "deleted" in changes.files.values()
-    now, then = Watcher(after), Watcher(before) if before and deletes else None
+    now, then = Watcher(after), before and Watcher(before)
     affected = {}
     findings: list[Finding] = []
     for path, unit in units.items():
@@ -97,9 +97,10 @@ def _judged(
         reasons = reasons_of(watches, matcher, changes, after.files)
         if reasons and deletes:
             findings += breakage.deleted_reads(unit, watches, matcher, changes)
-        # Up to the first changed file that it reads, a unit reads the same in both revisions.
-        # Only a deleted file can drop out of its watches unnoticed.
-        if then and before and (old := before.unit_at(path)):
+        # Up to the first changed file that it asks for, a unit reads the same in both revisions.
+        # So the old one has more to tell only if the unit is now too broken to ask.
+        broken = unit.directory in after.unknown_contents or unit.config.problems
+        if broken and then and before and (old := before.unit_at(path)):
             known = (watch for watch in then.watches(old) if watch.kind != "unknown")
             reasons = reasons_of([*watches, *known], matcher, changes, after.files)
         if reasons:

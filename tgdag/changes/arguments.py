@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from typing import Literal
 
 from tgdag import paths
 from tgdag.diagnostics import Location
@@ -14,6 +15,7 @@ from tgdag.hcl.values import Unknown, Value
 
 VAR_FILE = "var file"
 
+_Kind = Literal["content", "presence"]
 _FILE_FLAG = re.compile(r"--?(var-file|backend-config)(?:=(.*))?", re.DOTALL)
 _SHELL_WORD = re.compile(r"""[^\s"';&|()<>=]+""")
 
@@ -68,12 +70,14 @@ def _reads(unit: Unit, bound: Bound, function: str, names: list[Value]) -> Itera
             yield Read("unknown", "", function, chain_of(bound))
         elif isinstance(name, str) and name:
             places = [paths.join(base, name) for base in _bases(unit)]
-            for place in list(filter(unit.tree.files.kind, places)) or places:
-                yield Read("content", place, function, chain_of(bound))
+            present = list(filter(unit.tree.files.kind, places))
+            for place in places:
+                kind: _Kind = "content" if place in (present or places) else "presence"
+                yield Read(kind, place, function, chain_of(bound))
 
 
 def _scripts(unit: Unit, execute: Bound, working_dir: Bound | None) -> Iterator[Read]:
-    """Any word of a hook's command that is a file."""
+    """Any word of a hook's command that is a file, or was one."""
     bases = _bases(unit)
     if working_dir and isinstance(directory := working_dir.value, str):
         bases = [paths.join(base, directory) for base in bases]
@@ -82,3 +86,5 @@ def _scripts(unit: Unit, execute: Bound, working_dir: Bound | None) -> Iterator[
     for path in dict.fromkeys(paths.join(base, word) for base in bases for word in words):
         if unit.tree.files.kind(path) == "file":
             yield Read("content", path, "hook", chain_of(execute))
+        elif not any(paths.is_within(path, watched) for watched in _bases(unit)):
+            yield Read("presence", path, "hook", chain_of(execute))

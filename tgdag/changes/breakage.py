@@ -17,7 +17,10 @@ from tgdag.hcl import nodes
 REMOVED_DEPENDENCY = "removed-dependency"
 
 _SEARCH = "find_in_parent_folders"
-_NEEDS_ITS_FILE = ("file", "include", "read_", "sops_", "templatefile", "argument", VAR_FILE)
+_NEEDS_ITS_FILE = (
+    *("file", "read_", "sops_", "templatefile"),
+    *("argument", "include", "source", VAR_FILE),
+)
 _TAKES_A_DEFAULT = (_SEARCH, "read_terragrunt_config")
 
 

@@ -11,12 +11,12 @@ from tgdag import paths
 from tgdag.changes.arguments import argument_reads, chain_of
 from tgdag.diagnostics import InputError, Location
 from tgdag.discovery.config import Config
-from tgdag.discovery.config_file import Bound
-from tgdag.discovery.context import SKIPPED_DIRECTORIES
+from tgdag.discovery.config_file import Bound, text
+from tgdag.discovery.context import SKIPPED_DIRECTORIES, UNIT_FILE
 from tgdag.discovery.model import Read
-from tgdag.discovery.reads import all_reads
+from tgdag.discovery.reads import all_reads, may_read
 from tgdag.discovery.sources import local_source
-from tgdag.discovery.stacks import generated_by
+from tgdag.discovery.stacks import Member, generated_by
 from tgdag.discovery.tree import Tree
 from tgdag.discovery.unit import Unit
 from tgdag.discovery.unit_module import unit_module
@@ -28,7 +28,7 @@ GLOB_MARK = "mark_glob_as_read"
 
 _Chain = tuple[Location, ...]
 _UNREADABLE = ("syntax-error", "limit")
-_MAY_READ = re.compile(r"\bmodule\b|file\w*\(")
+_MODULE_READER = re.compile(r"\bmodule\b|file\w*\(")
 
 
 class Watch(NamedTuple):
@@ -82,6 +82,15 @@ class Watcher:
             reads = (*unit.reads, *argument_reads(unit))
             own = (*_of_reads(reads), *self._of_source(unit), *_unreadable(unit.config))
             yield from (watch.through(blocks) for watch in own)
+        elif members and (wanted := self._missing_source(members[0])):
+            yield Watch("content", wanted, "source", blocks)
+
+    def _missing_source(self, member: Member) -> str | None:
+        source = text(member.file.bind(member.block.body, "source"))
+        if not isinstance(source, str):
+            return None
+        local = local_source(self._tree.context, source, member.file.config.directory)
+        return local and paths.child(local, UNIT_FILE)
 
     def _stack_watches(self, config: Config) -> list[Watch]:
         return [*_of_reads(all_reads(config)), *_unreadable(config)]
@@ -180,7 +189,7 @@ def _unreadable(config: Config) -> Iterator[Watch]:
             yield Watch("unknown", "", "configuration", (problem.location,))
     for file in config.files:
         for attribute in file.body.all_attributes():
-            value = file.lazy_value(attribute) if "(" in attribute.text else None
+            value = file.lazy_value(attribute) if may_read(attribute) else None
             if isinstance(value, Unknown) and value.cause.rule in _UNREADABLE:
                 yield Watch("unknown", "", "configuration", chain_of(Bound(file, attribute)))
 
@@ -189,7 +198,7 @@ def _generates_readers(config: Config) -> bool:
     """Whether a generated file may call a module or read a file. Few do; parsing all is slow."""
     for file, block in config.blocks("generate"):
         if contents := file.bind(block.body, "contents"):
-            text = contents.value
-            if _MAY_READ.search(text if isinstance(text, str) else contents.attribute.text):
+            value = contents.value
+            if _MODULE_READER.search(value if isinstance(value, str) else contents.attribute.text):
                 return True
     return config.attribute(None, "generate") is not None

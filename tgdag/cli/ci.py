@@ -112,9 +112,12 @@ def ci(
     if check and output:
         raise InputError("--check writes nothing, so it cannot go with --output")
     command = Command.parse(as_)
-    graph = load_graph(tree, command)
+    if tree.filters_file and not os.path.exists(os.path.join(tree.working_dir, tree.filters_file)):
+        message = "there is no such filters file, and without it every unit would run"
+        raise InputError(message, Location(tree.filters_file), help="it starts at --working-dir")
+    graph = load_graph(tree, command, for_run=True)
     work = plan_work(graph, command)
-    sources = read_durations(durations, graph)
+    sources = read_durations(durations, graph, command)
     findings = [*work.findings, *check_sources(sources, graph.reachable.units, str(command))]
     request = Request(
         tree=tree,

@@ -250,6 +250,8 @@ def run_cmd(caller: Caller, *arguments: str) -> Value:
     for path in map(caller.from_unit, arguments):
         if caller.context.files.kind(path) == "file":  # most likely the script
             caller.touch("content", path)
+        elif not paths.is_within(path, caller.config.directory):  # or one that is gone
+            caller.touch("presence", path)
     return _not_called(caller, arguments, "and tgdag runs nothing from the tree")
 
 

@@ -1,0 +1,90 @@
+"""Time `tgdag affected` and `tgdag ci` on a generated tree: python -m benchmarks.affected [UNITS]
+
+Every unit has a local module. Each case first has to give the right number of units.
+"""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.lint import add_modules
+from benchmarks.make_tree import SERVICES, write_tree
+
+RUNS = 3
+MOST_SECONDS_PER_THOUSAND, MOST_MEGABYTES = 3, 300
+
+
+def git(top: Path, *arguments: str) -> None:
+    identity = ["-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com"]
+    subprocess.run(["git", *identity, *arguments], cwd=top, check=True, capture_output=True)
+
+
+def run_once(top: Path, arguments: list[str]) -> tuple[float, float, float, bytes]:
+    """Wall and CPU seconds, megabytes, and the output."""
+    began = time.perf_counter()
+    command = [sys.executable, "-m", "tgdag", *arguments]
+    with subprocess.Popen(
+        command, cwd=top, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as run:
+        assert run.stdout is not None
+        output = run.stdout.read()
+        _, status, usage = os.wait4(run.pid, 0)
+    if status:
+        sys.exit(f"tgdag {' '.join(arguments)} failed")
+    cpu = usage.ru_utime + usage.ru_stime
+    return time.perf_counter() - began, cpu, usage.ru_maxrss / 1024, output
+
+
+def measure(name: str, top: Path, arguments: list[str], listed: int | None) -> tuple[float, float]:
+    """Prints the best of the runs, and returns its wall time and memory."""
+    wall, cpu, megabytes, output = min(run_once(top, arguments) for _ in range(RUNS))
+    if listed is not None and len(output.splitlines()) != listed:
+        sys.exit(f"{name}: expected {listed} units, but got {len(output.splitlines())}")
+    print(f"{name:34} {wall:5.2f} s ({cpu:5.2f} s CPU) {megabytes:4.0f} MB", flush=True)
+    return wall, megabytes
+
+
+def append(file: Path) -> None:
+    file.write_text(file.read_text() + "# edited\n")
+
+
+def affected_cases(top: Path, units: int) -> list[tuple[float, float]]:
+    users = len(range(0, units, SERVICES))
+    append(top / "modules/svc-00/main.tf")
+    results = [measure("affected: one module", top, ["affected"], users)]
+    (top / "notes.md").unlink()
+    results.append(measure("affected: and a deleted file", top, ["affected"], users))
+    append(top / "root.hcl")
+    results.append(measure("affected: and the root include", top, ["affected"], units))
+    git(top, "switch", "-c", "topic")
+    git(top, "commit", "-am", "change")
+    git(top, "switch", "main")
+    arguments = ["affected", "--head", "topic"]
+    return [*results, measure("affected: the same between commits", top, arguments, units)]
+
+
+def main(units: int) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        top = Path(folder, "live")
+        write_tree(units, top)
+        add_modules(top)
+        (top / "notes.md").touch()
+        git(top, "init", "-b", "main")
+        git(top, "add", "-A")
+        git(top, "commit", "-m", "start")
+        print(f"{units:,} units")
+        wall, megabytes = map(max, zip(*affected_cases(top, units), strict=True))
+        for system in ("github", "gitlab", "atlantis"):
+            measure(f"ci {system}", top, ["ci", system], None)
+    scale = max(units / 1000, 1)
+    if wall > MOST_SECONDS_PER_THOUSAND * scale or megabytes > MOST_MEGABYTES * scale:
+        sys.exit(f"past {MOST_SECONDS_PER_THOUSAND} s or {MOST_MEGABYTES} MB per 1,000 units")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 1000)
