@@ -80,8 +80,10 @@ def lint(
     settings = find_settings(top) if config is None else read_settings(config, config)
     settings = settings.with_flags(_names(select), _names(ignore), fail_on, notes)
     accepted = None if baseline is None or write_baseline else read_baseline(baseline)
-    graph = load_graph(tree)
-    report = lint_graph(graph, settings, accepted)
+    # The rules need whole configurations, so edges found in other processes would be found twice.
+    graph = load_graph(tree, edges=False)
+    with console.progress("Linting") as update:
+        report = lint_graph(graph, settings, accepted, update)
     if write_baseline is not None:
         return _record(report, write_baseline)
     if format == "text":

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from tgdag import paths
@@ -18,6 +18,8 @@ from tgdag.lint.suppressions import Suppressions
 _SEVERITIES = ("error", "warning", "note")
 _MOST_VARIANTS = 3
 _NOWHERE = Location("")
+
+_Progress = Callable[[int, int], None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,10 +39,15 @@ class Report:
     exit: Exit
 
 
-def lint(graph: UnitGraph, settings: Settings, baseline: Baseline | None = None) -> Report:
+def lint(
+    graph: UnitGraph,
+    settings: Settings,
+    baseline: Baseline | None = None,
+    progress: _Progress = lambda done, total: None,
+) -> Report:
     project = Project(graph, settings)
     rules = [rule for rule in RULES.values() if _runs(rule, settings)]
-    found, unjudged = _check(project, rules)
+    found, unjudged = _check(project, rules, progress)
     found = [_graded(finding, settings) for finding in found if not _ignored(finding, project)]
     merged = merge_repeats(found)
     kept = _not_suppressed(merged, Suppressions(project.files))
@@ -76,10 +83,13 @@ def _runs(rule: Rule, settings: Settings) -> bool:
     return level != "note" or settings.notes or settings.fails("note")
 
 
-def _check(project: Project, rules: list[Rule]) -> tuple[list[Finding], dict[str, dict[str, str]]]:
+def _check(
+    project: Project, rules: list[Rule], progress: _Progress
+) -> tuple[list[Finding], dict[str, dict[str, str]]]:
     found: list[Finding] = []
     unjudged: dict[str, dict[str, str]] = {}
-    for rule in rules:
+    for done, rule in enumerate(rules):
+        progress(done, len(rules))
         for outcome in rule.check(project):
             if isinstance(outcome, Unjudged):
                 unjudged.setdefault(outcome.unit, {}).setdefault(rule.name, outcome.reason)
