@@ -5,9 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 
 from tgdag import textio
-from tgdag.cli.durations import read_durations
+from tgdag.api.durations import read_durations
+from tgdag.api.loading import load
 from tgdag.discovery.model import Command
-from tgdag.graph.loading import load
 from tgdag.render.pictures.gantt import render_gantt_svg
 from tgdag.render.pictures.graph_svg import render_graph_svg
 from tgdag.schedule.simulation import simulate
@@ -20,7 +20,7 @@ SAMPLE = Path(__file__).parent.parent / "sample-live"
 
 def pictures() -> dict[str, str]:
     graph = load(str(SAMPLE))
-    durations = read_durations([str(SAMPLE / "captures" / "apply-report.json")], graph)
+    durations = read_durations(graph, SAMPLE / "captures" / "apply-report.json")
     run = simulated_run(simulate(graph, parallelism=3, durations=durations))
     return {
         "graph.svg": render_graph_svg(view_of(graph, Command()), title_of(graph)),

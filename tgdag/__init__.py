@@ -12,8 +12,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from tgdag.api.durations import read_durations
+    from tgdag.api.loading import load
     from tgdag.diagnostics import CycleError, Finding, InputError, Location, TgdagError
-    from tgdag.graph.loading import load
     from tgdag.graph.unit_graph import UnitGraph
     from tgdag.hcl.values import Unknown
     from tgdag.runlog.check import check
@@ -30,6 +31,7 @@ __all__ = [
     "Unknown",
     "check",
     "load",
+    "read_durations",
     "simulate",
     "tune",
 ]
@@ -38,7 +40,8 @@ _MODULES = {
     "UnitGraph": "graph.unit_graph",
     "Unknown": "hcl.values",
     "check": "runlog.check",
-    "load": "graph.loading",
+    "load": "api.loading",
+    "read_durations": "api.durations",
     "simulate": "schedule.simulation",
     "tune": "schedule.tuning",
 }

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 from xml.etree import ElementTree
 
-from tgdag.graph.loading import load
+from tgdag.api.loading import load
 from tgdag.logfile import LogFile
 from tgdag.render.check import render_check
 from tgdag.render.check_data import check_data, check_suites, render_check_markdown

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.hcl.expression_table import FAILS, TABLE, UNKNOWN, ask_terragrunt, parse_json, unit_files
-from tgdag.graph.loading import load
+from tgdag.api.loading import load
 from tgdag.hcl import functions
 from tgdag.hcl.functions.json_format import encode
 from tgdag.hcl.values import Unknown, first_unknown

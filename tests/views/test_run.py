@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support import units
-from tgdag.graph.loading import load
+from tgdag.api.loading import load
 from tgdag.schedule.simulation import simulate
 from tgdag.views.predicted import simulated_run
 

@@ -15,13 +15,13 @@ from tgdag.changes.file_list import parse_file_list
 from tgdag.cli import console
 from tgdag.cli.loading import load_graph
 from tgdag.cli.options import As, TreeOptions, reads_tree
-from tgdag.diagnostics import InputError
+from tgdag.diagnostics import InputError, some
 from tgdag.discovery.context import STACK_FILE, UNIT_FILE
 from tgdag.discovery.model import Command
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.render import affected as render
 from tgdag.render.json import render_json
-from tgdag.render.terminal import PLAIN, some
+from tgdag.render.terminal import PLAIN
 
 _Format = Literal["text", "json", "markdown", "filters"]
 

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 from tgdag import limits, textio
+from tgdag.api import loading
 from tgdag.cli import console
 from tgdag.cli.options import TreeOptions
 from tgdag.diagnostics import Finding, InputError, Location
 from tgdag.discovery.assumptions import split_assumption
 from tgdag.discovery.model import Command
 from tgdag.discovery.parallel import parse_units
-from tgdag.discovery.tree import Tree
 from tgdag.files import Disk
-from tgdag.graph import loading
 from tgdag.graph.filters import GitRange, Not, Query, path_term
 from tgdag.graph.unit_graph import UnitGraph
 
@@ -52,7 +51,6 @@ def load_graph(
         expand_stacks=expand_stacks,
         list_stacks=listing,
         allow_incomplete=options.allow_incomplete,
-        git_ranges=_units_in_range,
         disk=disk,
     )
     if options.filters_file and not os.path.exists(
@@ -72,12 +70,6 @@ def load_graph(
         with console.progress("Reading units") as update:
             parse_units(list(graph.units.values()), update, for_run=for_run)
     return graph
-
-
-def _units_in_range(tree: Tree, base: str | None, head: str) -> Collection[str]:
-    from tgdag.cli.git_ranges import units_in_range
-
-    return units_in_range(tree, base, head)
 
 
 def _repeated(given: list[str] | None, variable: str) -> list[str]:

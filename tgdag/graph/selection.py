@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from tgdag import paths
-from tgdag.diagnostics import Finding, InputError
+from tgdag.diagnostics import Finding
 from tgdag.discovery import globs
 from tgdag.discovery.explain import unknown_finding
 from tgdag.discovery.tree import Tree
@@ -15,8 +15,8 @@ from tgdag.discovery.unit import Unit
 from tgdag.graph.filters import GitRange, Match, Not, Query, Term, Traversal
 from tgdag.hcl.values import Unknown
 
-RangeResolver = Callable[[Tree, str | None, str], Collection[str]]
-"""Gives the paths of the units that changed between two Git revisions."""
+RangeResolver = Callable[[Tree, str | None, str], tuple[list[str], list[Finding]]]
+"""Gives the paths of the units that changed between two Git revisions, and its warnings."""
 
 _Units = dict[Unit, None]
 """A set that keeps its order, so that findings come in the same order on every run."""
@@ -25,9 +25,7 @@ _Units = dict[Unit, None]
 class Selection:
     """Selects on construction: the union of the queries, less those that only exclude."""
 
-    def __init__(
-        self, tree: Tree, queries: Sequence[Query], resolver: RangeResolver | None
-    ) -> None:
+    def __init__(self, tree: Tree, queries: Sequence[Query], resolver: RangeResolver) -> None:
         self.tree = tree
         self.doubts: list[Finding] = []
         """Why units may be missing: what could not be worked out of those that were weighed."""
@@ -73,9 +71,9 @@ class Selection:
             matched = self._term(term.term, units)
             return {unit: None for unit in units if unit not in matched}
         if isinstance(term, GitRange):
-            if self._resolver is None:
-                raise InputError("a Git range cannot be used here")
-            changed = set(self._resolver(self.tree, term.base, term.head))
+            listed, warnings = self._resolver(self.tree, term.base, term.head)
+            self.doubts += warnings
+            changed = set(listed)
             return {unit: None for unit in units if unit.path in changed}
         self.traversed = True
         targets = self._term(term.target, units)

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from tgdag.changes.affected import Pair
 from tgdag.changes.answer import Answer
 from tgdag.changes.reasons import MOST_REASONS, Reason
-from tgdag.diagnostics import counted
+from tgdag.diagnostics import counted, some
 from tgdag.graph.exact_filter import NOTHING, filter_to_run
 from tgdag.render import markdown
 from tgdag.render.json import findings_data
-from tgdag.render.terminal import Painter, lines, printable, some
+from tgdag.render.terminal import Painter, lines, printable
 
 _SHOWN = 3
 

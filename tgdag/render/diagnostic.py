@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from tgdag.diagnostics import Finding, Location, counted
-from tgdag.render.terminal import PLAIN, Painter, lines, printable, some, width
+from tgdag.diagnostics import Finding, Location, counted, some
+from tgdag.render.terminal import PLAIN, Painter, lines, printable, width
 
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 _EXCERPT = 160

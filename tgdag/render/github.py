@@ -5,8 +5,8 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Iterable
 
-from tgdag.diagnostics import Finding, counted
-from tgdag.render.terminal import lines, printable, some
+from tgdag.diagnostics import Finding, counted, some
+from tgdag.render.terminal import lines, printable
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 _PER_STEP = 10

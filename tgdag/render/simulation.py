@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from tgdag.diagnostics import counted
-from tgdag.render.terminal import Painter, duration, lines, some, table
+from tgdag.diagnostics import counted, some
+from tgdag.render.terminal import Painter, duration, lines, table
 from tgdag.render.timing import critical_path_lines, headings, indented, paragraphs, timing_lines
 from tgdag.schedule.simulation import Simulation
 from tgdag.schedule.spread import ASSUMED_SIGMA

@@ -64,11 +64,5 @@ def duration(seconds: float) -> str:
     return f"{minutes}m{rest:02}s" if minutes < 60 else f"{minutes // 60}h{minutes % 60:02}m"
 
 
-def some(names: Sequence[str], most: int = 5) -> str:
-    """`a, b, c and 4 more`."""
-    rest = len(names) - most
-    return ", ".join(names[:most]) + (f" and {rest:,} more" if rest > 0 else "")
-
-
 def lines(rows: Iterable[str]) -> str:
     return "".join(f"{row}\n" for row in rows)

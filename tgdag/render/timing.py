@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from tgdag.diagnostics import counted
-from tgdag.render.terminal import Painter, duration, some, table
+from tgdag.diagnostics import counted, some
+from tgdag.render.terminal import Painter, duration, table
 from tgdag.schedule.critical_path import CriticalPath
 from tgdag.schedule.durations import Source, Timing
 

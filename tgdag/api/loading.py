@@ -6,14 +6,14 @@ import os
 from collections.abc import Iterable, Mapping
 
 from tgdag import limits, paths, textio
-from tgdag.diagnostics import InputError
+from tgdag.diagnostics import Finding, InputError
 from tgdag.discovery import assumptions
 from tgdag.discovery.context import Settings
 from tgdag.discovery.releases import choose_release
 from tgdag.discovery.tree import Tree
 from tgdag.files import Disk
 from tgdag.graph.filters import Not, Query, parse_query
-from tgdag.graph.selection import RangeResolver, Selection
+from tgdag.graph.selection import Selection
 from tgdag.graph.unit_graph import UnitGraph
 
 FILTERS_FILE = ".terragrunt-filters"
@@ -37,7 +37,6 @@ def load(
     expand_stacks: bool = True,
     list_stacks: bool = False,
     allow_incomplete: bool = False,
-    git_ranges: RangeResolver | None = None,
     disk: Disk | None = None,
 ) -> UnitGraph:
     """Find the units below `working_dir`, and select those that the filters ask for.
@@ -65,7 +64,7 @@ def load(
         expand_stacks,
     )
     tree = Tree(root, settings, disk)
-    selection = Selection(tree, queries, git_ranges)
+    selection = Selection(tree, queries, _units_in_range)
     gaps = [gap.finding for gap in tree.gaps if selection.may_reach(gap.directory)]
     return UnitGraph(
         tree,
@@ -74,6 +73,12 @@ def load(
         allow_incomplete=allow_incomplete,
         traversed=selection.traversed,
     )
+
+
+def _units_in_range(tree: Tree, base: str | None, head: str) -> tuple[list[str], list[Finding]]:
+    from tgdag.changes.ranges import units_in_range
+
+    return units_in_range(tree, base, head)
 
 
 def _exclusion(text: str, file: str, line: int) -> Query:

@@ -6,17 +6,15 @@ from dataclasses import replace
 
 from tgdag.changes.affected import find_affected
 from tgdag.changes.comparison import Comparison
-from tgdag.cli import console
-from tgdag.diagnostics import Finding, counted
+from tgdag.diagnostics import Finding, counted, some
 from tgdag.discovery.tree import Tree
-from tgdag.render.terminal import some
 
 
-def units_in_range(tree: Tree, base: str | None, head: str) -> list[str]:
+def units_in_range(tree: Tree, base: str | None, head: str) -> tuple[list[str], list[Finding]]:
     """The units that the commits affect, or remove. A `base` of None is the default branch."""
     impact = find_affected(tree, Comparison(base, head))
     # A filter only selects; it is `tgdag affected` that fails a change.
-    console.report(replace(finding, severity="warning") for finding in impact.findings)
+    findings = [replace(finding, severity="warning") for finding in impact.findings]
     if absent := [path for path in (*impact.units, *impact.removed) if not tree.unit_at(path)]:
         finding = Finding(
             "absent-unit",
@@ -25,5 +23,5 @@ def units_in_range(tree: Tree, base: str | None, head: str) -> list[str]:
             details=(f"left out: {some(absent)}",),
             help="to destroy a removed unit, check out a commit that still has it",
         )
-        console.report([finding])
-    return [*impact.units, *impact.removed]
+        findings.append(finding)
+    return [*impact.units, *impact.removed], findings

@@ -1,0 +1,21 @@
+from pathlib import Path
+
+import pytest
+
+from tests.support import units
+from tgdag.api.loading import load
+from tgdag.runlog.check import check
+
+
+@pytest.fixture
+def judge(tree):
+    """`judge(text, ...)` checks logs against a tree in which app needs vpc, or against `needs`."""
+
+    def run(*texts, needs=None, version=None, **options):
+        tree(units(needs or {"app": ["vpc"], "vpc": []}))
+        files = [Path(f"{number}.log") for number in range(1, len(texts) + 1)]
+        for file, text in zip(files, texts, strict=True):
+            file.write_bytes(text.encode() if isinstance(text, str) else text)
+        return check(load(".", terragrunt_version=version), files, **options)
+
+    return run
