@@ -77,6 +77,23 @@ WAYS = {
     "mark_as_read": reading('mark_as_read("../data.txt")'),
     "mark_glob_as_read": reading('mark_glob_as_read("../d*.txt")'),
     "run_cmd": reading('run_cmd("sh", "../data.txt")'),
+    "run_cmd with an unknown": reading('run_cmd("../data.txt", get_aws_account_id())'),
+    "a read of a template": Way(
+        {
+            UNIT: 'inputs = { x = templatefile("../t", {}) }',
+            "live/t": '${file("../b")}',
+            "live/b": "",
+        },
+        {"live/b": EDIT},
+        f"live/b changed <- live/t:1 <- {UNIT}:1",
+        {"b": ""},
+    ),
+    "a search with an unknown fallback": Way(
+        {UNIT: 'inputs = { x = find_in_parent_folders("a", run_cmd("pick")) }'},
+        {"live/a": ""},
+        f"live/a added <- {UNIT}:1",
+        {"live/b": ""},
+    ),
     "read_tfvars_file": reading('read_tfvars_file("../a.tfvars")', "live/a.tfvars"),
     "read_terragrunt_config": reading('read_terragrunt_config("../env.hcl")', "live/env.hcl"),
     "a read behind an unknown": reading('try(run_cmd("false"), file("../data.txt"))'),
@@ -292,6 +309,7 @@ def test_a_generated_unit_whose_source_is_deleted_is_affected_and_fails(repo, tg
     [
         {UNIT: 'inputs = { x = file(run_cmd("pick")) }'},
         {UNIT: 'inputs = { x = [for f in dependency.a.outputs.names : file("../${f}")] }'},
+        {UNIT: 'inputs = { x = templatefile("t", run_cmd("x")) }', "live/app/t": "${file(name)}"},
         {UNIT: 'terraform { source = get_env("X_UNSET") }'},
         {UNIT: 'terraform {\n extra_arguments "v" { required_var_files = [run_cmd("x")] }\n}'},
         {UNIT: "", "live/app/main.tf": "locals { x = file(var.path) }"},

@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 
 import pytest
@@ -264,3 +265,19 @@ def test_the_systems_own_checkers_accept_the_output(tree, tgdag):
         "github-actions": [PROJECT / "action.yml"],
     }.items():
         run_tool("check-jsonschema", "--builtin-schema", f"vendor.{schema}", *files, cwd=top)
+
+
+@pytest.mark.tools("actionlint", "check-jsonschema", "git")
+def test_the_recipes_of_the_manual_are_valid(tree, tgdag):
+    page = (PROJECT / "docs/ci.md").read_text()
+    files = dict(re.findall(r"```yaml\n# (\S+)\n(.*?)```", page, re.DOTALL))
+    files[".github/actions/tgdag/action.yml"] = (PROJECT / "action.yml").read_text()
+    top = tree(files | {f"live/{name}": text for name, text in CHAIN.items()})
+    run_tool("git", "init", "-q", cwd=top)
+    (github,) = re.findall(r"```sh\n(tgdag ci github.*?)```", page, re.DOTALL)
+    gitlab = yaml.safe_load(files[".gitlab-ci.yml"])["review"]["script"][-1]
+    for command in (github.replace("\\\n", ""), re.sub(r'"\.\.\.\[.*?\]"', "app", gitlab)):
+        assert tgdag(*shlex.split(command)[1:]).code == 0
+    run_tool("actionlint", cwd=top)
+    pipelines = ".gitlab-ci.yml", "ci/check.yml", "units.yml"
+    run_tool("check-jsonschema", "--builtin-schema", "vendor.gitlab-ci", *pipelines, cwd=top)

@@ -121,6 +121,8 @@ def _named(given: Sequence[str], graph: UnitGraph) -> Changes:
     names = [name for name in given if name != "-"]
     if "-" in given:
         names += parse_file_list(sys.stdin.buffer.read())
+    if not names:
+        console.say("The list of changed files is empty.")
     if "" in names:
         raise InputError("--files was given an empty path", help="is a variable unset?")
     root = graph.tree.root

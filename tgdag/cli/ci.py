@@ -117,7 +117,7 @@ def ci(
         raise InputError(message, Location(tree.filters_file), help="it starts at --working-dir")
     graph = load_graph(tree, command, for_run=True)
     work = plan_work(graph, command)
-    sources = read_durations(durations, graph, command)
+    sources = read_durations(durations, graph, str(command))
     findings = [*work.findings, *check_sources(sources, graph.reachable.units, str(command))]
     request = Request(
         tree=tree,

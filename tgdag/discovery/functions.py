@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 import sys
 from collections.abc import Callable
@@ -41,6 +42,8 @@ def call(file: ConfigFile, name: str, arguments: list[Value], site: CallSite) ->
     caller = Caller(file, name, site)
     if name.startswith(_READERS):
         _note_blocked_read(caller, arguments)
+    elif name == "run_cmd":
+        _note_scripts(caller, [word for word in arguments if isinstance(word, str)])
     if name in _FUNCTIONS:
         result: Value | Lazy = _FUNCTIONS[name].call(name, arguments, caller)
         return result
@@ -54,8 +57,27 @@ def _note_blocked_read(caller: Caller, arguments: list[Value]) -> None:
     naming = arguments[: 2 if caller.function == "fileset" else 1]
     if any(isinstance(argument, Unknown) for argument in naming):
         caller.touch("unknown", "")
-    elif caller.function == "templatefile" and arguments and isinstance(arguments[0], str):
-        caller.touch("content", caller.from_file(arguments[0]))
+    elif any(isinstance(argument, Unknown) for argument in arguments):
+        _note_known_names(caller, [name for name in arguments if isinstance(name, str)])
+
+
+def _note_known_names(caller: Caller, names: list[str]) -> None:
+    if caller.function == "find_in_parent_folders":
+        caller.touch("search", paths.parent(caller.config.directory), tuple(names))
+    elif caller.function == "mark_glob_as_read":
+        caller.touch("unknown", "")
+    elif caller.function == "templatefile" and names:
+        template = caller.read(caller.function, names[0])
+        if re.search(rb"\bfile\w*\(", template):  # it is not rendered, so its reads stay unseen
+            caller.touch("unknown", "")
+
+
+def _note_scripts(caller: Caller, words: list[str]) -> None:
+    for path in map(caller.from_unit, words):
+        if caller.context.files.kind(path) == "file":  # most likely the script
+            caller.touch("content", path)
+        elif not paths.is_within(path, caller.config.directory):  # or one that is gone
+            caller.touch("presence", path)
 
 
 def _declare(
@@ -247,11 +269,6 @@ def _not_called(caller: Caller, arguments: tuple[str, ...], why: str) -> Value:
 
 @_declare(STRING, rest=STRING)
 def run_cmd(caller: Caller, *arguments: str) -> Value:
-    for path in map(caller.from_unit, arguments):
-        if caller.context.files.kind(path) == "file":  # most likely the script
-            caller.touch("content", path)
-        elif not paths.is_within(path, caller.config.directory):  # or one that is gone
-            caller.touch("presence", path)
     return _not_called(caller, arguments, "and tgdag runs nothing from the tree")
 
 

@@ -96,6 +96,8 @@ class _Collector:
         file.lazy_value(attribute)
         for kind, path, function, site, detail in file.touches.get(attribute, ()):
             through = (site.locate() if site else attribute.location, *chain)
+            if through[0].file != attribute.source.name:  # in a template that it renders
+                through = (through[0], attribute.location, *chain)
             if kind == "search":
                 found = file.config.context.search_upwards(path, detail)
                 for place in candidates(path, detail):
