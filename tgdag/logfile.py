@@ -28,13 +28,23 @@ _ESCAPE = re.compile(
     r"|_[^\x07\x1b\n]*(?:\x07|\x1b\\)?"  # Buildkite's timestamps
     r"|[()][0-9A-B]|[=>78])?"
 )
+_COLOUR = re.compile(r"\x1b\[(?!8m)[0-9;]*m")
+_COMMON_CODES = 6
 # What a pager, `gh run view` or a paste leaves of a colour code. In JSON, `\u001b` is still data.
 _DEFANGED = re.compile(r"(?:\^\[|␛|←|\ufffd|(?<!\\u001[bB]))\[[0-9;]{1,20}m(?!\])")
 
 
 def strip_escapes(text: str) -> str:
     """`text` without terminal escape sequences."""
-    return _ESCAPE.sub("", text) if "\x1b" in text else text
+    # A log repeats a few codes on every line, and `replace` is several times as fast as `sub`.
+    for _ in range(_COMMON_CODES):
+        position = text.find("\x1b")
+        if position < 0:
+            return text
+        if not (colour := _COLOUR.match(text, position)):
+            break
+        text = text.replace(colour[0], "")
+    return _ESCAPE.sub("", text)
 
 
 class LogFile:

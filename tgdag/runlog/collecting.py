@@ -10,6 +10,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
+from tgdag import limits
+from tgdag.diagnostics import Location
 from tgdag.discovery.model import Command
 from tgdag.runlog import phrases
 from tgdag.runlog.evidence import Evidence, Sign, Trail
@@ -19,6 +21,8 @@ _JITTER = 0.05
 """Seconds by which concurrent writers put lines out of order."""
 _NO_LIMIT = 2**31 - 1
 _ECHOES = 20
+_SCANNED = 5_000
+"""Characters of a line that can hold a phrase."""
 
 _WORK: dict[str, tuple[Sign, ...]] = {
     "planned": ("planned",),
@@ -54,14 +58,27 @@ class Collector:
         return name in self.part.queue or f"./{name}" in self.part.queue or self._is_unit(name)
 
     def _cut(self) -> None:
+        limits.LOG_RUNS.check(len(self.parts), Location(self._file))
         self.part = Evidence([self._file])
         self.parts.append(self.part)
         self._in_init: set[str] = set()
+        self._at_work: dict[str, list[Record]] = {}
         self._last_said: dict[str, str] = {}
         self._initialised: set[str] = set()
         self._latest = float("-inf")
 
     def feed(self, record: Record) -> None:
+        """Nearly every line only moves the end of its unit's work, so that is tried first."""
+        work = self._at_work.get(record.unit)
+        usual = work and record.level == "STDOUT" and record.form == work[1].form
+        if work and usual and record.time >= self._latest:
+            text = record.text
+            if text.strip() and (text[0] == " " or not phrases.TOOL.match(text)):
+                work[1], self._latest = record, record.time
+                return
+        self._weigh(record)
+
+    def _weigh(self, record: Record) -> None:
         form, level, unit = record.form, record.level, record.unit
         if form is None:
             self._loose(record)
@@ -102,15 +119,15 @@ class Collector:
 
     def _output(self, unit: str, record: Record) -> None:
         text = record.text
-        said = None if text[:1] == " " else phrases.TOOL.match(text)
-        if said is not None:
+        if said := phrases.TOOL.match(text):
             self._tool_phrase(unit, record, said)
-        elif text and not text.isspace():
+        elif text.strip():
             trail = self._trail(unit, record)
             if unit in self._in_init:
                 self._init_line(unit, record, trail)
             else:
                 trail.note("work", record)
+                self._at_work[unit] = trail["work"]
 
     def _tool_phrase(self, unit: str, record: Record, said: re.Match[str]) -> None:
         kind = said.lastgroup or ""
@@ -138,6 +155,7 @@ class Collector:
         if kind != "init" and unit not in self._in_init and "command" not in trail:
             trail.pop("work", None)  # the file began in the middle of this `init`
         self._in_init.add(unit)
+        self._at_work.pop(unit, None)
         self._init_line(unit, record, trail)
         if kind == "init_end":
             self._in_init.remove(unit)
@@ -156,7 +174,7 @@ class Collector:
             self._last_said.pop(unit, None)  # a retry begins again within the run
 
     def _about_unit(self, unit: str, record: Record) -> None:
-        said = phrases.ABOUT_UNIT.match(record.text)
+        said = phrases.ABOUT_UNIT.match(record.text[:_SCANNED])
         if said is None:
             if not record.level and _is_work(record.text):
                 self._output(unit, record)
@@ -215,7 +233,7 @@ class Collector:
 
     def _loose(self, record: Record) -> None:
         """A line with no prefix is never given to a unit, unless its own words name one."""
-        text, part = record.text, self.part
+        text, part = record.text[:_SCANNED], self.part
         if self._listing and (listed := self._listing.search(text)):
             if listed["unit"]:
                 part.queue[listed["unit"].rstrip()] = None
@@ -223,12 +241,13 @@ class Collector:
                 part.pool = False
         elif "Run Summary" in text and phrases.SUMMARY.search(text):
             part.closed, self._listing = True, None
-        elif "* " in text and (said := phrases.CLOSING_ERROR.search(text, 0, 10_000)):
+            self._at_work.clear()
+        elif "* " in text and (said := phrases.CLOSING_ERROR.search(text)):
             name = said["skipped"] or said["failed"] or said["starved"]
             part.trail(name).note("skipped" if said["skipped"] else "failed", record)
         elif text.startswith("Destroy complete!") and not part.closed:
             part.destroyed = True
-        elif "terragrunt" in text and len(text) < 2_000 and phrases.ECHO.search(text):
+        elif "terragrunt" in text and phrases.ECHO.search(text):
             self._echoed = [*self._echoed[-_ECHOES:], text]
         elif text.startswith("- Unit ") and not part.header:
             self._unmarked_header(record)

@@ -16,8 +16,9 @@ from tgdag.runlog.evidence import Evidence, Sign
 from tgdag.runlog.records import Form, Format, Record
 
 _JSON = re.compile(r'\s*\[\s*(?:\{\s*"|\]\s*$)')
+# A spreadsheet may put a title or `sep=;` above the header.
 _CSV = re.compile(
-    r"(?:\s*sep=.\n|\s*#.*\n)*\s*(?P<header>(?=.*\bstarted\b)(?=.*\bname\b)"
+    r"(?:.*\n){0,5}?(?P<header>(?=.*\bstarted\b)(?=.*\bname\b)"
     r"\"?\w*\"? ?(?P<separator>[,;\t|])[\w\",;\t| ]*$)",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -123,7 +124,7 @@ def _row(fields: Mapping[str, Any], place: Location) -> _Row:
 
 
 def _evidence(rows: list[_Row], file: str, format: Format) -> Evidence:
-    fine = any(row.started.tick < 1 for row in rows)
+    fine = any(stamp and stamp.tick < 1 for row in rows for stamp in (row.started, row.ended))
     form = Form(format, 1e-6 if fine else 1.0, "dated", rows[0].started.zone if rows else 0)
     run = Evidence([file], form=form, closed=True, in_line_order=False)
     run.command = next((row.command for row in rows if row.command), None)

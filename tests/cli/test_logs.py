@@ -1,0 +1,77 @@
+from pathlib import Path
+
+import pytest
+
+from tests.runlog.logs import APPLIED, COLOUR, RUNS, SUMMARY, line, log_of, recorded
+from tgdag.runlog import transcript
+
+INTERLEAVED = (
+    line(1, "vpc", "one") + line(2, "app", "two\x07") + "a hook\n" + line(3, "vpc", APPLIED)
+).encode()
+
+
+def titles(result):
+    return [row for row in result.stdout.splitlines() if row.startswith("==>")]
+
+
+def test_units_come_in_run_order_and_other_lines_stay_apart(tgdag):
+    assert tgdag("logs", "-", stdin=INTERLEAVED).stdout == (
+        f"==> vpc (succeeded) <==\n{line(1, 'vpc', 'one')}{line(3, 'vpc', APPLIED)}\n"
+        "==> app (unfinished) <==\n12:00:02.000 STDOUT [app] tofu: two\\x07\n\n"
+        "==> lines with no unit <==\na hook\n"
+    )
+
+
+def test_run_order_is_not_the_order_of_first_mention(tgdag):
+    result = tgdag("logs", RUNS / "basic-destroy-fresh" / "run.log")
+    assert [row.split()[1] for row in titles(result)] == ["compute", "db", "vpc", "lines"]
+
+
+@pytest.mark.parametrize("name", ["multienv-apply", "derived-two-runs", "basic-apply-debug"])
+def test_every_line_comes_out_once_even_through_the_spool(tgdag, monkeypatch, name):
+    monkeypatch.setattr(transcript, "_HELD", 5_000)
+    chapters = tgdag("logs", RUNS / name / "run.log", "--format", "json").json["units"]
+    rows = sorted((row["line"], row["text"]) for each in chapters for row in each["lines"])
+    assert [text for _, text in rows] == COLOUR.sub("", recorded(name)).splitlines()
+
+
+def test_a_units_spellings_come_together(tgdag):
+    result = tgdag("logs", RUNS / "basic-apply-json" / "run.log", "--unit", "./vpc/")
+    assert titles(result) == ["==> vpc (succeeded) <=="]
+    assert "[/builds/infra/vpc] Initializing" in result.stdout and "[vpc] Apply" in result.stdout
+
+
+def test_failed(tgdag):
+    failed = tgdag("logs", RUNS / "diamond-fail" / "run.log", "--failed")
+    assert (failed.code, titles(failed)) == (0, ["==> app (failed) <=="])
+    none = tgdag("logs", RUNS / "quirks-apply" / "run.log", "--failed")
+    assert none.stdout == "" and "no unit's lines show a failure" in none.stderr
+
+
+def test_several_runs_are_numbered(tgdag):
+    log = (log_of({"vpc": (1, 2), "app": (3, 4)}) + SUMMARY) * 2
+    result = tgdag("logs", "-", "--unit", "app", stdin=log.encode())
+    assert titles(result) == ["==> app (succeeded, run 1) <==", "==> app (succeeded, run 2) <=="]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["multienv-apply/run.log", "--unit", "vpc"], "vpc could be 2 units"),
+        (["multienv-apply/run.log", "--unit", "dev/vcp"], "did you mean dev/vpc?"),
+        (["quirks-report-csv/report.csv"], "this is a report, which has no lines"),
+    ],
+)
+def test_bad_calls(tgdag, arguments, message):
+    result = tgdag("logs", *arguments, cwd=RUNS)
+    assert result.code == 2 and message in result.stderr
+
+
+def test_out_dir_keeps_every_file_inside_it(tgdag, tree):
+    names = ["dev/vpc", "../../up", "/etc/x", "A", "a", "a.log/b"]
+    log = "hook\n" + "".join(line(1, name, "x") for name in names)
+    assert tgdag("logs", "-", "--out-dir", "out", stdin=log.encode()).stdout == ""
+    files = [path.as_posix() for path in Path().rglob("*.log") if path.is_file()]
+    stems = ["A", "_/_/up", "_no-unit", "a_", "a_log/b", "dev/vpc", "etc/x"]
+    assert sorted(files) == [f"out/{stem}.log" for stem in stems]
+    assert Path("out/dev/vpc.log").read_text() == line(1, "dev/vpc", "x")

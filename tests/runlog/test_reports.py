@@ -1,0 +1,89 @@
+import json
+
+import pytest
+
+from tgdag.diagnostics import InputError
+
+COLUMNS = "Name,Started,Ended,Result,Reason,Cause\n"
+
+
+def stamp(seconds):
+    return f"2026-01-02T10:00:{seconds:012.9f}".rstrip("0").rstrip(".") + "Z"
+
+
+def report(*rows, **extra):
+    return json.dumps(
+        [
+            {"Name": name, "Started": stamp(start), "Ended": stamp(end), "Result": result, **extra}
+            for name, start, end, result in rows
+        ],
+        indent=2,
+    )
+
+
+def test_fractions_are_numbers_and_not_text(judge):
+    assert judge(report(("vpc", 1, 2, "succeeded"), ("app", 2.05, 3, "succeeded"))).verdict == "ok"
+    early = report(("vpc", 1, 2.05, "succeeded"), ("app", 2, 3, "succeeded"))
+    (violation,) = judge(early).violations
+    assert (violation.started.line, violation.still_running.line) == (9, 3)
+
+
+@pytest.mark.parametrize(
+    ("vpc", "verdict"),
+    [
+        ((1, 9.001), "ok"),
+        ((4, 9.001), "violation"),
+        ((1, 5), "violation"),
+        ((9.001, 9.001), "inconclusive"),
+    ],
+    ids=["stretched end", "started later", "true end", "failed while parsing"],
+)
+def test_a_failed_units_end_counts_only_if_it_is_not_the_runs(judge, vpc, verdict):
+    assert judge(report(("vpc", *vpc, "failed"), ("app", 3, 9, "succeeded"))).verdict == verdict
+
+
+def test_the_arguments_tell_the_direction(judge):
+    rows = ("app", 1, 2, "succeeded"), ("vpc", 3, 4, "succeeded")
+    assert judge(report(*rows, Cmd="plan", Args=["-destroy"])).verdict == "ok"
+    assert judge(report(*rows, Cmd="plan")).verdict == "violation"
+
+
+def test_a_name_that_two_rows_share_places_neither(judge):
+    rows = ("app", 0, 1, "succeeded"), ("vpc", 1, 2, "succeeded"), ("app", 3, 4, "succeeded")
+    assert judge(report(*rows)).verdict == "inconclusive"
+
+
+TABLE = (
+    f'{COLUMNS}vpc,{stamp(1)},{stamp(3)},succeeded,,\napp,{stamp(2)},{stamp(4)},failed,,"a\nb"\n'
+)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TABLE,
+        TABLE.replace(",", ";"),
+        TABLE.replace(",", "\t").replace("\n", "\r\n"),
+        "sep=;\n" + TABLE.replace(",", ";").upper().replace("VPC", "vpc").replace("APP", "app"),
+        "Nightly apply,,,,,\n,,,,,\n" + TABLE + ",,,,,\n",
+        TABLE.encode("utf-16"),
+    ],
+    ids=["plain", "semicolons", "tabs", "capitals", "title", "utf-16"],
+)
+def test_a_csv_report_as_spreadsheets_save_it(judge, text):
+    assert judge(text).verdict == "violation"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (f"{COLUMNS}vpc,1/2/2026 10:00,1/2/2026 10:00,succeeded\n", ":2: Started is not a time"),
+        (f"{COLUMNS}vpc,{stamp(1)}", ":2: this row of the report has no Result"),
+        (f"{COLUMNS}vpc,{stamp(1)},{stamp(1)},done\n", ":2: Result is not one of"),
+        (report(("vpc", 1, 2, "succeeded"))[:-9], "not valid JSON: it ends too early"),
+        ('[{"path": "vpc"}]', "this row of the report has no Name"),
+    ],
+)
+def test_a_damaged_report_is_refused(judge, text, message):
+    with pytest.raises(InputError, match=message):
+        judge(text)
