@@ -46,5 +46,5 @@ def render_graph_page(
 
 def _legend(view: GraphView) -> Element:
     nodes, links = looks_in(view)
-    hint = element("li", "", "Arrows point to dependencies.")
+    hint = element("li", "", "Arrows point to dependencies. Click a box to select or unfold it.")
     return key(samples([*nodes, "group"], links), hint)

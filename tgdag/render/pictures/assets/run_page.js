@@ -88,7 +88,7 @@ function unitDetails(run, unit) {
     html("p", {}, unit.story),
     unit.violations.map(violation),
     html("dl", {}, facts.slice(1).map(([name, value]) => value && [html("dt", {}, name), html("dd", {}, value)])),
-    html("h3", {}, `Runs after ${counted(unit.needs.length, "unit")}`),
+    unit.needs.length > 0 && html("h3", {}, `Runs after ${counted(unit.needs.length, "unit")}`),
     html("ul", {}, unit.needs.toSorted((one, other) => seconds(other) - seconds(one)).map(awaited)),
   ];
 }
