@@ -152,3 +152,33 @@ def test_the_clock_falling_back_in_autumn_is_no_inversion(judge):
 def test_stamps_added_when_the_log_was_printed_do_not_move_its_times(judge):
     stamp = "2026-01-02T15:07:00.1Z "
     assert judge(at("11:00:00", "vpc", stamp) + at("10:00:40", "app", stamp)).verdict == "violation"
+
+
+def test_a_header_is_not_taken_for_a_line_of_its_first_unit(judge):
+    needs = {"svc/app": ["core/vpc"], "core/vpc": []}
+    (run,) = judge(header("core/vpc", "svc/app"), needs=needs).runs
+    assert list(run.run.units) == ["core/vpc", "svc/app"]
+
+
+def test_the_legacy_debug_lines_give_whole_turns(judge):
+    said = [
+        ("vpc", "Running ./vpc"),
+        ("vpc", "Unit ./vpc has finished successfully!"),
+        ("app", "Running module ./app now"),
+        ("vpc", "Running command: tofu output -json"),
+        ("app", "Module ./app has finished successfully!"),
+    ]
+    (run,) = judge("".join(line(t, *row, "DEBUG") for t, row in enumerate(said))).runs
+    assert (run.run.basis, run.run.seconds) == ("debug", {"vpc": (0, 1), "app": (2, 4)})
+
+
+def test_tool_lines_wrapped_in_json_by_0_67_are_told_by_their_command(judge):
+    def log(*rows):
+        return "".join(
+            f'{{"executedCommandArgs":["{command}"],"level":"error","msg":"x","prefix":"{unit}",'
+            f'"time":"2026-01-02T10:00:0{time}Z"}}\n'
+            for time, (unit, command) in enumerate(rows)
+        )
+
+    assert judge(log(("vpc", "apply"), ("app", "apply"), ("vpc", "init"))).verdict == "ok"
+    assert judge(log(("vpc", "apply"), ("app", "apply"), ("vpc", "apply"))).verdict == "violation"

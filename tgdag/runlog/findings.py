@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tgdag.diagnostics import Exit, Finding, Location, counted
+from tgdag.diagnostics import Exit, Finding, Location, counted, some
 from tgdag.graph import dag
 from tgdag.runlog.records import Record
 from tgdag.runlog.runs import Run
@@ -14,7 +14,6 @@ from tgdag.schedule.judging import Judgement, Peak, inversions_across_gaps
 
 _QUOTED = 200
 _VALUE = re.compile(r"(?<=\S)( +=) .+")
-_NAMED = 5
 _REPORT = "--report-file report.json"
 
 
@@ -51,11 +50,6 @@ def _cited(record: Record) -> str:
     return f"{_place(record)}: {quote(record)}"
 
 
-def _some(names: list[str] | tuple[str, ...]) -> str:
-    rest = len(names) - _NAMED
-    return ", ".join(names[:_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
-
-
 def order_violation(run: Run, violation: Violation) -> Finding:
     role = "dependent" if run.direction.reverse else "dependency"
     event = "started" if run.basis == "starts" else "had finished"
@@ -79,7 +73,7 @@ def inconclusive(run: Run) -> Finding:
 
 def _why_inconclusive(run: Run) -> tuple[str, str]:
     if run.rival_roots:
-        cause = f"the run could have started in any of {_some(run.rival_roots)}"
+        cause = f"the run could have started in any of {some(run.rival_roots)}"
         return cause, "say which with --working-dir, or run Terragrunt with --log-show-abs-paths"
     if run.form is None and not run.units:
         help = "run Terragrunt with --log-format pretty and without --log-disable, or give "
@@ -121,7 +115,7 @@ def too_many_at_once(run: Run, peak: Peak, parallelism: int) -> Finding:
     starts = [start for path in peak.nodes if (start := run.units[path].first)]
     last = max(starts, key=run.moment)
     message = f"{len(peak.nodes):,} units ran at once, but the parallelism is {parallelism:,}"
-    details = (f"running: {_some(peak.nodes)}", _cited(last))
+    details = (f"running: {some(peak.nodes)}", _cited(last))
     return Finding("parallelism-exceeded", "error", message, _place(last), details=details)
 
 
@@ -141,7 +135,7 @@ def about_units(run: Run) -> Iterator[Finding]:
     missing = [path for path, unit in run.units.items() if unit.result == "not seen"]
     results = {unit.result for unit in run.units.values()}
     if missing and run.timed and not run.closed and "failed" not in results:
-        message = f"the log ends with no sign of {_some(missing)}; is it cut short?"
+        message = f"the log ends with no sign of {some(missing)}; is it cut short?"
         yield Finding(
             "missing-unit",
             "warning",
@@ -182,7 +176,7 @@ def across_gaps(run: Run, needs: dag.Needs) -> Iterator[Finding]:
         yield Finding(
             "indirect-inversion",
             "note",
-            f"{waiter} did not wait for {blocker}: between them, {_some(between)} did not run",
+            f"{waiter} did not wait for {blocker}: between them, {some(between)} did not run",
             _place(start) if start else None,
             waiter,
             details=("Terragrunt orders only units that both run and share a direct edge",),
