@@ -85,6 +85,20 @@ def test_a_unit_taken_out_of_a_stack_is_removed(repo, tgdag):
     assert tgdag("affected", "--format", "json").json["removed"] == ["live/.terragrunt-stack/b"]
 
 
+def test_the_copies_of_an_earlier_stack_generate_are_no_change_and_hide_none(repo, tgdag):
+    block = 'unit "{0}" {{\n  source = "../catalog"\n  path = "{0}"\n}}\n'.format
+    stack = "live/terragrunt.stack.hcl"
+    made = repo({stack: block("a") + block("b"), "catalog/terragrunt.hcl": ""})
+    made.edit({f"live/.terragrunt-stack/{name}/terragrunt.hcl": "" for name in "ab"})
+    assert tgdag("affected") == (0, "", "")
+    made.edit({stack: block("a")})
+    assert tgdag("affected") == (
+        0,
+        "live/.terragrunt-stack/a\n",
+        "Removed, and not listed: live/.terragrunt-stack/b\n",
+    )
+
+
 @pytest.mark.parametrize("flags", [[], ["--files", "db/terragrunt.hcl", "db/main.tf"]])
 def test_depending_on_a_removed_unit_is_an_error(flags, repo, tgdag):
     repo(CHAIN).edit(without("db"))

@@ -12,7 +12,7 @@ from tgdag.changes.matching import Matcher
 from tgdag.changes.reasons import Reason, reasons_of
 from tgdag.changes.watches import Watcher
 from tgdag.diagnostics import CycleError, Finding, merge_repeats
-from tgdag.discovery.context import UNIT_FILE
+from tgdag.discovery.context import GENERATED_DIRECTORY, UNIT_FILE
 from tgdag.discovery.tree import Tree
 from tgdag.discovery.unit import Unit
 from tgdag.graph import dag
@@ -58,6 +58,7 @@ def impact_of(changes: Changes, after: Tree, others: Iterable[Unit] = ()) -> Imp
     units = _units(after, others)
     earlier = _units(before, filter(None, map(before.unit_at, units))) if before else {}
     gone = _gone(changes, before, after)
+    units = {path: unit for path, unit in units.items() if path not in gone}
     affected, findings = _judged(changes, before, after, units)
     for unit in units.values():
         findings += breakage.removed_dependencies(unit, gone)
@@ -134,9 +135,17 @@ def _gone(changes: Changes, before: Tree | None, after: Tree) -> set[str]:
     return {
         after.files.shown(directory)
         for directory in directories
-        if after.kind_at(directory) != (before.kind_at(directory) if before else "unit")
-        and unsure.isdisjoint(paths.ancestors(directory))
+        if not _survives(directory, before, after) and unsure.isdisjoint(paths.ancestors(directory))
     }
+
+
+def _survives(directory: str, before: Tree | None, after: Tree) -> bool:
+    if before is None:
+        return after.kind_at(directory) == "unit"
+    dropped = directory in before.context.generated and directory not in after.context.generated
+    if dropped and GENERATED_DIRECTORY in directory.split("/"):
+        return False  # what is on the disk is left from an earlier run
+    return after.kind_at(directory) == before.kind_at(directory)
 
 
 def _destroy_order(gone: set[str], before: Tree | None, units: Mapping[str, Unit]) -> list[str]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tgdag import paths
 from tgdag.changes.git import Repository
-from tgdag.discovery.context import SKIPPED_DIRECTORIES
+from tgdag.discovery.context import GENERATED_DIRECTORY, SKIPPED_DIRECTORIES
 
 FILE, PROGRAM, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
 _LONGEST_PATH = 4096
@@ -73,7 +73,9 @@ class Snapshot:
 
     def _untracked(self) -> Iterator[str]:
         """What a run leaves behind is no change, even where nothing tells Git to ignore it."""
-        skipped = (f"--exclude={name}/" for name in sorted(SKIPPED_DIRECTORIES))
+        skipped = (
+            f"--exclude={name}/" for name in (*sorted(SKIPPED_DIRECTORIES), GENERATED_DIRECTORY)
+        )
         listed = self._repository.records("ls-files", "-zo", "--exclude-standard", *skipped)
         return map(self._path, listed)
 
