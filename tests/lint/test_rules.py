@@ -153,3 +153,17 @@ def test_a_stack_is_linted_as_generated_and_its_template_is_no_unit(tree, tgdag)
     assert places(report) == ["catalog/app/terragrunt.hcl:5"]
     assert report["findings"][0]["unit"] == "prod/.terragrunt-stack/b"
     assert report["summary"]["units"] == 2
+
+
+@pytest.mark.parametrize(
+    ("path", "rule"),
+    [
+        ('"${dirname(find_in_parent_folders("no.hcl"))}/app.hcl"', "missing-include"),
+        ('"../no.hcl"', "missing-include"),
+        ('get_env("X_UNSET")', "unresolved-edge"),
+    ],
+)
+def test_lint_and_listings_agree_on_whether_an_include_is_missing(tree, tgdag, path, rule):
+    tree(unit("app", block("include", f"path = {path}")))
+    assert f"[{rule}]" in tgdag("lint").stdout
+    assert f"[{rule}]" in tgdag("list", "--dag").stderr

@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 
 from tgdag import limits, paths
-from tgdag.diagnostics import Exit, Finding, InputError
+from tgdag.diagnostics import Exit, Finding, InputError, Location
 from tgdag.discovery.config_file import Bound, ConfigFile, flag, text
 from tgdag.discovery.context import AUTOINCLUDE_FILE, UNIT_FILE, Context
 from tgdag.discovery.explain import unknown_at, unknown_finding
 from tgdag.hcl.outline import Block, Body
-from tgdag.hcl.values import EvalError, Unknown
+from tgdag.hcl.values import Cause, EvalError, NoSuchFile, Unknown
 
 _STRATEGIES = ("no_merge", "shallow", "deep")
 # A file with none of these words cannot tell who reads it.
@@ -107,7 +107,11 @@ class Config:
         written = self.own.bind(body, "path")
         path = self._included_path(written or block)
         if isinstance(path, Unknown):
-            self._fail("missing-include", "cannot find the file to include", written or block, path)
+            if path.cause.rule == NoSuchFile.rule:
+                rule, message = "missing-include", "cannot find the file to include"
+            else:
+                rule, message = "unresolved-edge", "cannot tell which file to include"
+            self._fail(rule, message, written or block, path)
             return
         file = ConfigFile(self, path)
         file.included_by, file.label = body.attributes["path"], block.label
@@ -126,11 +130,11 @@ class Config:
     def _included_path(self, written: Bound | Block) -> str | Unknown:
         path = text(written) if isinstance(written, Bound) else None
         if not isinstance(path, str):
-            return path or unknown_at("gives no path", written.location)
+            return path or _no_file("gives no path", written.location)
         path = paths.join(self.directory, path)
         if self.context.files.kind(path) in (None, "dir"):
             shown = self.context.files.shown(path)
-            return unknown_at(f"names {shown}, and there is no such file", written.location)
+            return _no_file(f"names {shown}, and there is no such file", written.location)
         return path
 
     def _configure(self, file: ConfigFile, body: Body) -> None:
@@ -159,6 +163,10 @@ class Config:
         else:
             return
         self.note_errors(self.layers[-1].body)
+
+
+def _no_file(message: str, location: Location) -> Unknown:
+    return Unknown(Cause(message, location, rule=NoSuchFile.rule))
 
 
 def incomplete(error: InputError) -> Finding:

@@ -16,7 +16,7 @@ from tgdag.discovery.file_access import Caller
 from tgdag.hcl import functions as terraform
 from tgdag.hcl.functions.declaration import ANYTHING, STRING, Function, Misuse, Parameter, function
 from tgdag.hcl.scope import CallSite
-from tgdag.hcl.values import Cause, EvalError, Lazy, Unknown, Value
+from tgdag.hcl.values import Cause, EvalError, Lazy, NoSuchFile, Unknown, Value
 
 if TYPE_CHECKING:
     from tgdag.discovery.config_file import ConfigFile
@@ -97,7 +97,7 @@ def find_in_parent_folders(caller: Caller, name: str = "", fallback: str | None 
     caller.touch("search", start, names)
     found = caller.context.search_upwards(start, names) or fallback
     if found is None:
-        raise EvalError(f"looks for {names[-1]}, which is in no parent folder")
+        raise NoSuchFile(f"looks for {names[-1]}, which is in no parent folder")
     return found
 
 

@@ -79,7 +79,7 @@ class _Evaluation:
         except EvalError as error:
             if self.guards:
                 raise
-            return Unknown(Cause(error.message, self.locate(node), error.help))
+            return Unknown(Cause(error.message, self.locate(node), error.help, error.rule))
 
     def value(self, node: Node, names: _Names) -> Value:
         value = self.lazily(node, names)

@@ -47,7 +47,8 @@ class Cause(NamedTuple):
     location: Location | None = None
     help: str | None = None
     rule: str | None = None
-    """Set where the input itself is at fault: `syntax-error`, `limit`, `bad-input`."""
+    """Set where the input itself is at fault: `syntax-error`, `limit`, `bad-input`, or
+    `NoSuchFile.rule`."""
 
 
 class Step(NamedTuple):
@@ -103,10 +104,18 @@ class EvalError(Exception):
     The message is worded like a `Cause`'s, and never quotes a value that could be a secret.
     """
 
+    rule: str | None = None
+
     def __init__(self, message: str, help: str | None = None) -> None:
         super().__init__(message)
         self.message = message
         self.help = help
+
+
+class NoSuchFile(EvalError):
+    """A search finds nothing, as it would in any environment."""
+
+    rule = "missing-file"
 
 
 def first_unknown(value: Value) -> Unknown | None:

@@ -18,8 +18,6 @@ from tgdag.lint.instances import Instance, root_instance
 from tgdag.lint.settings import Settings
 from tgdag.terraform.modules import ModuleReader
 
-_NOT_THERE = ("there is no such file", "in no parent folder", "gives no path")
-
 
 class StateOwner(NamedTuple):
     unit: Unit
@@ -90,9 +88,6 @@ class Project:
         return [u for u in units if u.config_path not in models and not ignored(u.config_path)]
 
     def _for_lint(self, finding: Finding) -> Finding:
-        if finding.rule == "missing-include" and not finding.details[-1].endswith(_NOT_THERE):
-            # The path is unknown here, which is not to say that it is wrong.
-            finding = replace(finding, rule="unresolved-edge")
         tolerated = finding.severity != "error" or self.graph.allow_incomplete
         if finding.exit == Exit.UNDECIDED and tolerated:
             return replace(finding, exit=Exit.FINDING)
