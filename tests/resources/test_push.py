@@ -77,3 +77,9 @@ def test_the_output_of_show_cannot_be_pushed(tgdag):
     result = tgdag("tf", "push-check", shown, "absent")
     assert result.code == 2
     assert "no serial or lineage" in result.stderr
+
+
+@pytest.mark.parametrize("words", [["push-check", "-"], ["state", "-"], ["walk", "--graph", "-"]])
+def test_stdin_is_not_read_as_two_files(tgdag, words):
+    result = tgdag("tf", *words, "-")
+    assert result == (2, "", "error: only one of the files can come from stdin\n")

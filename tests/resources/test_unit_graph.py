@@ -75,3 +75,16 @@ def test_a_generated_file_that_cannot_be_read_leaves_the_graph_incomplete(tgdag,
     result = tgdag("tf", "graph", ".", "--format", "json")
     assert result.json["nodes"] == ["t_r.a"]
     assert (result.code, rules(result)) == (3, ["incomplete-module"])
+
+
+@pytest.mark.parametrize("command", ["graph", "walk"])
+def test_there_are_no_flags_that_select_units(tgdag, command):
+    usage = tgdag("tf", command, "--help").stdout
+    assert "--source-map" in usage
+    assert "--filter" not in usage
+
+
+def test_a_filters_file_has_no_say(tree, tgdag):
+    code = 'resource "terraform_data" "a" {}\n'
+    tree({"app/terragrunt.hcl": "", "app/main.tf": code, ".terragrunt-filters": "name={\n"})
+    assert tgdag("tf", "graph", "app", "--format", "json").json["nodes"] == ["terraform_data.a"]

@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import StrEnum
 from typing import Annotated, Any, NamedTuple
 
@@ -123,22 +123,44 @@ class TreeOptions(NamedTuple):
     ] = None
 
 
+_UNIT_OPTIONS = (
+    "working_dir",
+    "features",
+    "env",
+    "env_files",
+    "assume",
+    "source_map",
+    "allow_incomplete",
+    "terragrunt_version",
+    "experiments",
+)
+
+
 def reads_tree(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the tree options, gathered into its first parameter."""
+    return _with_options(command, TreeOptions._fields)
+
+
+def reads_unit(command: Callable[..., None]) -> Callable[..., None]:
+    """The same without the options that select units, for a command that is given one."""
+    return _with_options(command, _UNIT_OPTIONS)
+
+
+def _with_options(command: Callable[..., None], names: Sequence[str]) -> Callable[..., None]:
     first, *own = inspect.signature(command, eval_str=True).parameters.values()
     shared = [
         inspect.Parameter(
             f"tree_{name}",
             inspect.Parameter.KEYWORD_ONLY,
-            default=default,
+            default=TreeOptions._field_defaults[name],
             annotation=TreeOptions.__annotations__[name],
         )
-        for name, default in TreeOptions._field_defaults.items()
+        for name in names
     ]
 
     @functools.wraps(command)
     def wrapper(**given: Any) -> None:
-        options = TreeOptions(*(given.pop(parameter.name) for parameter in shared))
+        options = TreeOptions(**{name: given.pop(f"tree_{name}") for name in names})
         command(**{first.name: options}, **given)
 
     parameters = [*own, *shared]

@@ -109,6 +109,12 @@ def read_input(path: textio.StrPath) -> tuple[bytes, str]:
     return data, "<stdin>"
 
 
+def check_one_stdin(*paths: str | None) -> None:
+    """A second reader would find stdin empty, and an empty state is a valid one."""
+    if paths.count("-") > 1:
+        raise InputError("only one of the files can come from stdin")
+
+
 def parse_document(data: bytes, name: str, unread: Container[str] = ()) -> Record:
     """Decode JSON, naming the files that people mistake for it.
 

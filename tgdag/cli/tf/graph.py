@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from tgdag.cli import console
-from tgdag.cli.options import As, TreeOptions, reads_tree
+from tgdag.cli.options import As, TreeOptions, reads_unit
 from tgdag.cli.tf.graph_source import load_resource_graph
 from tgdag.discovery.model import Command
 from tgdag.render.dot import render_dot
@@ -18,7 +18,7 @@ def register(app: typer.Typer) -> None:
     app.command("graph")(graph)
 
 
-@reads_tree
+@reads_unit
 def graph(
     tree: TreeOptions,
     source: Annotated[

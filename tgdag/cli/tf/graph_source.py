@@ -40,7 +40,7 @@ def _unit_wiring(directory: str, options: TreeOptions) -> Wiring:
 
     if not paths.is_within(paths.absolute(directory), paths.absolute(options.working_dir)):
         options = options._replace(working_dir=directory)
-    tree = load_graph(options, listing=True, edges=False).tree
+    tree = load_graph(options._replace(no_filters_file=True), listing=True, edges=False).tree
     path = tree.files.shown(paths.absolute(directory))
     unit = tree.unit_at(path)
     if unit is None or unit.kind != "unit":

@@ -9,6 +9,7 @@ from tgdag.cli.options import Format, TextOrJson
 from tgdag.render.json import render_json
 from tgdag.render.states import push_data, render_push
 from tgdag.resources.push import check_push
+from tgdag.terraform.document import check_one_stdin
 from tgdag.terraform.state import read_stored_state
 
 
@@ -36,6 +37,7 @@ def push_check(
     Example:
       tofu state pull | tgdag tf push-check errored.tfstate -
     """
+    check_one_stdin(source, destination)
     verdict = check_push(
         read_stored_state(source), read_stored_state(destination, may_be_absent=True), force=force
     )

@@ -10,6 +10,7 @@ from tgdag.diagnostics import InputError
 from tgdag.render.json import findings_data, render_json
 from tgdag.render.states import comparison_data, render_comparison, render_state, state_data
 from tgdag.resources.state_diff import compare_states, state_findings
+from tgdag.terraform.document import check_one_stdin
 from tgdag.terraform.state import read_state
 
 
@@ -37,6 +38,7 @@ def state(
     """
     if show_values and newer is None:
         raise InputError("--show-values is for comparing two states", help="give a second file")
+    check_one_stdin(file, newer)
     first = read_state(file)
     paint = console.painter()
     if newer is None:

@@ -6,10 +6,9 @@ from typing import Annotated, NoReturn
 import typer
 
 from tgdag.cli import console
-from tgdag.cli.options import As, TreeOptions, reads_tree
+from tgdag.cli.options import As, Format, TextOrJson, TreeOptions, reads_unit
 from tgdag.cli.tf.apply_source import load_apply
 from tgdag.cli.tf.graph_source import load_resource_graph
-from tgdag.cli.tf.options import TextOrJson
 from tgdag.diagnostics import CycleError, Finding, InputError
 from tgdag.discovery.model import Command
 from tgdag.render.json import findings_data, render_json
@@ -17,13 +16,14 @@ from tgdag.render.resource_walk import prediction_data, render_prediction, rende
 from tgdag.resources.graph import ResourceGraph
 from tgdag.resources.prediction import DEFAULT_PARALLELISM, predict, replay
 from tgdag.resources.walk import observe
+from tgdag.terraform.document import check_one_stdin
 
 
 def register(app: typer.Typer) -> None:
     app.command("walk")(walk)
 
 
-@reads_tree
+@reads_unit
 def walk(
     tree: TreeOptions,
     log: Annotated[
@@ -51,7 +51,7 @@ def walk(
         ),
     ] = None,
     command: As = "apply",
-    format: TextOrJson = "text",
+    format: Format = TextOrJson.TEXT,
 ) -> None:
     """Time an apply and check its order, or predict one.
 
@@ -88,8 +88,7 @@ def _check_call(log: str | None, source: str | None, *, log_options: bool, predi
         raise InputError("--unit and --run choose from a log", help="give the log too")
     if predicts and not source:
         raise InputError("--parallelism is for a prediction", help="give --graph SOURCE too")
-    if log == source == "-":
-        raise InputError("the log and the graph cannot both come from stdin")
+    check_one_stdin(log, source)
 
 
 def _ordered_graph(source: str, tree: TreeOptions) -> ResourceGraph:
