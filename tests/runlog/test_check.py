@@ -42,6 +42,8 @@ def test_the_legacy_scheduler_plans_a_destroy_forward(judge):
 def test_one_echoed_command_line_tells_the_direction_but_two_do_not(judge):
     echo, log = "$ terragrunt run --all -- plan -destroy\n", log_of(INVERTED, SILENT)
     assert judge(echo + log).runs[0].run.direction[:2] == (True, "command line")
+    assert judge(f"##[group]Run {echo[2:]}{echo[2:]}{log}").verdict == "ok"
+    assert judge("later, terragrunt run --all destroy cleans up\n" + log).verdict == "violation"
     assert judge("terragrunt run --all plan\n" + echo + log).verdict == "violation"
 
 
@@ -186,6 +188,12 @@ def test_whole_seconds_beside_milliseconds_are_no_overlap(judge):
 def test_a_job_with_no_clock_is_refused(judge):
     with pytest.raises(InputError, match=r"2\.log: this log has no time of day"):
         judge(job("vpc", 1, 2), "INFO[0001] x\t prefix=[app] \n", one_run=True)
+
+
+@pytest.mark.parametrize("one_run", [False, True])
+def test_a_log_that_places_nothing_in_time(judge, one_run):
+    log = line(0, "app", "Running command: tofu plan", "DEBUG")
+    assert judge(log, one_run=one_run).verdict == "inconclusive"
 
 
 def test_the_number_of_runs_has_a_limit(judge):

@@ -42,6 +42,12 @@ def test_a_failed_units_end_counts_only_if_it_is_not_the_runs(judge, vpc, verdic
     assert judge(report(("vpc", *vpc, "failed"), ("app", 3, 9, "succeeded"))).verdict == verdict
 
 
+def test_a_report_pasted_in_a_fence(judge):
+    early = report(("vpc", 1, 3, "succeeded"), ("app", 2, 3, "succeeded"))
+    for text in (early, TABLE):
+        assert judge(f"```json\n{text}\n```\n").verdict == "violation"
+
+
 def test_the_arguments_tell_the_direction(judge):
     rows = ("app", 1, 2, "succeeded"), ("vpc", 3, 4, "succeeded")
     assert judge(report(*rows, Cmd="plan", Args=["-destroy"])).verdict == "ok"

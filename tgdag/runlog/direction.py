@@ -39,7 +39,7 @@ def told_direction(run: Evidence, release: Release) -> Direction:
     if run.destroyed or run.shows("destroy"):
         command = Command(("plan", "-destroy") if verb == "plan" else ("destroy",))
         return given_direction(command, run, release)._replace(basis="output")
-    if echoed := _echoed_command(run):
+    if echoed := _echoed_command(run, verb):
         return given_direction(echoed, run, release)._replace(basis="command line")
     return Direction(False, "assumed", verb)
 
@@ -66,7 +66,9 @@ def _verb(run: Evidence) -> str | None:
     return "plan" if run.shows("planned") and ended else None
 
 
-def _echoed_command(run: Evidence) -> Command | None:
-    """With several command lines in front of a run, there is no telling which began it."""
-    said = phrases.ECHO.search(run.echoed[0]) if len(run.echoed) == 1 else None
-    return Command.parse(said.string[said.start("verb") :]) if said else None
+def _echoed_command(run: Evidence, verb: str | None) -> Command | None:
+    """With different command lines in front of a run, there is no telling which began it."""
+    lines = (line for line in run.echoed if phrases.ECHOED_ALL.search(line))
+    found = {line[said.start("verb") :] for line in lines if (said := phrases.ECHO.search(line))}
+    command = Command.parse(found.pop()) if len(found) == 1 else None
+    return command if command and verb in (None, command.name) else None

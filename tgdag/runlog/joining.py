@@ -38,11 +38,12 @@ def _timed(part: Evidence) -> bool:
 
 
 def _began(part: Evidence) -> float:
-    return part.header.time if part.header else min(record.time for record in part.records())
+    times = (record.time for record in part.records())
+    return part.header.time if part.header else min(times, default=0.0)
 
 
 def _ended(part: Evidence) -> float:
-    return max(record.time for record in part.records())
+    return max((record.time for record in part.records()), default=0.0)
 
 
 def _owner(part: Evidence, headed: list[Evidence], beginnings: list[float]) -> Evidence | None:

@@ -47,7 +47,7 @@ ABOUT_UNIT = re.compile(
 # Terragrunt, with no prefix.
 ABOUT_RUN = re.compile(
     r"(?P<listing>\W{0,3}Unit (?P<first>.+))"
-    r"|(?P<heading>The (?:stack|runner|(?P<pool>runner-pool runner)) at .+ "
+    r"|(?P<heading>The (?:stack|runner|runner-pool runner) at .+ "
     r"will be processed in the following order for command (?P<verb>[\w-]*))"
     r"|(?P<queue>Unit queue will be processed for (?P<queued_verb>[\w-]+))"
     r"|(?P<tree>.{0,80}starting with (?:dependencies|(?P<reverse>dependents)) and then their)"
@@ -75,4 +75,5 @@ ECHO = re.compile(
     r"(?:^|[\s/])terragrunt(?:\.exe)? (?:\S+ ){0,30}?"
     r"(?P<verb>plan|apply|destroy|init|validate|output|refresh)(?: |$)"
 )
+ECHOED_ALL = re.compile(r" (?:run-all|--all|-a|stack run)\b")
 ECHOED_DIRECTORY = re.compile(r"""(?:working-dir[ =]|\bcd )["']?([^\s"';&]+)""")

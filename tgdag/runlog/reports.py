@@ -18,10 +18,11 @@ from tgdag.runlog.records import Form, Format, Record
 _JSON = re.compile(r'\s*\[\s*(?:\{\s*"|\]\s*$)')
 # A spreadsheet may put a title or `sep=;` above the header.
 _CSV = re.compile(
-    r"(?:.*\n){0,5}?(?P<header>(?=.*\bstarted\b)(?=.*\bname\b)"
+    r"(?:.*\n){0,5}?(?P<header>(?=.*\bstarted\b)(?=.*\b(?:name|ended)\b)"
     r"\"?\w*\"? ?(?P<separator>[,;\t|])[\w\",;\t| ]*$)",
     re.IGNORECASE | re.MULTILINE,
 )
+_PASTED = re.compile(r"(?m)\A(?:[ \t]*(?:```|//|#).*\n)+|^```[ \t]*\n*\Z")
 _NAME_KEY = re.compile(r'"Name"\s*:')
 _RESULTS: dict[str, Sign] = {
     "succeeded": "succeeded",
@@ -43,14 +44,20 @@ class _Row(NamedTuple):
 
 def is_report(head: str) -> bool:
     """Whether a file that begins with `head` is a report."""
-    return bool(_JSON.match(head) or _CSV.match(head[:4096]))
+    return bool(_JSON.match(_bare(head)) or _CSV.match(_bare(head)[:4096]))
 
 
 def read_report(text: str, file: str) -> list[Evidence]:
     """One run, or one for each header line of CSV reports that were joined."""
+    text = _bare(text)
     if _JSON.match(text):
         return [_evidence(list(_json_rows(text, file)), file, "json report")]
     return [_evidence(rows, file, "csv report") for rows in _csv_tables(text, file)]
+
+
+def _bare(text: str) -> str:
+    """Without the comment or Markdown fence of a paste, but with the same line numbers."""
+    return _PASTED.sub(lambda match: "\n" * match[0].count("\n"), text)
 
 
 def _json_rows(text: str, file: str) -> Iterator[_Row]:

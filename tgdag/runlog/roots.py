@@ -14,6 +14,7 @@ from tgdag.runlog.evidence import Evidence
 
 _DRIVE = re.compile(r"[A-Za-z]:/")
 _NEARLY_ALL = 0.8
+_LONGEST_PATH = 4096
 
 
 class Root(NamedTuple):
@@ -143,7 +144,7 @@ class Roots:
 
 
 def _clean(name: str) -> str:
-    return posixpath.normpath(name.replace("\\", "/"))
+    return posixpath.normpath(name[:_LONGEST_PATH].replace("\\", "/"))
 
 
 def _is_absolute(name: str) -> bool:
@@ -180,5 +181,6 @@ def _below(top: str, names: dict[str, str], moved: Container[str]) -> dict[str, 
 
 
 def _echoed_directories(run: Evidence) -> list[str]:
-    found = phrases.ECHOED_DIRECTORY.findall(run.echoed[0]) if len(run.echoed) == 1 else []
-    return [_clean(name) for name in found]
+    """Nothing if the command lines in front of the run disagree."""
+    found = {tuple(phrases.ECHOED_DIRECTORY.findall(line)) for line in run.echoed}
+    return [_clean(name) for name in found.pop()] if len(found) == 1 else []
