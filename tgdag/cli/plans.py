@@ -101,7 +101,8 @@ def _review_tree(
 
     directories = PlanDirectories(path, out_dir)
     planning = Command(("plan", "-destroy") if command.destroys else ("plan",))
-    graph = load_graph(tree, planning)
+    # The checks need whole configurations, so edges found in other processes would be found twice.
+    graph = load_graph(tree, planning, edges=False)
     with console.progress("Reading plans") as update:
         review = review_tree(graph, build_queue(graph, planning), directories, gates, update)
     root = graph.tree.root

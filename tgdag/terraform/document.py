@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Container
+from collections.abc import Callable, Container
 from typing import Any, Literal, NoReturn, TypeVar
 
 from tgdag import limits, textio
@@ -67,10 +67,13 @@ class Record:
     def child(self, key: str) -> Record:
         return Record(self.optional(key, dict) or {}, self.file, self._path_to(key))
 
-    def items(self, key: str) -> list[Record]:
+    def items(self, key: str, unless: Callable[[Any], bool] | None = None) -> list[Record]:
         path = self._path_to(key)
-        listed = enumerate(self.optional(key, list) or ())
-        return [Record(item, self.file, f"{path}[{index}]") for index, item in listed]
+        return [
+            Record(item, self.file, f"{path}[{index}]")
+            for index, item in enumerate(self.optional(key, list) or ())
+            if not (unless and unless(item))
+        ]
 
     def members(self, key: str) -> dict[str, Record]:
         parent = self.child(key)

@@ -103,27 +103,32 @@ class Plan:
     file: str
     errored: bool
     changes: tuple[ResourceChange, ...]
+    """Without those that are idle, which are most of a plan."""
     drift: tuple[ResourceChange, ...]
     outputs: Mapping[str, Change]
     variables: Mapping[str, Any] = field(repr=False)
-    configuration: Record = field(repr=False)
+    document: Record = field(repr=False)
+
+    def resources(self) -> list[ResourceChange]:
+        """Idle or not."""
+        return list(map(_resource_change, self.document.items("resource_changes")))
 
     @property
     def refresh_only(self) -> bool:
         """No key names the mode, but only there is drift listed with no planned action."""
-        return bool(self.drift) and not self.changes
+        return bool(self.drift) and not self.document.optional("resource_changes", list)
 
     @property
     def detailed_exitcode(self) -> int:
         """What `plan -detailed-exitcode` returned."""
         if self.errored:
             return 1
-        changes: list[ResourceChange | Change] = [*self.changes, *self.outputs.values()]
-        return 2 if self.refresh_only or not all(change.idle for change in changes) else 0
+        outputs_change = not all(change.idle for change in self.outputs.values())
+        return 2 if self.changes or outputs_change or self.refresh_only else 0
 
     def calls(self, module: Module) -> bool:
         """Whether the configuration has this module's call, whatever its instances."""
-        parent = self.configuration.child("root_module")
+        parent = self.document.child("configuration").child("root_module")
         for step in module:
             calls = parent.child("module_calls")
             if step.name not in calls.data:
@@ -140,14 +145,15 @@ def parse_plan(data: bytes, name: str) -> Plan:
     document = parse_document(data, name, _UNREAD)
     _require_plan(document)
     variables = document.members("variables")
+    changes = map(_resource_change, document.items("resource_changes", unless=_is_plain_no_op))
     return Plan(
         name,
         bool(document.optional("errored", bool)),
-        tuple(map(_resource_change, document.items("resource_changes"))),
+        tuple(change for change in changes if not change.idle),
         tuple(map(_resource_change, document.items("resource_drift"))),
         {output: _change(record) for output, record in document.members("output_changes").items()},
         {variable: record.data.get("value") for variable, record in variables.items()},
-        document.child("configuration"),
+        document,
     )
 
 
@@ -162,6 +168,17 @@ def _require_plan(document: Record) -> None:
             Location(document.file),
             help="save a plan with `plan -out=FILE`, then give the output of `show -json FILE`",
         )
+
+
+def _is_plain_no_op(entry: Any) -> bool:
+    """A quick test for the commonest entry. Any other gets the full reading, with its checks."""
+    change = entry.get("change") if type(entry) is dict else None
+    return (
+        type(change) is dict
+        and change.get("actions") == ["no-op"]
+        and "importing" not in change
+        and "previous_address" not in entry
+    )
 
 
 def _resource_change(record: Record) -> ResourceChange:
