@@ -8,15 +8,13 @@ planted there, and must be found.
 from __future__ import annotations
 
 import json
-import os
 import re
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from benchmarks.make_tree import SERVICES, write_tree
+from benchmarks.measure import TGDAG, measure
 
 RUNS, RESOURCES = 3, 20
 MOST_SECONDS_PER_THOUSAND = 4
@@ -56,19 +54,13 @@ def add_modules(top: Path) -> None:
         file.write_text(text.replace("inputs = {\n", f"inputs = {{\n{reads}"))
 
 
-def measure(top: Path, units: int, errors: int) -> float:
+def best_seconds(top: Path, units: int, errors: int) -> float:
     """Prints the best of the runs, and returns its wall time."""
-    command = [sys.executable, "-m", "tgdag", "lint", "--notes", "--format", "json"]
-    timings: list[tuple[float, float]] = []
-    for _ in range(RUNS):
-        began, before = time.perf_counter(), os.times()
-        done = subprocess.run(command, cwd=top, capture_output=True, text=True, check=False)
-        wall, after = time.perf_counter() - began, os.times()
-        timings.append((wall, sum(after[2:4]) - sum(before[2:4])))
-        summary = json.loads(done.stdout)["summary"]
-        if (summary["units"], summary["errors"]) != (units, errors):
-            sys.exit(f"expected {errors} errors in {units} units, but got {summary}")
-    wall, processor = min(wall for wall, _ in timings), min(used for _, used in timings)
+    command = [*TGDAG, "lint", "--notes", "--format", "json"]
+    wall, processor, _, printed = min(measure(command, top, exits=(0, 1)) for _ in range(RUNS))
+    summary = json.loads(printed)["summary"]
+    if (summary["units"], summary["errors"]) != (units, errors):
+        sys.exit(f"expected {errors} errors in {units} units, but got {summary}")
     print(f"{wall:6.2f} s wall {processor:6.2f} s CPU, {summary['unjudged']:,} units not judged")
     return wall
 
@@ -78,10 +70,10 @@ def main(units: int) -> int:
         top = Path(scratch, "live")
         write_tree(units, top)
         print(f"{units:,} units, remote modules:", end="")
-        remote = measure(top, units, errors=0)
+        remote = best_seconds(top, units, errors=0)
         add_modules(top)
         print(f"{units:,} units, local modules: ", end="")
-        local = measure(top, units, errors=1)
+        local = best_seconds(top, units, errors=1)
     allowed = MOST_SECONDS_PER_THOUSAND * max(units / 1000, 1)
     if max(remote, local) > allowed:
         print(f"slower than the {allowed:g} s allowed")

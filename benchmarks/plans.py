@@ -7,16 +7,14 @@ ten changes an output, so the checks for mocks and stale inputs do their full wo
 from __future__ import annotations
 
 import json
-import os
 import re
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
 from benchmarks.make_tree import write_tree
+from benchmarks.measure import TGDAG, Measured, measure
 
 RESOURCES, RUNS = 100, 3
 MOST_SECONDS, MOST_MEGABYTES = 5, 200
@@ -74,22 +72,14 @@ def write_run(units: int, live: Path, plans: Path) -> None:
         (folder / "tfplan.json").write_text(plan(serial, labels))
 
 
-def measure(live: Path, plans: Path, units: int) -> tuple[float, float, float]:
-    """Wall seconds, CPU seconds and peak megabytes of one process, whose answer is checked."""
-    command = [sys.executable, "-m", "tgdag", "plans", str(plans), "--format", "json"]
-    began = time.perf_counter()
-    with subprocess.Popen(
-        command, cwd=live, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-    ) as run:
-        assert run.stdout is not None
-        printed = run.stdout.read()
-        usage = os.wait4(run.pid, 0)[2]
-    seconds = time.perf_counter() - began
-    answer = json.loads(printed)
+def timed(live: Path, plans: Path, units: int) -> Measured:
+    """One run, whose answer is checked."""
+    run = measure([*TGDAG, "plans", plans, "--format", "json"], live)
+    answer = json.loads(run.stdout)
     rules = {finding["rule"] for finding in answer["findings"]}
     if answer["totals"]["replace"] != units or rules != {"stale-input"}:
         sys.exit(f"wrong answer: {answer['totals']}, {rules}")
-    return seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    return run
 
 
 def main(units: int) -> int:
@@ -97,7 +87,7 @@ def main(units: int) -> int:
         live, plans = Path(scratch, "live"), Path(scratch, "json")
         write_run(units, live, plans)
         size = sum(file.stat().st_size for file in plans.rglob("tfplan.json")) / units
-        seconds, cpu, megabytes = min(measure(live, plans, units) for _ in range(RUNS))
+        seconds, cpu, megabytes, _ = min(timed(live, plans, units) for _ in range(RUNS))
     print(f"{units:,} plans of {size / 1000:.0f} kB, best of {RUNS}:")
     print(f"{seconds:.2f} s ({cpu:.2f} s of CPU), {megabytes:.0f} MB")
     print(f"target for 1,000: {MOST_SECONDS} s, {MOST_MEGABYTES} MB")
