@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import compileall
 import os
 import subprocess
 import sys
@@ -12,6 +13,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 TGDAG = (sys.executable, "-m", "tgdag")
+
+# pip compiles what it installs, but a checkout under PYTHONDONTWRITEBYTECODE never gets that.
+compileall.compile_dir(Path(__file__).parent.parent / "tgdag", quiet=1)
 
 
 class Measured(NamedTuple):
