@@ -3,7 +3,7 @@
 For each seeded tree, real Terragrunt runs at parallelism 3, with a stand-in for OpenTofu that
 sleeps. tgdag learns the durations from that run and predicts real runs at 2 and 6. The stand-in
 also spends time in `init` and `output`, which logs and reports leave out in part.
-Ten trees take about seven minutes. Needs terragrunt on PATH and an otherwise idle machine.
+Ten trees take about ten minutes. Needs terragrunt on PATH and an otherwise idle machine.
 """
 
 from __future__ import annotations

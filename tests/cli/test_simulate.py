@@ -239,3 +239,10 @@ def test_percentiles_draw_from_the_samples_and_follow_the_seed(tree, simulate):
     first, again, other = (simulate("--runs", 50, "--seed", n)["spread"] for n in (1, 1, 2))
     assert first == again
     assert other["p50"] != first["p50"] < first["p90"]
+
+
+@pytest.mark.parametrize(("version", "order"), [("0.67.16", ["a"]), ("0.79.3", [])])
+def test_skip_is_inherited_only_from_0_68(version, order, tree, simulate):
+    include = 'include "root" {\npath = "../root.hcl"\n}\n'
+    tree({"root.hcl": "skip = true\n", "a/terragrunt.hcl": include, "a/main.tf": ""})
+    assert simulate("--terragrunt-version", version)["order"] == order

@@ -111,10 +111,11 @@ def _doomed(units: Iterable[Unit], release: Release, reverse: bool) -> Iterator[
             message = f"Terragrunt {release} fails a unit with prevent_destroy, and exits 1"
             place = exclusions.setting_of(unit, "prevent_destroy")
             yield Finding("prevent-destroy", "warning", message, place, path)
-        elif not release.honours_skip and (skip := unit.config.attribute(None, "skip")):
+        elif not release.honours_skip and unit.skip is not False:
+            place = exclusions.setting_of(unit, "skip")
             message = f"Terragrunt {release} no longer knows skip, and fails the unit"
             remedy = "use an exclude block, or name the older release with --terragrunt-version"
-            yield Finding("unsupported-skip", "warning", message, skip.location, path, help=remedy)
+            yield Finding("unsupported-skip", "warning", message, place, path, help=remedy)
 
 
 def _not_runnable(unit: Unit) -> Finding:

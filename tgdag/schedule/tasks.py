@@ -11,7 +11,7 @@ from anyio.from_thread import start_blocking_portal
 
 from tgdag.schedule.policy import Policy, Queue, Rules, new_policy
 from tgdag.schedule.trace import Trace
-from tgdag.schedule.virtual_clock import VirtualClock
+from tgdag.schedule.virtual_clock import Alarm, VirtualClock
 
 
 def run_tasks(
@@ -32,19 +32,19 @@ def _inside_event_loop() -> bool:
 
 
 async def _dispatch(policy: Policy, ticks: Sequence[int], failing: Container[int]) -> Trace:
+    clock = VirtualClock()
     starts: list[tuple[int, int]] = []
     cancellations = []
     ended: list[tuple[int, int]] = []
 
-    async def work(turn: int, node: int) -> None:
-        await clock.sleep(ticks[node])
+    async def work(turn: int, node: int, finish: Alarm) -> None:
+        await finish.sleep()
         ended.append((turn, node))
 
     async with anyio.create_task_group() as group:
-        clock = VirtualClock(group)
         while True:
             for node in policy.take():
-                clock.start(partial(work, len(starts), node))
+                group.start_soon(work, len(starts), node, clock.alarm(ticks[node]), name="turn")
                 starts.append((clock.now, node))
             if not await clock.advance():
                 break

@@ -2,58 +2,50 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable
 from heapq import heappop, heappush
 
 import anyio
-from anyio.abc import TaskGroup
+
+
+class Alarm:
+    """One instant, shared by all the tasks that sleep until it."""
+
+    def __init__(self) -> None:
+        self.sleepers = 0
+        self._rung = anyio.Event()
+        self._heard = anyio.Event()
+
+    async def sleep(self) -> None:
+        await self._rung.wait()
+        self.sleepers -= 1
+        if not self.sleepers:
+            self._heard.set()
+
+    async def ring(self) -> None:
+        """Returns once every sleeper has woken and run on to its next wait, or to its end."""
+        self._rung.set()
+        await self._heard.wait()
 
 
 class VirtualClock:
-    """Time moves only in `advance`, and only once every task of the clock sleeps or has ended."""
-
-    def __init__(self, group: TaskGroup) -> None:
+    def __init__(self) -> None:
         self.now = 0
-        self._group = group
-        self._alarms: dict[int, list[anyio.Event]] = {}
+        self._alarms: dict[int, Alarm] = {}
         self._due: list[int] = []
-        self._awake = 0
-        self._quiet = anyio.Event()
 
-    def start(self, task: Callable[[], Awaitable[None]]) -> None:
-        async def tracked() -> None:
-            await task()
-            self._rest()
-
-        self._awake += 1
-        self._group.start_soon(tracked)
-
-    async def sleep(self, ticks: int) -> None:
-        alarm, due = anyio.Event(), self.now + ticks
+    def alarm(self, ticks: int) -> Alarm:
+        """For one task to sleep on. It counts from now, however late the task gets to run."""
+        due = self.now + ticks
         if due not in self._alarms:
+            self._alarms[due] = Alarm()
             heappush(self._due, due)
-        self._alarms.setdefault(due, []).append(alarm)
-        self._rest()
-        await alarm.wait()
+        self._alarms[due].sleepers += 1
+        return self._alarms[due]
 
     async def advance(self) -> bool:
-        """Jump to the next alarm and let all who wake then act. False if no task is left."""
-        await self._settle()
+        """Jump to the next alarm and wake its sleepers. False if there is none."""
         if not self._due:
             return False
         self.now = heappop(self._due)
-        for alarm in self._alarms.pop(self.now):
-            self._awake += 1
-            alarm.set()
-        await self._settle()
+        await self._alarms.pop(self.now).ring()
         return True
-
-    def _rest(self) -> None:
-        self._awake -= 1
-        if not self._awake:
-            self._quiet.set()
-
-    async def _settle(self) -> None:
-        if self._awake:
-            self._quiet = anyio.Event()
-            await self._quiet.wait()
