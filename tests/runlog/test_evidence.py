@@ -182,3 +182,9 @@ def test_tool_lines_wrapped_in_json_by_0_67_are_told_by_their_command(judge):
 
     assert judge(log(("vpc", "apply"), ("app", "apply"), ("vpc", "init"))).verdict == "ok"
     assert judge(log(("vpc", "apply"), ("app", "apply"), ("vpc", "apply"))).verdict == "violation"
+
+
+def test_on_0_67_the_unit_at_the_root_has_no_prefix(judge, tree):
+    tree({"terragrunt.hcl": 'dependencies {\n  paths = ["app"]\n}\n'})
+    (violation,) = judge(header("vpc", "app", ".") + log_of({**VALID, "": (3.5, 5)})).violations
+    assert (violation.dependent, violation.dependency) == (".", "app")

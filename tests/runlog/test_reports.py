@@ -54,6 +54,16 @@ def test_the_arguments_tell_the_direction(judge):
     assert judge(report(*rows, Cmd="plan")).verdict == "violation"
 
 
+def test_an_external_unit_is_not_taken_for_the_unit_at_the_root(judge, tree):
+    tree({"terragrunt.hcl": 'dependencies {\n  paths = ["app"]\n}\n'})
+    rows = [("/builds/ext", 0, 1), ("app", 1, 2), ("checkout", 2, 3)]
+    text = report(*((*row, "succeeded") for row in rows), Cmd="apply")
+    tree({"../ext/terragrunt.hcl": "", "../ext/main.tf": ""})
+    tree({"app/terragrunt.hcl": 'dependencies {\n  paths = ["../../ext"]\n}\n'})
+    result = judge(text, needs={"vpc": []})
+    assert (list(result.runs[0].run.spans), result.findings) == (["../ext", "app", "."], ())
+
+
 def test_a_name_that_two_rows_share_places_neither(judge):
     rows = ("app", 0, 1, "succeeded"), ("vpc", 1, 2, "succeeded"), ("app", 3, 4, "succeeded")
     assert judge(report(*rows)).verdict == "inconclusive"

@@ -90,8 +90,9 @@ class Collector:
             return
         self._listing = None
         if not unit and level.startswith("STD"):
-            # A run of a single unit has no prefixes. In any other, such a line is damaged.
-            if self.part.header or record.text.startswith("["):
+            # A single unit's run has no prefixes, nor on 0.67 has the unit at the root.
+            # Anywhere else, such a line is damaged.
+            if (self.part.header and "." not in self.part.queue) or record.text.startswith("["):
                 return
             unit = "."
         if level == "STDOUT":

@@ -36,7 +36,8 @@ def tidy_names(run: Evidence) -> tuple[dict[str, str], str | None]:
     mocked = (name for trail in run.trails.values() for name in trail.mocked)
     names = {name: _clean(name) for name in (*run.trails, *run.queue, *mocked)}
     absolute = {name for name in names.values() if _is_absolute(name)}
-    votes = _heads(absolute, set(names.values()) - absolute)
+    relative = set(names.values()) - absolute
+    votes = _heads(absolute, relative, alone=relative == {"."})
     top = min(_leaders(votes), key=len, default=None)
     return (_below(top, names, absolute) if top else names), top
 
@@ -82,6 +83,7 @@ class Roots:
         if top := self._checkout(absolute & own or absolute, len(inside)):
             paths = _below(top, paths, absolute)
         if run.is_report:
+            paths = {raw: self._external(path) for raw, path in paths.items()}
             self._name_root_unit(paths, directory)
         return Root(directory, paths, (directory, *rivals) if rivals else ())
 
@@ -116,7 +118,7 @@ class Roots:
 
     def _checkout(self, names: Collection[str], relative_names: int) -> str | None:
         """The part of `names` that leads to the tree on the machine that ran."""
-        votes = _heads(names, self._units)
+        votes = _heads(names, self._units, alone=len(names) == 1 and not relative_names)
         best = _leaders(votes)
         top = max(best, key=lambda head: (self._likeness(head), -len(head)), default=None)
         if top is None:
@@ -132,6 +134,15 @@ class Roots:
         """How many last parts of its path `directory` shares with the tree's."""
         ours, theirs = self._top.split("/")[::-1], directory.split("/")[::-1]
         return len(posixpath.commonprefix([ours, theirs]))
+
+    def _external(self, path: str) -> str:
+        """A report gives a unit outside the run's directory by its absolute path alone."""
+        if not _is_absolute(path):
+            return path
+        tails = [tail for _, tail in _cuts(path) if tail != "."]
+        ways = (f"{'../' * depth}{tail}" for tail in tails for depth in range(self._top.count("/")))
+        matches = [way for way in ways if way in self._units]
+        return matches[-1] if matches else path
 
     def _name_root_unit(self, paths: dict[str, str], directory: str) -> None:
         """A report names the unit in the run's own directory after that directory."""
@@ -160,8 +171,14 @@ def _cuts(path: str) -> Iterator[tuple[str, str]]:
         yield path[:position], path[position + 1 :]
 
 
-def _heads(paths: Iterable[str], tails: Container[str]) -> Counter[str]:
-    return Counter(head for path in paths for head, tail in _cuts(path) if tail in tails)
+def _heads(paths: Iterable[str], tails: Container[str], *, alone: bool) -> Counter[str]:
+    """For each directory, how many of `paths` are among `tails` when seen from it.
+
+    Every path is `.` as seen from itself, so that counts only beside others, or if it is `alone`.
+    """
+    fits = [(head, tail) for path in paths for head, tail in _cuts(path) if tail in tails]
+    supported = {head for head, tail in fits if alone or tail != "."}
+    return Counter(head for head, _ in fits if head in supported)
 
 
 def _leaders(votes: Counter[str]) -> list[str]:

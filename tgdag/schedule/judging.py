@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from tgdag.graph import dag
@@ -44,22 +44,16 @@ class Peak(NamedTuple):
 
 def judge(needs: dag.Needs, spans: Mapping[str, Span]) -> Judgement:
     """An edge is violated if its waiter started before its blocker ended."""
-
-    def in_order(waiter: str, blocker: str) -> bool | None:
-        if waiter not in spans or blocker not in spans:
-            return None
-        return spans[waiter].start >= spans[blocker].end
-
-    return judge_by(needs, in_order)
-
-
-def judge_by(needs: dag.Needs, in_order: Callable[[str, str], bool | None]) -> Judgement:
-    """Sort the edges by `in_order(waiter, blocker)`, which gives None where it cannot tell."""
-    groups: dict[bool | None, list[Link]] = {True: [], False: [], None: []}
+    respected, violated, unchecked = [], [], []
     for waiter, blockers in needs.items():
         for blocker in blockers:
-            groups[in_order(waiter, blocker)].append(Link(waiter, blocker))
-    return Judgement(tuple(groups[True]), tuple(groups[False]), tuple(groups[None]))
+            if waiter not in spans or blocker not in spans:
+                unchecked.append(Link(waiter, blocker))
+            elif spans[waiter].start < spans[blocker].end:
+                violated.append(Link(waiter, blocker))
+            else:
+                respected.append(Link(waiter, blocker))
+    return Judgement(tuple(respected), tuple(violated), tuple(unchecked))
 
 
 def peak(spans: Mapping[str, Span]) -> Peak:
