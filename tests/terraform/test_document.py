@@ -106,3 +106,19 @@ def test_a_wrong_type_anywhere_in_a_state_is_at_worst_an_input_error(data):
         assert error.location.file == "state"
     else:
         assert compare_states(read, read) == []
+
+
+def test_a_brief_plan_leaves_out_only_what_is_idle():
+    document = plan(
+        resource("x.idle", "no-op"),
+        resource("x.moved", "no-op", previous_address="x.old"),
+        resource("x.imported", "no-op", change={"importing": {}}),
+        resource("x.gone", "delete"),
+    )
+    changes = parse_plan(document.encode(), "plan.json", brief=True).changes
+    assert [change.address for change in changes] == ["x.moved", "x.imported", "x.gone"]
+
+
+def test_drift_beside_idle_resources_is_no_refresh_only_plan():
+    document = plan(resource("x.y", "no-op"), resource_drift=[resource("x.y", "update")])
+    assert parse_plan(document.encode(), "plan.json", brief=True).detailed_exitcode == 0

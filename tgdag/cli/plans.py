@@ -84,7 +84,7 @@ def plans(
 
 
 def _review_file(path: str, out_dir: str | None, gates: Gates) -> Review:
-    plan = read_plan(path)
+    plan = read_plan(path, brief=True)
     if out_dir is not None:
         raise InputError("--out-dir goes with a directory of plans, not with one plan")
     return review_plan(plan.file, plan, gates)

@@ -44,8 +44,9 @@ class UnitPlan:
 
 
 def summarize(path: str, plan: Plan) -> UnitPlan:
+    active = [resource for resource in plan.changes if not resource.idle]
     drift = [_drift_item(resource) for resource in drifted(plan)]
-    counts = Counter(column for resource in plan.changes for column in _columns(resource))
+    counts = Counter(column for resource in active for column in _columns(resource))
     counts["drift"] = len(drift)
     return UnitPlan(
         path,
@@ -53,7 +54,7 @@ def summarize(path: str, plan: Plan) -> UnitPlan:
         _STATUSES[plan.detailed_exitcode],
         counts,
         tuple(name for name, change in plan.outputs.items() if not change.idle),
-        (*_items(plan.changes), *drift),
+        (*_items(active), *drift),
     )
 
 

@@ -72,7 +72,7 @@ class _Reviewer:
 
     def _read(self, path: str) -> Plan:
         self._outputs[path] = None
-        plan = read_plan(self._directories.json_file(path))
+        plan = read_plan(self._directories.json_file(path), brief=True)
         self._outputs[path] = None if plan.errored else plan.outputs
         return plan
 

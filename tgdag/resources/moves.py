@@ -47,7 +47,7 @@ class Repair:
 
 
 def find_moves(plan: Plan) -> Repair:
-    changes = {each.parts: each for each in plan.resources() if not each.deposed}
+    changes = {each.parts: each for each in plan.changes if not each.deposed}
     changes = {address: each for address, each in changes.items() if address.mode == "managed"}
     shifts = find_shifts(changes)
     shifting = {address for shift in shifts for pair in shift.pairs for address in pair}

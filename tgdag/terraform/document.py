@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Callable, Container
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, NoReturn, TypeVar
 
 from tgdag import limits, textio
@@ -17,6 +17,8 @@ from tgdag.terraform.address import Address, Key, Module, parse_module
 
 T = TypeVar("T")
 Kind = Literal["plan", "state", "shown state", "encrypted", "other"]
+Shortcuts = Mapping[str, Callable[[Any], object]]
+"""By top-level key, a quicker way to decode as much of its raw JSON as the reader needs."""
 
 ZIP_MARK = b"PK\x03\x04"
 _PLAN_KEYS = ("planned_values", "resource_changes", "output_changes", "configuration", "errored")
@@ -67,13 +69,10 @@ class Record:
     def child(self, key: str) -> Record:
         return Record(self.optional(key, dict) or {}, self.file, self._path_to(key))
 
-    def items(self, key: str, unless: Callable[[Any], bool] | None = None) -> list[Record]:
+    def items(self, key: str) -> list[Record]:
         path = self._path_to(key)
-        return [
-            Record(item, self.file, f"{path}[{index}]")
-            for index, item in enumerate(self.optional(key, list) or ())
-            if not (unless and unless(item))
-        ]
+        listed = enumerate(self.optional(key, list) or ())
+        return [Record(item, self.file, f"{path}[{index}]") for index, item in listed]
 
     def members(self, key: str) -> dict[str, Record]:
         parent = self.child(key)
@@ -118,12 +117,9 @@ def check_one_stdin(*paths: str | None) -> None:
         raise InputError("only one of the files can come from stdin")
 
 
-def parse_document(data: bytes, name: str, unread: Container[str] = ()) -> Record:
-    """Decode JSON, naming the files that people mistake for it.
-
-    The values of the top-level keys in `unread` may be left undecoded.
-    """
-    document = _decode_clean(data, name, unread) or _decode_any(data, name)
+def parse_document(data: bytes, name: str, shortcuts: Shortcuts | None = None) -> Record:
+    """Decode JSON, naming the files that people mistake for it. `shortcuts` may go unused."""
+    document = _decode_clean(data, name, shortcuts or {}) or _decode_any(data, name)
     if kind_of(document) == "encrypted":
         raise InputError(
             "this file is encrypted",
@@ -133,14 +129,14 @@ def parse_document(data: bytes, name: str, unread: Container[str] = ()) -> Recor
     return document
 
 
-def _decode_clean(data: bytes, name: str, unread: Container[str]) -> Record | None:
+def _decode_clean(data: bytes, name: str, shortcuts: Shortcuts) -> Record | None:
     """Much quicker than `json`, but only for a valid object in plain UTF-8."""
     from msgspec import DecodeError, Raw
     from msgspec.json import decode
 
     try:
         parts = decode(data, type=dict[str, Raw])
-        return Record({k: None if k in unread else decode(raw) for k, raw in parts.items()}, name)
+        return Record({key: shortcuts.get(key, decode)(raw) for key, raw in parts.items()}, name)
     except (DecodeError, ValueError, RecursionError):
         return None
 

@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 from tgdag.diagnostics import InputError, Location
 from tgdag.terraform.address import Address, Module, object_name
 from tgdag.terraform.document import Record, format_version, kind_of, parse_document, read_input
+from tgdag.terraform.plan_shortcuts import IN_BRIEF, IN_FULL, NO_OP
 from tgdag.textio import StrPath
 
 KNOWN_ACTIONS = frozenset({"no-op", "open", "read", "create", "update", "delete", "forget"})
 _IDLE_ACTIONS = frozenset({"no-op", "open"})
-_UNREAD = ("planned_values", "prior_state")
-"""They repeat the values in `resource_changes`, and are about half of a plan."""
 
 
 class Change(NamedTuple):
@@ -103,32 +102,23 @@ class Plan:
     file: str
     errored: bool
     changes: tuple[ResourceChange, ...]
-    """Without those that are idle, which are most of a plan."""
     drift: tuple[ResourceChange, ...]
+    refresh_only: bool
     outputs: Mapping[str, Change]
     variables: Mapping[str, Any] = field(repr=False)
-    document: Record = field(repr=False)
-
-    def resources(self) -> list[ResourceChange]:
-        """Idle or not."""
-        return list(map(_resource_change, self.document.items("resource_changes")))
-
-    @property
-    def refresh_only(self) -> bool:
-        """No key names the mode, but only there is drift listed with no planned action."""
-        return bool(self.drift) and not self.document.optional("resource_changes", list)
+    configuration: Record = field(repr=False)
 
     @property
     def detailed_exitcode(self) -> int:
         """What `plan -detailed-exitcode` returned."""
         if self.errored:
             return 1
-        outputs_change = not all(change.idle for change in self.outputs.values())
-        return 2 if self.changes or outputs_change or self.refresh_only else 0
+        changes: list[ResourceChange | Change] = [*self.changes, *self.outputs.values()]
+        return 2 if self.refresh_only or not all(change.idle for change in changes) else 0
 
     def calls(self, module: Module) -> bool:
         """Whether the configuration has this module's call, whatever its instances."""
-        parent = self.document.child("configuration").child("root_module")
+        parent = self.configuration.child("root_module")
         for step in module:
             calls = parent.child("module_calls")
             if step.name not in calls.data:
@@ -137,23 +127,27 @@ class Plan:
         return True
 
 
-def read_plan(path: StrPath) -> Plan:
-    return parse_plan(*read_input(path))
+def read_plan(path: StrPath, *, brief: bool = False) -> Plan:
+    return parse_plan(*read_input(path), brief=brief)
 
 
-def parse_plan(data: bytes, name: str) -> Plan:
-    document = parse_document(data, name, _UNREAD)
+def parse_plan(data: bytes, name: str, *, brief: bool = False) -> Plan:
+    """A `brief` plan may lack its configuration and its idle resources, which are most of it."""
+    document = parse_document(data, name, IN_BRIEF if brief else IN_FULL)
     _require_plan(document)
+    entries = document.items("resource_changes")
+    drift = tuple(map(_resource_change, document.items("resource_drift")))
     variables = document.members("variables")
-    changes = map(_resource_change, document.items("resource_changes", unless=_is_plain_no_op))
     return Plan(
         name,
         bool(document.optional("errored", bool)),
-        tuple(change for change in changes if not change.idle),
-        tuple(map(_resource_change, document.items("resource_drift"))),
+        tuple(_resource_change(entry) for entry in entries if entry.data is not NO_OP),
+        drift,
+        # No key names the mode, but only there is drift listed with no planned action.
+        bool(drift) and not entries,
         {output: _change(record) for output, record in document.members("output_changes").items()},
         {variable: record.data.get("value") for variable, record in variables.items()},
-        document,
+        document.child("configuration"),
     )
 
 
@@ -168,17 +162,6 @@ def _require_plan(document: Record) -> None:
             Location(document.file),
             help="save a plan with `plan -out=FILE`, then give the output of `show -json FILE`",
         )
-
-
-def _is_plain_no_op(entry: Any) -> bool:
-    """A quick test for the commonest entry. Any other gets the full reading, with its checks."""
-    change = entry.get("change") if type(entry) is dict else None
-    return (
-        type(change) is dict
-        and change.get("actions") == ["no-op"]
-        and "importing" not in change
-        and "previous_address" not in entry
-    )
 
 
 def _resource_change(record: Record) -> ResourceChange:
