@@ -1,5 +1,6 @@
 import pytest
 
+from tests.changes.repository import Link
 from tests.support import run_tool, units
 
 pytestmark = pytest.mark.tools("git")
@@ -64,6 +65,12 @@ def test_removed_units_come_in_destroy_order_with_their_edges(repo, tgdag):
         "cdn",
         "vpc",
     ]
+
+
+def test_a_moved_link_moves_the_edge_of_a_unit_that_did_not_change(repo, tgdag):
+    repo(units({"app": ["db"], "v1": [], "v2": []}) | {"db": Link("v1")}).edit({"db": Link("v2")})
+    added = tgdag("affected", "--format", "json").json["edges_added"]
+    assert added == [{"dependent": "app", "dependency": "v2"}]
 
 
 def test_a_renamed_unit_is_removed_and_added(repo, tgdag):

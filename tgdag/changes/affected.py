@@ -12,7 +12,7 @@ from tgdag.changes.matching import Matcher
 from tgdag.changes.reasons import Reason, reasons_of
 from tgdag.changes.watches import Watcher
 from tgdag.diagnostics import CycleError, Finding, merge_repeats
-from tgdag.discovery.context import GENERATED_DIRECTORY, UNIT_FILE
+from tgdag.discovery.context import GENERATED_DIRECTORY, STACK_FILE, UNIT_FILE
 from tgdag.discovery.tree import Tree
 from tgdag.discovery.unit import Unit
 from tgdag.graph import dag
@@ -56,10 +56,13 @@ def impact_of(changes: Changes, after: Tree, others: Iterable[Unit] = ()) -> Imp
     if not changes.files:
         return Impact(changes, before, after, {}, (), (), (), ())
     units = _units(after, others)
+    affected, findings = _judged(changes, before, after, units)
+    if before and not _may_redirect_edges(changes, before, after):
+        for path in (units.keys() & before.units.keys()) - affected.keys():
+            before.units[path].summary = units[path].summary  # it would parse the same
     earlier = _units(before, filter(None, map(before.unit_at, units))) if before else {}
     gone = _gone(changes, before, after)
     units = {path: unit for path, unit in units.items() if path not in gone}
-    affected, findings = _judged(changes, before, after, units)
     for unit in units.values():
         findings += breakage.removed_dependencies(unit, gone)
     old, new = _edges(earlier), _edges(units) if before else {}
@@ -68,11 +71,20 @@ def impact_of(changes: Changes, after: Tree, others: Iterable[Unit] = ()) -> Imp
         changes,
         before,
         after,
-        affected,
+        {path: reasons for path, reasons in affected.items() if path in units},
         tuple(_destroy_order(gone, before, earlier)),
         tuple(edge for edge in new if edge not in old),
         tuple(edge for edge in old if edge not in new and edge[0] in compared),
         tuple(findings),
+    )
+
+
+def _may_redirect_edges(changes: Changes, *trees: Tree) -> bool:
+    """A link or a stack can move the edges of a unit that is not itself affected."""
+    return any(
+        tree.context.generated
+        or any(paths.name(p) == STACK_FILE or tree.files.resolve(p) != p for p in changes.files)
+        for tree in trees
     )
 
 

@@ -101,12 +101,15 @@ def affected(
     command = Command.parse(as_)
     if files and (base is not None or head is not None):
         raise InputError("--files takes the place of Git, so it cannot go with --base or --head")
+    # Each unit's reads are worked out in this process, so workers would only parse it twice.
     if files:
-        graph = load_graph(tree, command)
+        graph = load_graph(tree, command, edges=False)
         changes = _named(files, graph)
     else:
         changes = compare(paths.absolute(tree.working_dir), Comparison(base, head))
-        graph = load_graph(tree, command, disk=changes.after, may_be_empty=_removes_units(changes))
+        graph = load_graph(
+            tree, command, disk=changes.after, edges=False, may_be_empty=_removes_units(changes)
+        )
     impact = impact_of(changes, graph.tree, graph.units.values())
     reach = 0 if dependents and depth is None else depth
     removed = _selected_removals(impact, tree, command)
