@@ -26,6 +26,7 @@ class ConfigFile:
     """A unit's own file or one of its includes; or a file that is read, or a stack file."""
 
     __slots__ = (
+        "_exports",
         "_open",
         "_values",
         "body",
@@ -50,6 +51,7 @@ class ConfigFile:
         self.touches: dict[Attribute, list[Touch]] = {}
         """What each attribute evaluated so far has asked of the file system."""
         self._values: dict[Attribute, Value | Lazy] = {}
+        self._exports: dict[Attribute, Value] = {}
         self._open: list[Attribute] = []
 
     @property
@@ -79,6 +81,15 @@ class ConfigFile:
         finally:
             self._open.pop()
         return value
+
+    def exported(self, attribute: Attribute) -> Value | Lazy:
+        """The value as another file gets it: through JSON, so that a set arrives as a tuple."""
+        value = self.lazy_value(attribute)
+        if not isinstance(value, list | dict):
+            return value
+        if attribute not in self._exports:
+            self._exports[attribute] = conversions.untyped(value)
+        return self._exports[attribute]
 
     def bind(self, body: Body, name: str) -> Bound | None:
         """The attribute `name` of one of this file's bodies, if it is set."""

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from tgdag.hcl.evaluator import unusable
 from tgdag.hcl.operations import missing_name
-from tgdag.hcl.outline import Block, Body
-from tgdag.hcl.values import Cause, Lazy, Unknown, Value
+from tgdag.hcl.outline import Attribute, Block, Body
+from tgdag.hcl.values import Cause, Lazy, Unknown, Value, force
 
 if TYPE_CHECKING:
     from tgdag.discovery.config import Config
@@ -58,10 +58,13 @@ class Attributes(Lazy):
     def names(self) -> list[str]:
         return [name for body in self.bodies for name in body.attributes]
 
+    def value_of(self, attribute: Attribute) -> Value | Lazy:
+        return self.file.lazy_value(attribute)
+
     def get(self, name: str) -> Value | Lazy:
         for body in self.bodies:
             if attribute := body.attributes.get(name):
-                value = self.file.lazy_value(attribute)
+                value = self.value_of(attribute)
                 if isinstance(value, Unknown):
                     return value.through(f"{self.prefix}.{name}", attribute.location)
                 return value
@@ -72,6 +75,13 @@ class Attributes(Lazy):
         if self.fatal:
             return Unknown(Cause(error.message, None, error.help))
         raise error
+
+
+class _ExportedLocals(Attributes):
+    __slots__ = ()
+
+    def value_of(self, attribute: Attribute) -> Value | Lazy:
+        return self.file.exported(attribute)
 
 
 class _Object(Lazy):
@@ -117,7 +127,7 @@ class ConfigView(Lazy):
     def get(self, name: str) -> Value | Lazy:
         if name == "locals":
             if bodies := self.file.locals_bodies:
-                return Attributes(self.file, bodies, "local")
+                return _ExportedLocals(self.file, bodies, "local")
         elif name == "inputs":
             return self._inputs()
         else:
@@ -142,7 +152,9 @@ class ConfigView(Lazy):
             if file.body.errors:
                 return unusable(file.body.errors[0], file.body.source.locate(0, 0))
             if inputs := file.bind(file.body, "inputs"):
-                merged = _merged(inputs.value, merged, file.merge_strategy)
+                merged = _merged(
+                    force(file.exported(inputs.attribute)), merged, file.merge_strategy
+                )
         return merged
 
 

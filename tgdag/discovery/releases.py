@@ -24,6 +24,11 @@ class Release(NamedTuple):
         return self.version < (1, 0, 0)
 
     @property
+    def inherits_skip(self) -> bool:
+        """Earlier, `skip = true` in an included root file skipped only that file's own unit."""
+        return self.version >= (0, 68, 0)
+
+    @property
     def always_runs_in_cache(self) -> bool:
         """A unit with no source is copied to `.terragrunt-cache` too."""
         return self.version >= (1, 0, 0)

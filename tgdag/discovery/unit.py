@@ -115,7 +115,9 @@ class Unit:
 
     @property
     def skip(self) -> bool | Unknown:
-        return flag(self.config.attribute(None, "skip"), False)
+        written = self.config.attribute(None, "skip")
+        counts = written and (written.file is self.config.own or self.tree.release.inherits_skip)
+        return flag(written if counts else None, False)
 
     @property
     def source(self) -> str | Unknown | None:

@@ -9,10 +9,10 @@ from tgdag.diagnostics import Location, counted
 from tgdag.discovery.model import Declaration, Dependency, Edge, Mocks, Read
 from tgdag.discovery.unit import Unit
 from tgdag.graph.relations import Chains, Hop, Relations
-from tgdag.hcl.values import Unknown, Value, first_unknown
+from tgdag.hcl.values import Unknown
+from tgdag.render.mocks import UNKNOWN, mocks_data, plain
 from tgdag.render.terminal import Painter, lines, table
 
-_UNKNOWN = "(unknown)"
 _MERGES = {"shallow": "missing top-level keys", "deep_map_only": "missing keys at any depth"}
 
 
@@ -64,11 +64,11 @@ def _facts(unit: Unit, paint: Painter) -> Iterator[tuple[str, str]]:
     if unit.source is not None and unit.module_directory:
         yield "module", paint(unit.tree.files.shown(unit.module_directory))
     if (exclude := unit.exclude) and exclude.condition is not False:
-        actions = ", ".join(exclude.actions) if isinstance(exclude.actions, tuple) else _UNKNOWN
+        actions = ", ".join(exclude.actions) if isinstance(exclude.actions, tuple) else UNKNOWN
         label = "excluded for" if exclude.condition is True else "may be excluded for"
         yield label, f"{paint(actions)}  {_at(exclude.location, paint)}"
     if unit.prevent_destroy is not False:
-        yield "prevent_destroy", "true" if unit.prevent_destroy is True else _UNKNOWN
+        yield "prevent_destroy", "true" if unit.prevent_destroy is True else UNKNOWN
 
 
 def _further(distances: dict[str, int], paint: Painter) -> list[str]:
@@ -92,7 +92,7 @@ def _edge_rows(edge: Edge, paint: Painter) -> Iterator[str]:
     yield f"{paint(edge.target, 'blue')}  {_how(edge, paint)}"
     for block in edge.blocks:
         if block.mocks:
-            outputs = json.dumps(_plain(block.mocks.outputs), ensure_ascii=False)
+            outputs = json.dumps(plain(block.mocks.outputs), ensure_ascii=False)
             yield f"  mock outputs: {paint(outputs)}"
             yield f"  {paint(_when_mocked(block, block.mocks))}"
         elif block.skip_outputs is True:
@@ -101,23 +101,11 @@ def _edge_rows(edge: Edge, paint: Painter) -> Iterator[str]:
 
 def _when_mocked(block: Dependency, mocks: Mocks) -> str:
     allowed = mocks.allowed_commands
-    commands = _UNKNOWN if isinstance(allowed, Unknown) else ", ".join(allowed)
+    commands = UNKNOWN if isinstance(allowed, Unknown) else ", ".join(allowed)
     when = "always" if block.skip_outputs is True else f"while {block.target} has no outputs"
     fills = _MERGES.get(str(mocks.merge_strategy))
     later = f", and later for {fills}" if fills and block.skip_outputs is not True else ""
     return f"used for {commands or 'every command, apply too'}: {when}{later}"
-
-
-def _plain(value: Value) -> object:
-    """A value as JSON holds it."""
-    first_unknown(value)  # holds the limits on size and depth
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in sorted(value.items())}
-    if isinstance(value, list):
-        return list(map(_plain, value))
-    if value is None or isinstance(value, int | str):
-        return value
-    return _UNKNOWN if isinstance(value, Unknown) else float(value)
 
 
 def _files_read(unit: Unit) -> list[Read]:
@@ -135,7 +123,7 @@ def _files_read(unit: Unit) -> list[Read]:
 def _read_path(unit: Unit, read: Read) -> str:
     files = unit.tree.files
     if read.kind == "unknown":
-        return _UNKNOWN
+        return UNKNOWN
     return files.shown(files.origin(read.path)) + "/" * (read.kind == "listing")
 
 
@@ -151,18 +139,7 @@ def _hop_data(hop: Hop) -> dict[str, object]:
         "declarations": [
             {"name": item.name, **_place_data(item.location)} for item in hop.edge.declarations
         ],
-        "mocks": [_mocks_data(block, block.mocks) for block in hop.edge.blocks if block.mocks],
-    }
-
-
-def _mocks_data(block: Dependency, mocks: Mocks) -> dict[str, object]:
-    allowed, strategy = mocks.allowed_commands, mocks.merge_strategy
-    return {
-        "name": block.name,
-        "outputs": _plain(mocks.outputs),
-        "allowed_commands": None if isinstance(allowed, Unknown) else allowed,
-        "merge_strategy": None if isinstance(strategy, Unknown) else strategy,
-        "skip_outputs": None if isinstance(block.skip_outputs, Unknown) else block.skip_outputs,
+        "mocks": mocks_data(hop.edge),
     }
 
 

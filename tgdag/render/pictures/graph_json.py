@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from tgdag.diagnostics import Finding
-from tgdag.discovery.model import Mocks
-from tgdag.hcl.values import Unknown, Value, first_unknown
 from tgdag.render.json import findings_data
+from tgdag.render.mocks import mocks_data
 from tgdag.views.graph import GraphView, Link, Node, reduced
 
 
@@ -45,27 +44,5 @@ def _link(link: Link, *, implied: bool) -> dict[str, object]:
             for edge in link.edges
             for line in edge.declarations
         ],
-        "mocks": [
-            _mocks(block.mocks) for edge in link.edges for block in edge.blocks if block.mocks
-        ],
+        "mocks": [mocks for edge in link.edges for mocks in mocks_data(edge)],
     }
-
-
-def _mocks(mocks: Mocks) -> dict[str, object]:
-    commands, strategy = mocks.allowed_commands, mocks.merge_strategy
-    return {
-        "outputs": None if isinstance(mocks.outputs, Unknown) else _plain(mocks.outputs),
-        "allowed_commands": None if isinstance(commands, Unknown) else commands,
-        "merge_strategy": None if isinstance(strategy, Unknown) else strategy,
-    }
-
-
-def _plain(value: Value) -> object:
-    first_unknown(value)  # holds the limits on size and depth
-    if isinstance(value, dict):
-        return {key: _plain(value[key]) for key in sorted(value)}
-    if isinstance(value, list):
-        return [_plain(item) for item in value]
-    if isinstance(value, Unknown):
-        return "(unknown)"
-    return value if value is None or isinstance(value, str | int) else float(value)
