@@ -32,6 +32,11 @@ class Location:
     text: str = field(default="", compare=False, repr=False)
     """The line itself, where it is safe to show."""
 
+    @property
+    def bare(self) -> Location:
+        """Without the text of the line, which may hold a secret."""
+        return replace(self, text="")
+
     def __str__(self) -> str:
         return f"{self.file}:{self.line}" if self.line else self.file
 

@@ -40,7 +40,7 @@ class Use(NamedTuple):
 
     @property
     def location(self) -> Location:
-        return self.attribute.locate(self.node)
+        return self.attribute.locate_safely(self.node)
 
     def must_succeed(self, file: ConfigFile) -> bool | None:
         """Whether a failure here fails the unit, as one in a branch not taken does not.

@@ -110,4 +110,6 @@ def _dependency_inputs(body: Body) -> Iterator[Finding]:
         for path, node, _ in found:
             if path[0] == "dependency" and path[2:3] == ("inputs",):
                 message = "Terragrunt refuses a dependency's inputs, and loses this unit's edges"
-                yield _warning("dependency-inputs", message, attribute.locate(node), "use outputs")
+                yield _warning(
+                    "dependency-inputs", message, attribute.locate_safely(node), "use outputs"
+                )

@@ -128,4 +128,4 @@ def _from_attribute(file: ConfigFile, attribute: Attribute) -> Iterator[tuple[st
     for name, entry in entries.items():
         get = (entry if isinstance(entry, dict) else {}).get
         text, keeps = as_text(get("contents")), get("if_exists") == "skip"
-        yield name, _Generated(get("path"), text, keeps, get("disable"), attribute.location)
+        yield name, _Generated(get("path"), text, keeps, get("disable"), attribute.location.bare)

@@ -57,7 +57,7 @@ def parse_json_body(source: Source) -> Body:
     try:
         document = textio.parse_json(source.text, source.name, parse_int=str, parse_float=str)
         if not isinstance(document, dict):
-            raise InputError("expected a JSON object", source.locate(0, 1))
+            raise InputError("expected a JSON object", source.locate_safely(0, 1))
     except InputError as error:
         body = Body(source)
         plain = type(error) is InputError

@@ -67,6 +67,11 @@ class Attribute:
     def locate(self, node: Node) -> Location:
         return self.source.locate(self.start + node.start, self.start + node.end)
 
+    def locate_safely(self, node: Node) -> Location:
+        """With the other strings on its line masked."""
+        start, end = self.start + node.start, self.start + node.end
+        return self.source.locate_safely(start, end, keep_marked=True)
+
 
 class Block:
     __slots__ = ("_body", "_end", "_head", "_start", "labels", "section", "source", "type")
@@ -121,7 +126,10 @@ class Body:
         first = self.attributes.setdefault(attribute.name, attribute)
         if first is not attribute:
             message = f"{attribute.name} is already set on line {first.location.line}"
-            self.errors.append(HclSyntaxError(message, attribute.location))
+            place = self.source.locate_safely(
+                attribute.start, attribute.start + len(attribute.text)
+            )
+            self.errors.append(HclSyntaxError(message, place))
 
     def blocks_of(self, type: str) -> Sequence[Block]:
         return self._by_type.get(type, ())

@@ -126,7 +126,7 @@ def _remote_state(unit: Unit) -> _RemoteState | None:
             if value is not None:
                 unknown = dict.fromkeys(("backend", "config", "generate"), value)
                 return _RemoteState(
-                    value if isinstance(value, dict) else unknown, attribute.location
+                    value if isinstance(value, dict) else unknown, attribute.location.bare
                 )
     return None
 
@@ -139,5 +139,5 @@ def _telling_line(config: Attribute) -> Location | None:
         return None
     for key, value in root.items if isinstance(root, nodes.Object) else ():
         if isinstance(key, nodes.Literal) and key.value in ("key", "prefix", "path"):
-            return config.locate(value)
+            return config.locate_safely(value)
     return None

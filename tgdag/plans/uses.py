@@ -45,8 +45,7 @@ class Use:
     def reads(self, blocks: Collection[str]) -> Iterator[Read]:
         for path, node, _ in references(self.node):
             for name, below in _outputs_named(path, blocks):
-                # The line is not kept for showing, as it may hold other inputs.
-                yield Read(name, below, replace(self.bound.attribute.locate(node), text=""))
+                yield Read(name, below, self.bound.attribute.locate(node).bare)
 
     @property
     def is_direct(self) -> bool:

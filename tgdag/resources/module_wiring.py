@@ -79,7 +79,7 @@ class _Wirer:
             self._declare(
                 frame,
                 frame.vertex(name),
-                _bare(item.location),
+                item.location.bare,
                 lasts=name in frame.module.resources,
             )
             self._wire(frame, frame.vertex(name), item.uses, called)
@@ -90,7 +90,7 @@ class _Wirer:
             item = outline.items[address]
             mode = "managed" if block.type == "resource" else block.type
             instances = _times(frame.instances, item.instances)
-            place = _bare(block.location)
+            place = block.location.bare
             self.resources[frame.vertex(address)] = Resource(mode, frame.address, place, instances)
             if item.provider in providers:
                 self.wires[frame.vertex(address)].append(
@@ -106,7 +106,7 @@ class _Wirer:
         called: Mapping[str, Module | None],
         providers: Mapping[ProviderName, str],
     ) -> _Frame | None:
-        address, place = frame.vertex(f"module.{call.name}"), _bare(call.declaration.location)
+        address, place = frame.vertex(f"module.{call.name}"), call.declaration.location.bare
         item, module = frame.outline.calls[call.name], called[call.name]
         self._declare(frame, address, place, lasts=True)
         self._declare(frame, _start(address), place, lasts=False)
@@ -138,7 +138,7 @@ class _Wirer:
         address = frame.vertex(f"module.{call.name}")
         key = ".".join(address.split(".")[1::2])
         directory = call.directory or self._installed.get(key)
-        files, place = self._reader.files, _bare(call.location)
+        files, place = self._reader.files, call.location.bare
         if directory is None:
             self.findings.append(_unread(address, call, place))
             return None
@@ -167,7 +167,7 @@ class _Wirer:
             if target is not None and target != vertex:
                 kind: EdgeKind = "explicit" if use.explicit else "implicit"
                 unread = use.output and called.get(use.subject.removeprefix("module.")) is None
-                wire = Wire(target, _bare(use.location), kind, use.output if unread else use.key)
+                wire = Wire(target, use.location.bare, kind, use.output if unread else use.key)
                 self.wires.setdefault(vertex, []).append(wire)
 
     def _target(self, frame: _Frame, use: Use, called: Mapping[str, Module | None]) -> str | None:
@@ -192,13 +192,8 @@ def _times(first: int | None, second: int | None) -> int | None:
     return None if first is None or second is None else first * second
 
 
-def _bare(location: Location) -> Location:
-    """Without the text of the line, which may hold a secret."""
-    return Location(location.file, location.line, location.column)
-
-
 def _quiet(finding: Finding) -> Finding:
-    return replace(finding, location=finding.location and _bare(finding.location))
+    return replace(finding, location=finding.location and finding.location.bare)
 
 
 def _unread(address: str, call: Call, place: Location) -> Finding:
@@ -221,7 +216,7 @@ def _undeclared(use: Use, frame: _Frame, *, hint: bool) -> Finding:
         "undeclared-reference",
         "error",
         f"{use.subject} is not declared in this module",
-        _bare(use.location),
+        use.location.bare,
         help=nearest or "if Terragrunt generates it, give the unit's directory",
         exit=Exit.UNDECIDED,
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from tgdag.diagnostics import Exit, Finding, InputError, Location, TgdagError
+from tgdag.diagnostics import Exit, Finding, InputError, TgdagError
 from tgdag.discovery.explain import unknown_finding
 from tgdag.discovery.unit import Unit
 from tgdag.discovery.unit_module import unit_module
@@ -45,6 +45,6 @@ def _without_files(unit: Unit) -> TgdagError:
         return TgdagError(unknown_finding("unknown-source", message, place, unit.source))
     return InputError(
         f"the source of {unit.path} is not on this disk",
-        Location(place.file, place.line),  # without the line's text: an address may hold a token
+        place.bare,  # an address may hold a token
         help="name a local copy with --source-map URL=DIR, or give the output of `tofu graph`",
     )
