@@ -99,6 +99,8 @@ def test_units_and_edges_are_told_apart(tree, graph):
         "declarations": [{"file": "mocked/terragrunt.hcl", "line": 2, "name": "vpc"}],
         "mocks": [
             {
+                "name": "vpc",
+                "skip_outputs": False,
                 "outputs": {"id": "x", "late": ["(unknown)"], "share": 0.5},
                 "allowed_commands": [],
                 "merge_strategy": "no_merge",
