@@ -153,6 +153,16 @@ HITS = {
         "unset variable": (app(dependency(path=f"../${{{UNSET}}}")), f"{APP}:2"),
         "unknown include": (app(include(path=f"${{{UNSET}}}")), f"{APP}:2"),
     },
+    "invalid-config": {
+        "block": (app(dependency().replace("dependency", "dependancy")), f"{APP}:1"),
+        "argument": (app(dependency('mock_output = { id = "mock" }')), f"{APP}:3"),
+        "no config_path": (app(block('dependency "vpc"')), f"{APP}:1"),
+        "beside outputs": (app(inputs("dependency.vpc.output.id"), dependency()), f"{APP}:1"),
+        "local of an include": (
+            app(inputs("local.a"), include()) | {"root.hcl": "locals { a = 1 }\n"},
+            f"{APP}:1",
+        ),
+    },
     "hidden-dependency": {
         "literal": (OWNER | unit("app", code=reads_state()), "app/main.tf:1"),
         "through inputs": (
@@ -223,6 +233,13 @@ HITS = {
 }
 
 INNOCENT = {
+    "invalid-config": {
+        "a name like no other": app("telemetry {}\n"),
+        "local under try": app(inputs("try(local.a, 1)")),
+        "local in a branch not taken": app(inputs("true ? 1 : local.a"), "locals { b = 1 }\n"),
+        "local of generated code": app(generate("locals { b = local.a }")),
+        "local of an unresolved edge": app(dependency(path="${local.a}")),
+    },
     "syntax-error": {
         "in a file that no unit uses": app() | {"spare.hcl": "locals {\n"},
         "plain text in JSON": app(inputs('read_tfvars_file("a.tfvars.json")'))

@@ -1,4 +1,4 @@
-"""Where a unit's files refer to `dependency.NAME`."""
+"""Where a unit's files refer to `dependency.NAME`, and whether those references must succeed."""
 
 from __future__ import annotations
 
@@ -16,13 +16,14 @@ from tgdag.hcl.nodes import Node
 from tgdag.hcl.outline import Attribute, Body
 from tgdag.hcl.references import references
 
+Steps = tuple[str | int, ...]
 _Condition = tuple[Node, bool]
 """An expression, and whether it must be true (for a loop's collection: not empty) or false."""
 
 
 class Use(NamedTuple):
-    steps: tuple[str | int, ...]
-    """What follows `dependency`, as far as it is literal."""
+    steps: Steps
+    """What follows the variable, as far as it is literal."""
     attribute: Attribute
     node: Node
     guarded: bool
@@ -89,20 +90,21 @@ def outputs_read(unit: Unit) -> list[OutputRead]:
 @lru_cache(maxsize=1024)
 def _uses_in(body: Body) -> list[Use]:
     attributes = (found for found in body.all_attributes() if "dependency" in found.text)
-    return [use for attribute in attributes for use in _uses(attribute)]
+    return [use for attribute in attributes for use in uses_of("dependency", attribute)]
 
 
-def _uses(attribute: Attribute) -> Iterator[Use]:
+def uses_of(variable: str, attribute: Attribute, part: Node | None = None) -> Iterator[Use]:
+    """In an attribute or a part of it; also through another file, as `local.common.dependency`."""
     try:
-        root = attribute.expression
-    except InputError:  # It may use any dependency. The error itself is another rule's.
+        root = part or attribute.expression
+    except InputError:  # It may use anything. The error itself is another rule's.
         yield Use((), attribute, nodes.Node(0, 0), True, ())
         return
-    conditions = _conditions(root)
-    for path, node, guarded in references(root):
-        if "dependency" in path:
-            at = path.index("dependency")
-            yield Use(path[at + 1 :], attribute, node, guarded or at > 0, conditions[id(node)])
+    found = [reference for reference in references(root) if variable in reference.path]
+    conditions = _conditions(root) if found else {}
+    for path, node, guarded in found:
+        at = path.index(variable)
+        yield Use(path[at + 1 :], attribute, node, guarded or at > 0, conditions[id(node)])
 
 
 def _conditions(root: Node) -> dict[int, tuple[_Condition, ...]]:
