@@ -98,7 +98,7 @@ def lint(
 
 def _known(name: str) -> str:
     if name not in RULES:
-        raise InputError(f"there is no rule {name}", help=advise(name, RULES))
+        raise InputError(f'there is no rule "{name}"', help=advise(name, RULES))
     return name
 
 
@@ -116,7 +116,7 @@ def _record(report: Report, file: str) -> None:
 def _for_machines(report: Report, format: _Format, settings: Settings, tree: Tree) -> str:
     if format == "json":
         return render_json(rendering.report_data(report))
-    top = tree.context.repository_root(tree.root) or paths.absolute(".")
+    top = tree.checkout
     if format == "junit":
         return render_junit("tgdag lint", rendering.report_suites(report, settings))
     if format == "github":

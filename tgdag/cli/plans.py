@@ -105,9 +105,7 @@ def _review_tree(
     graph = load_graph(tree, planning, edges=False)
     with console.progress("Reading plans") as update:
         review = review_tree(graph, build_queue(graph, planning), directories, gates, update)
-    root = graph.tree.root
-    repository = graph.tree.context.repository_root(root) or paths.absolute(".")
-    return review, paths.relative(root, repository)
+    return review, paths.relative(graph.tree.root, graph.tree.checkout)
 
 
 def _render(review: Review, format: Format, top: str) -> str:

@@ -54,6 +54,11 @@ class Tree:
         walked = target in self._by_directory and not self.release.follows_links
         return target if walked else self.files.resolve(target)
 
+    @property
+    def checkout(self) -> str:
+        """Where a CI system's paths start: the top of the repository, or the current directory."""
+        return self.context.repository_root(self.root) or paths.absolute(".")
+
     @cached_property
     def neighbours(self) -> list[Unit]:
         """The units in the rest of the Git repository, where dependents are looked for too."""

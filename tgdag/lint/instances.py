@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 
 from tgdag.diagnostics import InputError
@@ -13,29 +13,11 @@ from tgdag.hcl.evaluator import evaluate
 from tgdag.hcl.scope import CallSite
 from tgdag.hcl.values import Cause, Lazy, Unknown, Value
 from tgdag.terraform.declarations import Declaration
+from tgdag.terraform.module_scope import Lookup
 from tgdag.terraform.modules import Module, ModuleReader
 
 _UNKNOWN = Unknown(Cause("is known only in a run"))
 _SETS_VARIABLES = re.compile(r"-var\b|_var_files|TF_VAR_|(?:terraform|\.auto)\.tfvars").search
-
-
-class _Lookup(Lazy):
-    """`var` or `local`: each name is worked out once, and one that needs itself is unknown."""
-
-    def __init__(self, names: Iterable[str], compute: Callable[[str], Value]) -> None:
-        self._names = names
-        self._compute = compute
-        self._values: dict[str, Value] = {}
-
-    def names(self) -> Iterable[str]:
-        return self._names
-
-    def get(self, name: str) -> Value:
-        if name not in self._values:
-            self._values[name] = _UNKNOWN
-            if name in self._names:
-                self._values[name] = self._compute(name)
-        return self._values[name]
 
 
 class Instance:
@@ -46,8 +28,10 @@ class Instance:
         self._reader = reader
         self._given = given
         self._names = {
-            "var": _Lookup(module.variables, self._variable),
-            "local": _Lookup(module.locals, lambda name: evaluate(module.locals[name], self)),
+            "var": Lookup("var", module.variables, self._variable),
+            "local": Lookup(
+                "local", module.locals, lambda name: evaluate(module.locals[name], self)
+            ),
         }
 
     def variable(self, name: str) -> Value | Lazy:

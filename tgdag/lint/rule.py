@@ -32,3 +32,8 @@ class Rule(NamedTuple):
 
     def finding(self, message: str, location: Location, unit: str, **evidence: Any) -> Finding:
         return Finding(self.name, self.severity, message, location, unit, **evidence)
+
+
+def from_discovery(name: str, severity: Severity, summary: str, why: str, fix: str) -> Rule:
+    """A rule whose findings come from reading the tree, as those of a listing do."""
+    return Rule(name, severity, summary, why, fix, lambda project: project.discovered(name))

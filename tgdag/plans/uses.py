@@ -10,13 +10,13 @@ from tgdag.diagnostics import InputError, Location
 from tgdag.discovery.config import Config
 from tgdag.discovery.config_file import Bound
 from tgdag.discovery.exposed import ConfigView
+from tgdag.discovery.output_reads import Steps, uses_of
 from tgdag.discovery.parts import value_of_part
 from tgdag.hcl import nodes
 from tgdag.hcl.references import references
 from tgdag.hcl.values import Value
 from tgdag.plans.values import dig
 
-Path = tuple[str | int, ...]
 Kind = Literal["input", "file", "setting"]
 Scenario = Mapping[str, Value]
 """The outputs that each dependency block, by name, is taken to have."""
@@ -24,7 +24,7 @@ Scenario = Mapping[str, Value]
 
 class Read(NamedTuple):
     dependency: str
-    path: Path
+    path: Steps
     """Below `outputs`; empty if all of them are read."""
     location: Location
 
@@ -37,15 +37,17 @@ class Use:
     """An expression, or a part of one, whose value ends up in the plan."""
 
     kind: Kind
-    target: Path
+    target: Steps
     """An input's place among the variables, a generated file's name, or a setting's."""
     bound: Bound
     node: nodes.Node
 
     def reads(self, blocks: Collection[str]) -> Iterator[Read]:
-        for path, node, _ in references(self.node):
-            for name, below in _outputs_named(path, blocks):
-                yield Read(name, below, self.bound.attribute.locate(node).bare)
+        for use in uses_of("dependency", self.bound.attribute, self.node):
+            if use.steps[1:2] in ((), ("outputs",)):
+                # One that is picked by a computed key may be any.
+                names = (name for name in blocks if use.name in (name, None))
+                yield from (Read(name, use.steps[2:], use.location.bare) for name in names)
 
     @property
     def is_direct(self) -> bool:
@@ -64,16 +66,6 @@ class Use:
         name = ".".join(map(str, self.target))
         labels = {"input": f"the input {name}", "file": f"the generated file {name}"}
         return labels.get(self.kind, name) if name else "the inputs"
-
-
-def _outputs_named(path: Path, blocks: Collection[str]) -> list[tuple[str, Path]]:
-    """`dependency` may also be reached through another file, as `local.common.dependency`."""
-    if path == ("dependency",):  # picked by a computed key, so it may be any
-        return [(name, ()) for name in blocks]
-    steps = path[path.index("dependency") + 1 :] if "dependency" in path else ()
-    if steps and steps[0] in blocks and steps[1:2] in ((), ("outputs",)):
-        return [(str(steps[0]), steps[2:])]
-    return []
 
 
 def read_configs(config: Config) -> dict[str, Config]:
@@ -119,11 +111,11 @@ def _inputs(config: Config) -> list[Use]:
     return uses
 
 
-def _refers_to_inputs(node: nodes.Node, owner: Path) -> bool:
+def _refers_to_inputs(node: nodes.Node, owner: Steps) -> bool:
     return any(path[: len(owner)] == owner and "inputs" in path for path, _, _ in references(node))
 
 
-def _split(node: nodes.Node, target: Path) -> Iterator[tuple[Path, nodes.Node]]:
+def _split(node: nodes.Node, target: Steps) -> Iterator[tuple[Steps, nodes.Node]]:
     """The smallest parts whose place is plain, so that one unknown does not hide the others."""
     if isinstance(node, nodes.Call) and node.name == "merge" and not node.expand_last:
         for argument in node.arguments:
@@ -162,7 +154,7 @@ def _settings(config: Config) -> Iterator[Use]:
                     yield from _use("setting", target, Bound(file, attribute))
 
 
-def _use(kind: Kind, target: Path, bound: Bound | None) -> list[Use]:
+def _use(kind: Kind, target: Steps, bound: Bound | None) -> list[Use]:
     """Nothing for a syntax error, with which Terragrunt would have made no plan."""
     try:
         return [Use(kind, target, bound, bound.attribute.expression)] if bound else []

@@ -44,7 +44,7 @@ class ModuleScope:
         self._files = files
         self._directory = directory
         self._root = root
-        self._locals = _Locals(locals, self)
+        self._locals = Lookup("local", locals, lambda name: evaluate(locals[name], self))
         self._reads: list[ModuleRead] = []
 
     def variable(self, name: str) -> Value | Lazy:
@@ -82,21 +82,25 @@ class ModuleScope:
         return sorted([*distinct.values(), *listings], key=lambda read: (read.location, read.path))
 
 
-class _Locals(Lazy):
-    def __init__(self, attributes: Mapping[str, Attribute], scope: ModuleScope) -> None:
-        self._attributes = attributes
-        self._scope = scope
+class Lookup(Lazy):
+    """`var` or `local`. Each name is worked out once."""
+
+    def __init__(self, prefix: str, names: Iterable[str], compute: Callable[[str], Value]) -> None:
+        self._prefix = prefix
+        self._names = names
+        self._compute = compute
         self._values: dict[str, Value] = {}
 
     def names(self) -> Iterable[str]:
-        return self._attributes
+        return self._names
 
     def get(self, name: str) -> Value:
         if name not in self._values:
             # What a cycle finds, or a name that a generated file declares.
-            self._values[name] = Unknown(Cause(f"uses local.{name}, which has no value here"))
-            if name in self._attributes:
-                self._values[name] = evaluate(self._attributes[name], self._scope)
+            cause = Cause(f"uses {self._prefix}.{name}, which has no value here")
+            self._values[name] = Unknown(cause)
+            if name in self._names:
+                self._values[name] = self._compute(name)
         return self._values[name]
 
 

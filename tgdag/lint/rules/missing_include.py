@@ -2,15 +2,9 @@
 
 from __future__ import annotations
 
-from tgdag.lint.project import Project
-from tgdag.lint.rule import Outcomes, Rule
+from tgdag.lint.rule import from_discovery
 
-
-def check(project: Project) -> Outcomes:
-    return project.discovered(RULE.name)
-
-
-RULE = Rule(
+RULE = from_discovery(
     "missing-include",
     "error",
     summary="An include names a file that is not there.",
@@ -18,5 +12,4 @@ RULE = Rule(
     "anything runs.",
     fix="Correct the path. A relative one starts at the unit, and find_in_parent_folders starts "
     "at the directory above it.",
-    check=check,
 )

@@ -2,15 +2,9 @@
 
 from __future__ import annotations
 
-from tgdag.lint.project import Project
-from tgdag.lint.rule import Outcomes, Rule
+from tgdag.lint.rule import from_discovery
 
-
-def check(project: Project) -> Outcomes:
-    return project.discovered(RULE.name)
-
-
-RULE = Rule(
+RULE = from_discovery(
     "shadowed-dependency",
     "warning",
     summary="An included edge survives the block that overrides or disables it.",
@@ -18,5 +12,4 @@ RULE = Rule(
     "but not its edge. The unit still waits for the old target, which can even make a cycle.",
     fix='Set merge_strategy = "deep" on the include, and repeat config_path in the overriding '
     "block. Or move the dependency out of the shared file.",
-    check=check,
 )

@@ -2,15 +2,9 @@
 
 from __future__ import annotations
 
-from tgdag.lint.project import Project
-from tgdag.lint.rule import Outcomes, Rule
+from tgdag.lint.rule import from_discovery
 
-
-def check(project: Project) -> Outcomes:
-    return project.discovered(RULE.name)
-
-
-RULE = Rule(
+RULE = from_discovery(
     "unresolved-edge",
     "warning",
     summary="An edge cannot be worked out, so the graph is incomplete.",
@@ -18,5 +12,4 @@ RULE = Rule(
     "either, its listings drop every edge of the unit without a word.",
     fix="Give tgdag the missing value with --env, --feature or --assume, give get_env a default, "
     "or write the path out.",
-    check=check,
 )
