@@ -87,7 +87,7 @@ def affected(
         str | None, typer.Option("--output", "-o", metavar="FILE", help="Write here, not stdout.")
     ] = None,
 ) -> None:
-    """List the units that a change touches, in run order, each with its reason.
+    """List the units that a change touches, in run order, and why.
 
     A unit is affected by its own files, all that it includes or reads, its local modules and its
     stack. Uncommitted and untracked files count, unless --head is given.

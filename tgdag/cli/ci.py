@@ -94,7 +94,7 @@ def ci(
         str | None, _option("--check", "FILE", "Write nothing; exit 1 if FILE is out of date.")
     ] = None,
 ) -> None:
-    """Write a pipeline that spreads the run over CI machines, in the right order.
+    """Write a CI pipeline that keeps the order across machines.
 
     gitlab is a child pipeline; github is a matrix for each level, for $GITHUB_OUTPUT; atlantis is
     an atlantis.yaml. The order is kept through units that are not selected.

@@ -74,7 +74,7 @@ def draw_graph(
     ] = None,
     run_as: As = "apply",
 ) -> None:
-    """Draw the graph as DOT, Mermaid, JSON, SVG or an interactive page.
+    """Draw the graph: DOT, Mermaid, JSON, SVG or an interactive page.
 
     Arrows point to dependencies. A cycle is drawn in red, and makes the exit code 1.
 

@@ -61,7 +61,7 @@ def lint(
     ] = None,
     list_rules: Annotated[bool, typer.Option("--list-rules", help="List the rules.")] = False,
 ) -> None:
-    """Find the defects that would otherwise surface halfway through an apply.
+    """Find the defects that would surface halfway through an apply.
 
     Exits 1 on errors, else 3 if the graph is incomplete. A comment `# tgdag:ignore RULE` on or
     above a line suppresses a finding.

@@ -70,7 +70,7 @@ def list_units(
     parsed = parsed or graph.traversed
     listing = make_listing(graph, parsed=parsed, by_dag=by_dag, command=command)
     paint = console.painter()
-    format = ListFormat.TREE if as_tree else ListFormat.LONG if long else format
+    format = ListFormat.LONG if long else ListFormat.TREE if as_tree else format
     if format is ListFormat.DOT:
         text = render.render_digraph(listing.units, listing.excluded, edges=parsed)
     elif format is ListFormat.LONG:
@@ -78,8 +78,10 @@ def list_units(
     elif format is ListFormat.TEXT:
         text = render.render_grid(listing.shown, paint, console.columns())
     elif by_dag:
-        needs = dag.restrict(graph.needs(), {unit.path for unit in listing.shown})
-        text = render.render_dag_tree(dag.order(needs), needs, paint)
+        whole = graph.needs()
+        needs = dag.restrict(whole, {unit.path for unit in listing.shown})
+        order = [path for path in dag.order(whole) if path in needs]
+        text = render.render_dag_tree(order, needs, paint)
     else:
         text = render.render_path_tree(listing.shown, paint)
     console.emit(text)
@@ -101,7 +103,7 @@ def find_units(
     run_as: Annotated[str | None, _as_option("TG_QUEUE_CONSTRUCT_AS")] = None,
     expand_stacks: _ExpandStacks = False,
 ) -> None:
-    """Print the units and stacks of a tree for scripts, as terragrunt find does.
+    """Print units for scripts, as terragrunt find does.
 
     Example: tgdag find --dag --dependencies --json
     """
@@ -141,6 +143,6 @@ def register(app: typer.Typer) -> None:
     app.command("ls", hidden=True)(list_units)
     app.command("find")(find_units)
     app.command("fd", hidden=True)(find_units)
-    group = typer.Typer(help="Terragrunt's dag command.", no_args_is_help=True)
+    group = typer.Typer(help="Print the graph as DOT, as terragrunt dag graph does.", no_args_is_help=True)
     group.command("graph")(dag_graph)
     app.add_typer(group, name="dag")

@@ -18,7 +18,7 @@ def show(
     unit: Annotated[str, typer.Argument(metavar="UNIT", help="Its path, or a unique end of it.")],
     format: Format = TextOrJson.TEXT,
 ) -> None:
-    """Show a unit's dependencies, dependents, mock outputs and the files that it reads.
+    """Show a unit's edges, mock outputs and the files that it reads.
 
     Example: tgdag show prod/app
     """

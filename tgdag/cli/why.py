@@ -21,7 +21,7 @@ def why(
     second: Annotated[str, typer.Argument(metavar="B", help="The unit that it waits for.")],
     format: Format = TextOrJson.TEXT,
 ) -> None:
-    """Show the shortest chains of edges from one unit to another, with the line of each.
+    """Show the chains of edges that make one unit wait for another.
 
     Example: tgdag why prod/cdn prod/vpc
     """

@@ -10,7 +10,7 @@ _MODULES = ("graph", "walk", "moved", "state", "push_check", "saved_plan", "prov
 
 def register(app: typer.Typer) -> None:
     group = typer.Typer(
-        help="Look inside a unit: its resource graph, state, plans and providers.\n\n"
+        help="Look inside a unit: resources, state, plans and providers.\n\n"
         "These commands read files that OpenTofu or Terraform wrote. They run neither tool, "
         "change no state and print no attribute values.\n\n"
         "Example: tgdag tf state terraform.tfstate",
