@@ -1,0 +1,44 @@
+"""Where python-hcl2's compiled grammar goes when its own package is read-only."""
+
+import os
+import sys
+
+import pytest
+
+from tests.support import run_tool
+
+# A directory that does not exist cannot be written to, even by root.
+PARSE = """
+import pathlib, hcl2.parser
+hcl2.parser.PARSER_FILE = pathlib.Path("/nonexistent/.lark_cache.bin")
+from tgdag.hcl.expressions import parse_expression
+print(type(parse_expression("1 + 2")).__name__)
+"""
+
+
+@pytest.fixture
+def parse(tmp_path):
+    (tmp_path / "tmp").mkdir()
+    variables = {"XDG_CACHE_HOME": str(tmp_path / "cache"), "TMPDIR": str(tmp_path / "tmp")}
+    return lambda: run_tool(sys.executable, "-c", PARSE, cwd=tmp_path, env=os.environ | variables)
+
+
+def test_it_is_kept_in_the_users_cache_and_built_again_if_damaged(parse, tmp_path):
+    assert parse() == (0, "Binary\n", "")
+    (cache,) = (tmp_path / "cache" / "tgdag").iterdir()
+    built = cache.stat().st_mtime_ns
+    assert parse() == (0, "Binary\n", "")
+    assert cache.stat().st_mtime_ns == built
+
+    cache.write_bytes(cache.read_bytes()[:1000])
+    assert parse() == (0, "Binary\n", "")
+    assert cache.stat().st_size > 1000
+
+
+def test_a_directory_that_others_can_write_to_is_not_used(parse, tmp_path):
+    shared = tmp_path / "cache" / "tgdag"
+    shared.mkdir(parents=True)
+    shared.chmod(0o777)
+    assert parse() == (0, "Binary\n", "")
+    assert list(shared.iterdir()) == []
+    assert len(list((tmp_path / "tmp").glob("tgdag-*/grammar-*"))) == 1
