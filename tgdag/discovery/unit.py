@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -21,6 +22,7 @@ from tgdag.hcl.values import Unknown
 if TYPE_CHECKING:
     from tgdag.discovery.tree import Tree
 
+_BEGINS_WITH_TEXT = re.compile(r'"[\w./]').match
 _TERRAFORM_SUFFIXES = (".tf", ".tf.json", ".tofu", ".tofu.json")
 
 
@@ -138,6 +140,9 @@ class Unit:
     @property
     def runnable(self) -> bool:
         """False if `run --all` would fail it for having no source and no Terraform files."""
+        written = self.config.attribute("terraform", "source")
+        if written and _BEGINS_WITH_TEXT(written.attribute.text):  # no need to evaluate it
+            return True
         if self.source is not None or not self._known or self.config.problems:
             return True
         for file, block in self.config.blocks("generate"):
