@@ -103,6 +103,12 @@ def some(names: Sequence[str], most: int = 5) -> str:
     return ", ".join(names[:most]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
+def first_rows(rows: Sequence[str], most: int) -> tuple[str, ...]:
+    """Like `some`, for things that take a line each."""
+    rest = len(rows) - most
+    return (*rows[:most], f"and {rest:,} more") if rest > 0 else tuple(rows)
+
+
 class TgdagError(Exception):
     """The base of every error that tgdag raises on purpose."""
 

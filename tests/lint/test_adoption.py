@@ -200,3 +200,10 @@ def test_a_faulty_baseline_is_refused(tree, tgdag, text, words):
     result = tgdag("lint", "--baseline", "known.json")
     assert result.code == 2
     assert words in result.stderr
+
+
+def test_exit_3_names_its_cause_even_if_that_rule_is_not_selected(tree, tgdag):
+    tree(INCOMPLETE)
+    result = tgdag("lint", "--select", "cycle")
+    assert result.code == 3
+    assert "The graph is incomplete (unresolved-edge)" in result.stdout

@@ -90,3 +90,11 @@ def test_under_detailed_exitcode_every_failure_is_1(tree, tgdag, words, plain):
 def test_terraforms_spelling_of_the_flag_works(tgdag):
     assert tgdag("plans", CHANGES, "-detailed-exitcode").stdout.startswith("UNIT")
     assert tgdag("plans", "-detailed-exitcode", "--no-such-flag").code == 1
+
+
+def test_a_gate_names_ten_addresses_and_counts_the_rest(tree, tgdag):
+    tree({"plan.json": plan(*(resource(f"x.y[{index}]", "delete") for index in range(12)))})
+    [finding] = tgdag("plans", "plan.json", "--fail-on", "destroy", "--format", "json").json[
+        "findings"
+    ]
+    assert finding["details"][-2:] == ["x.y[9]", "and 2 more"]

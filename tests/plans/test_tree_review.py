@@ -72,3 +72,14 @@ def test_one_unreadable_plan_does_not_hide_the_others(review):
 
 def test_an_out_dir_that_is_not_there_is_refused(review):
     assert review({"dns": plan()}, "--out-dir", "absent").code == 2
+
+
+def test_a_gate_that_had_nothing_to_check_says_so(review):
+    result = review({"vpc": DELETE}, "--filter", "vcp", "--fail-on", "destroy")
+    assert (result.code, rules(result)) == (0, [("nothing-selected", None)])
+
+
+def test_without_any_plan_the_headline_counts_no_changes(review, tree):
+    tree({"json/README": ""})
+    result = review({}, "--format", "text")
+    assert result.stdout.endswith("\n\nNo usable plan for 3 units.\n")

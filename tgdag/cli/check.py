@@ -114,5 +114,4 @@ def _annotations(result: Check, tree: Tree) -> str:
         else finding
         for finding in result.findings
     ]
-    top = tree.context.repository_root(tree.root) or paths.absolute(".")
-    return render_annotations(findings, paths.relative(tree.root, top))
+    return render_annotations(findings, paths.relative(tree.root, tree.checkout))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from tgdag import paths
-from tgdag.diagnostics import Exit, Finding, Location, as_one, merge_repeats, suggest
+from tgdag.diagnostics import Exit, Finding, Location, as_one, first_rows, merge_repeats, suggest
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.lint.baseline import Baseline, new_findings
 from tgdag.lint.catalog import RULES
@@ -35,7 +35,8 @@ class Report:
     """By unit, then by rule, why the rule could not judge it."""
     suppressed: int
     in_baseline: int
-    incomplete: bool
+    gaps: tuple[str, ...]
+    """The rules whose findings, shown or not, leave the graph incomplete."""
     exit: Exit
 
 
@@ -56,7 +57,7 @@ def lint(
     new = unusable + new_findings(acceptable, baseline or {})
     silent = RULES.keys() - {rule.name for rule in rules}
     shown = _folded(f for f in new if f.rule not in silent or f.exit == Exit.BAD_INPUT)
-    incomplete = any(finding.exit == Exit.UNDECIDED for finding in new)
+    gaps = sorted({finding.rule for finding in new if finding.exit == Exit.UNDECIDED})
     return Report(
         findings=tuple(sorted(shown, key=_order)),
         acceptable=tuple(acceptable),
@@ -65,8 +66,8 @@ def lint(
         unjudged=unjudged,
         suppressed=len(merged) - len(kept),
         in_baseline=len(kept) - len(new),
-        incomplete=incomplete,
-        exit=_exit(shown, incomplete, settings),
+        gaps=tuple(gaps),
+        exit=_exit(shown, bool(gaps), settings),
     )
 
 
@@ -154,11 +155,10 @@ def _fold(group: list[Finding]) -> Finding:
         else f"also at {other.location}: {other.message}"
         for other in rest
     ]
-    if len(variants) > _MOST_VARIANTS:
-        variants[_MOST_VARIANTS:] = [f"and {len(variants) - _MOST_VARIANTS:,} more like these"]
     places = [place for other in group for place in (*other.related, other.location)]
     related = dict.fromkeys(place for place in places if place and place != first.location)
-    return replace(as_one(group), details=(*first.details, *variants), related=tuple(related))
+    details = (*first.details, *first_rows(variants, _MOST_VARIANTS))
+    return replace(as_one(group), details=details, related=tuple(related))
 
 
 def _order(finding: Finding) -> tuple[int, int, Location, str]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from tgdag.diagnostics import Finding, InputError, Location, counted, suggest
+from tgdag.diagnostics import Finding, InputError, Location, counted, first_rows, suggest
 from tgdag.plans.summary import drifted, understood
 from tgdag.terraform.plan import Plan
 
@@ -70,14 +70,13 @@ class Gates:
                 if not any(fnmatchcase(address, glob) for glob in globs)
             ]
             if stopped:
-                rest = len(stopped) - _LISTED
                 yield Finding(
                     f"fail-on-{name}",
                     "error",
                     f"{unit} {wording.format(counted(len(stopped), 'object'))}",
                     place,
                     unit,
-                    details=(*stopped[:_LISTED], *([f"and {rest:,} more"] if rest > 0 else [])),
+                    details=first_rows(stopped, _LISTED),
                     help="if that is meant, pass --allow ADDRESS",
                 )
 

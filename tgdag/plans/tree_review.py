@@ -40,6 +40,10 @@ def review_tree(
         progress(done, len(queued) + len(others))
         reviews.append(reviewer.review(path))
     findings = [*graph.findings, *queue.findings, *(x for each in reviews for x in each.findings)]
+    if not reviews:
+        message = "the run has no unit, so no plan was checked"
+        advice = "give tgdag the run's filters"
+        findings.append(Finding("nothing-selected", "warning", message, help=advice))
     return Review(tuple(unit for each in reviews for unit in each.units), tuple(findings))
 
 

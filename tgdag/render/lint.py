@@ -62,8 +62,8 @@ def summary(report: Report) -> list[str]:
     if report.unjudged:
         units = counted(len(report.unjudged), "unit")
         rows.append(f"Some rules could not judge {units}; --all says why.")
-    if report.incomplete:
-        rows.append("The graph is incomplete, so there may be more.")
+    if report.gaps:
+        rows.append(f"The graph is incomplete ({', '.join(report.gaps)}), so there may be more.")
     return rows
 
 
@@ -79,7 +79,7 @@ def report_data(report: Report) -> dict[str, object]:
             "suppressed": report.suppressed,
             "in_baseline": report.in_baseline,
             "unjudged": len(report.unjudged),
-            "incomplete": report.incomplete,
+            "incomplete": bool(report.gaps),
         },
         "unjudged": [
             {"unit": unit, "rule": rule, "reason": reason}

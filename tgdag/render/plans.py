@@ -67,7 +67,10 @@ def _headline(review: Review) -> str:
     sentence = f"Changes in {changing:,} of {counted(len(units), 'unit')}: {plan}."
     if not changing and not troubled:
         return f"No changes in {counted(len(units), 'unit')}."
-    return f"{sentence} No usable plan for {counted(troubled, 'unit')}." if troubled else sentence
+    trouble = f"No usable plan for {counted(troubled, 'unit')}."
+    if troubled == len(units) and not totals.total():
+        return trouble
+    return f"{sentence} {trouble}" if troubled else sentence
 
 
 def render_markdown(review: Review) -> str:

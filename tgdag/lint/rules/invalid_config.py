@@ -10,7 +10,7 @@ from functools import cache
 from tgdag.diagnostics import Finding, Location, suggest
 from tgdag.discovery.output_reads import Use, dependency_uses, uses_of
 from tgdag.discovery.unit import Unit
-from tgdag.hcl.outline import Body
+from tgdag.hcl.outline import Attribute, Block, Body
 from tgdag.lint.project import Project, edges_are_known
 from tgdag.lint.rule import Outcomes, Rule
 from tgdag.lint.schema import BLOCKS, TOP_LEVEL
@@ -40,7 +40,8 @@ def check(project: Project) -> Outcomes:
 def _misspelt(top: Body) -> Iterator[tuple[str, str, Location]]:
     bodies = [(top, TOP_LEVEL), *((x.body, BLOCKS[x.type]) for x in top.blocks if x.type in BLOCKS)]
     for body, known in bodies:
-        for name, item in (*body.attributes.items(), *((x.type, x) for x in body.blocks)):
+        items: dict[str, Attribute | Block] = {block.type: block for block in body.blocks}
+        for name, item in (items | body.attributes).items():
             if name not in known and (close := get_close_matches(name, known, 1, _LIKENESS)):
                 yield name, close[0], item.location.bare
 
