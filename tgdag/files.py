@@ -14,6 +14,7 @@ Kind = Literal["file", "dir", "other"]
 Entry = Literal["file", "dir", "link"]
 """What a directory says of an entry, links not followed. A pipe or a device counts as a file."""
 
+_MANIFEST = ".terragrunt-stack-manifest"
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 
@@ -64,7 +65,9 @@ class Files:
         self.root = root
         self.disk = disk or Disk()
         self._copies: dict[str, str] = {}
+        self._occupied: set[str] = set()
         self._generated: dict[str, set[str]] = {}
+        self._generated_files: set[str] = set()
         self._kinds: dict[str, Kind | None] = {}
         self._bodies: dict[str, Body] = {}
 
@@ -75,7 +78,13 @@ class Files:
     def copy(self, source: str, destination: str) -> None:
         """From now on, act as if the directory `source` had been copied to `destination`."""
         self._copies[destination] = self.origin(source)
+        if self.disk.kind(destination) == "dir":
+            self._occupied.add(destination)
         self.make_directory(destination)
+
+    def make_file(self, path: str) -> None:
+        """From now on `path` exists. Its contents are for the caller to supply."""
+        self._generated_files.add(path)
 
     def make_directory(self, directory: str) -> None:
         self._generated.setdefault(directory, set())
@@ -87,12 +96,23 @@ class Files:
         if self._copies:
             for directory in paths.ancestors(path):
                 if directory in self._copies:
-                    return self._copies[directory] + path[len(directory) :]
+                    copied = self._copies[directory] + path[len(directory) :]
+                    kept = directory in self._occupied and self._outlives_copy(path, copied)
+                    return path if kept else copied
         return path
+
+    def _outlives_copy(self, path: str, copied: str) -> bool:
+        """A copy leaves what it does not replace, unless a manifest marks an earlier copy."""
+        if self.disk.kind(copied) or not (kind := self.disk.kind(path)):
+            return False
+        directory = path if kind == "dir" else paths.parent(path)
+        return self.disk.kind(paths.child(directory, _MANIFEST)) is None
 
     def kind(self, path: str) -> Kind | None:
         if path in self._generated:
             return "dir"
+        if path in self._generated_files:
+            return "file"
         path = self.origin(path)
         if path not in self._kinds:
             self._kinds[path] = self.disk.kind(path)
@@ -106,12 +126,17 @@ class Files:
         """In no particular order. Raises `InputError`."""
         origin = self.origin(directory)
         try:
-            if directory not in self._generated:
+            if origin == directory and directory not in self._generated:
                 return self.disk.entries(origin)
             real = self.disk.entries(origin) if self.disk.kind(origin) == "dir" else {}
+            if origin != directory and self.disk.kind(directory) == "dir":
+                for name, entry in self.disk.entries(directory).items():
+                    path = paths.child(directory, name)
+                    if name not in real and self.origin(path) == path:
+                        real = real | {name: entry}
         except (OSError, ValueError) as error:
             raise self._unreadable(error, origin) from error
-        generated: dict[str, Entry] = dict.fromkeys(self._generated[directory], "dir")
+        generated: dict[str, Entry] = dict.fromkeys(self._generated.get(directory, ()), "dir")
         return generated | real
 
     def below(self, directory: str, skipped: frozenset[str] = frozenset()) -> list[str]:

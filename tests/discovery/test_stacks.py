@@ -116,3 +116,67 @@ def test_a_stack_that_cannot_be_expanded_is_incomplete(tree, tgdag, stack, cause
     result = tgdag(*EXPAND)
     assert result.code == 3
     assert cause in result.stderr
+
+
+def test_a_copy_keeps_what_lies_at_its_destination(tree, tgdag):
+    stack = member("unit", "db", "../catalog/db", "no_dot_terragrunt_stack = true")
+    tree(
+        {
+            **CATALOG,
+            "live/terragrunt.stack.hcl": stack,
+            "live/db/backup/terragrunt.hcl": dependency("db", '".."'),
+            "live/db/copied-once/terragrunt.hcl": "",
+            "live/db/copied-once/.terragrunt-stack-manifest": "",
+        }
+    )
+    assert edges(tgdag(*EXPAND)) == {".": [], "db": [], "db/backup": ["db"]}
+
+
+def test_a_remote_unit_of_a_local_nested_stack_uses_its_generated_copy(tree, tgdag):
+    api = ".terragrunt-stack/eu/.terragrunt-stack/api"
+    tree(
+        {
+            "catalog/terragrunt.stack.hcl": member("unit", "api", f"{REMOTE}//api"),
+            "live/terragrunt.stack.hcl": member("stack", "eu", "../catalog"),
+            "live/db/terragrunt.hcl": "",
+            f"live/{api}/terragrunt.hcl": dependency("db", '"../../../../db"'),
+        }
+    )
+    result = tgdag(*EXPAND)
+    assert (result.code, edges(result)[api]) == (0, ["db"])
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        'fileexists("terragrunt.values.hcl") ? "../db" : "../none"',
+        'read_terragrunt_config("terragrunt.values.hcl").paths[0]',
+        "values.paths[0]",
+    ],
+)
+def test_values_are_a_file_of_literals_beside_the_generated_unit(tree, tgdag, path):
+    stack = member("unit", "job", "../catalog/job", 'values = { paths = toset(["../db"]) }')
+    job = {"catalog/job/terragrunt.hcl": dependency("db", path)}
+    tree({**job, "live/terragrunt.stack.hcl": stack})
+    assert edges(tgdag(*EXPAND))[".terragrunt-stack/job"] == [".terragrunt-stack/db"]
+
+
+@pytest.mark.parametrize(("version", "api", "count"), [("1.0.6", "new old", 2), ("1.1", "new", 3)])
+def test_the_experiment_keeps_overridden_edges_and_skips_nested_stacks(
+    tree, tgdag, version, api, count
+):
+    extra = f"autoinclude {{\n{dependency('db', 'unit.new.path')}}}"
+    stack = member("unit", "new", "../catalog/db") + member("stack", "eu", "../catalog/one")
+    stack += member("unit", "api", "../catalog/api", 'values = { db = "../old" }', extra)
+    tree(
+        {
+            **CATALOG,
+            "catalog/one/terragrunt.stack.hcl": member("unit", "db", "../../../catalog/db"),
+            "live/terragrunt.stack.hcl": stack,
+            "live/smoke/terragrunt.hcl": dependency("all", '".."'),
+        }
+    )
+    flags = ("--terragrunt-version", version, "--experiment", "stack-dependencies")
+    found = edges(tgdag(*EXPAND, *flags))
+    assert found[".terragrunt-stack/api"] == [f".terragrunt-stack/{name}" for name in api.split()]
+    assert len(found["smoke"]) == count

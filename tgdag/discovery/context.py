@@ -10,8 +10,9 @@ from tgdag.discovery.releases import Release
 from tgdag.files import Files
 
 if TYPE_CHECKING:
+    from tgdag.diagnostics import Finding
     from tgdag.discovery.config import Config
-    from tgdag.discovery.stacks import Member
+    from tgdag.discovery.stacks import Destinations, Member
 
 SKIPPED_DIRECTORIES = frozenset({".git", ".terraform", ".terragrunt-cache"})
 GENERATED_DIRECTORY = ".terragrunt-stack"
@@ -42,6 +43,10 @@ class Context:
         self.release = settings.release
         self.generated: dict[str, Member] = {}
         """The units and stacks expanded in memory, by directory."""
+        self.destinations: dict[tuple[Config, str], Destinations] = {}
+        """The variables `unit` and `stack` of each stack file."""
+        self.stack_units: dict[str, tuple[list[str], list[Finding]]] = {}
+        """What an edge to each stack stands for."""
         self.shared_configs: dict[str, Config] = {}
         """Files that give the same result whichever unit reads them."""
         self.secrets: set[str] = set()

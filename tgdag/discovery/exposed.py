@@ -6,6 +6,9 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
+from tgdag import paths
+from tgdag.discovery.context import STACK_FILE, VALUES_FILE, Context
+from tgdag.hcl.conversions import untyped
 from tgdag.hcl.evaluator import unusable
 from tgdag.hcl.operations import missing_name
 from tgdag.hcl.outline import Attribute, Block, Body
@@ -84,6 +87,14 @@ class _ExportedLocals(Attributes):
         return self.file.exported(attribute)
 
 
+def generated_values(context: Context, path: str) -> Value:
+    """What a stack expanded in memory would write to `path`; None if it is no such values file."""
+    member = context.generated.get(paths.parent(path))
+    if member and member.values and paths.name(path) == VALUES_FILE:
+        return untyped(member.values.value)
+    return None
+
+
 class _Object(Lazy):
     """Fixed values, and others that are worked out when asked for."""
 
@@ -125,11 +136,14 @@ class ConfigView(Lazy):
         return dict.fromkeys([*_ALWAYS_THERE, *written])
 
     def get(self, name: str) -> Value | Lazy:
-        if name == "locals":
-            if bodies := self.file.locals_bodies:
+        if name == "locals" or (name == "local" and paths.name(self.file.path) == STACK_FILE):
+            bodies = self.file.locals_bodies
+            if any(body.attributes or body.errors for body in bodies):
                 return _ExportedLocals(self.file, bodies, "local")
         elif name == "inputs":
             return self._inputs()
+        elif name == "dependencies" and self.is_include and self.file.body.blocks_of("dependency"):
+            return {"paths": _all_paths(self.file)}
         else:
             for file in reversed(self.layers):
                 if attribute := file.body.attributes.get(name):
@@ -156,6 +170,26 @@ class ConfigView(Lazy):
                     force(file.exported(inputs.attribute)), merged, file.merge_strategy
                 )
         return merged
+
+
+def _all_paths(file: ConfigFile) -> Value:
+    """Discovery adds the paths of an exposed file's enabled blocks to its `dependencies.paths`."""
+    from tgdag.discovery.config_file import flag, text, texts
+
+    found: list[Value] = []
+    for block in file.body.blocks_of("dependencies"):
+        listed = texts(file.bind(block.body, "paths"))
+        if isinstance(listed, Unknown):
+            return listed
+        found += listed
+    for block in file.body.blocks_of("dependency"):
+        enabled = flag(file.bind(block.body, "enabled"), True)
+        if isinstance(enabled, Unknown):
+            return enabled
+        path = text(file.bind(block.body, "config_path"))
+        if enabled and path is not None and path not in found:
+            found.append(path)
+    return found
 
 
 def declares_dependencies(file: ConfigFile) -> bool:

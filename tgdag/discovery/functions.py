@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from tgdag import paths, textio
 from tgdag.discovery.assumptions import AWS_FUNCTIONS, call_text
 from tgdag.discovery.context import STACK_FILE, UNIT_FILE
-from tgdag.discovery.exposed import ConfigView
+from tgdag.discovery.exposed import ConfigView, generated_values
 from tgdag.discovery.file_access import Caller
 from tgdag.hcl import functions as terraform
 from tgdag.hcl.functions.declaration import ANYTHING, STRING, Function, Misuse, Parameter, function
@@ -215,6 +215,8 @@ def read_terragrunt_config(caller: Caller, written: str, *default: Value) -> Val
         if not default:
             raise EvalError(f"reads {files.shown(path)}, which does not exist")
         return default[0]
+    if (values := generated_values(caller.context, path)) is not None:
+        return values
     config = caller.config.read(path)
     caller.touch("config", path, config)
     return ConfigView(config)

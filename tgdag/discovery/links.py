@@ -52,7 +52,9 @@ class Links:
         for file in reversed(config.layers):
             blocks = file.body.blocks_of("dependency")
             lists = file.body.blocks_of("dependencies")
-            if config.layers[-1] not in (config.own, file):
+            if config.layers[-1] not in (config.own, file) and (
+                config.context.release.finished_stack_dependencies
+            ):
                 blocks = [block for block in blocks if block.label not in replaced]
             if blocks or lists:
                 self._layer(file, list(blocks), list(lists), has_list)

@@ -106,10 +106,11 @@ class Exclude(NamedTuple):
             return False
         if isinstance(self.actions, Unknown):
             return self.actions
-        actions = {action.lower() for action in self.actions}
+        # Case is ignored in the name of a command, but not in the two catch-alls.
         name = command.name.lower()
-        listed = name in actions or "all" in actions
-        return (listed or ("all_except_output" in actions and name != "output")) and self.condition
+        listed = name in map(str.lower, self.actions) or "all" in self.actions
+        most = "all_except_output" in self.actions and name != "output"
+        return (listed or most) and self.condition
 
 
 class Include(NamedTuple):

@@ -22,7 +22,8 @@ _PARSED_IN_DISCOVERY = {
     *("remote_state", "prevent_destroy", "iam_role", "iam_web_identity_token"),
     *("terraform_binary", "terraform_version_constraint", "terragrunt_version_constraint"),
 }
-_REPORTED = ("include", "read_tfvars_file", "sops_decrypt_file", "mark_as_read")
+_REPORTED = ("include", "sops_decrypt_file", "mark_as_read")
+_REPORTED_IF_THERE = ("read_terragrunt_config", "read_tfvars_file")
 _MODULE_SUFFIXES = (".tf", ".tf.json", ".tofu", ".tofu.json", ".hcl")
 _READER = re.compile(r"file|find_in_parent_folders|mark_|read_|run_cmd|values")
 
@@ -50,7 +51,7 @@ def reported_reads(config: Config, module: str | None) -> tuple[str, ...]:
         return files.below(directory, SKIPPED_DIRECTORIES) if files.kind(directory) == "dir" else []
 
     for read in all_reads(config, discovery_only=True):
-        exists = read.function == "read_terragrunt_config" and files.kind(read.path)
+        exists = read.function in _REPORTED_IF_THERE and files.kind(read.path)
         if read.kind == "content" and (exists or read.function in _REPORTED):
             found.add(read.path)
         elif read.matches and read.function == "mark_glob_as_read" and marks_many:

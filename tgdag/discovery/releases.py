@@ -39,6 +39,11 @@ class Release(NamedTuple):
         return self.version >= (1, 1, 0) or "stack-dependencies" in self.experiments
 
     @property
+    def finished_stack_dependencies(self) -> bool:
+        """Unlike in the experiment, nested stacks count, and an autoinclude replaces edges."""
+        return self.version >= (1, 1, 0)
+
+    @property
     def marks_many_as_read(self) -> bool:
         """`mark_glob_as_read` and a local module's files count in `--reading`."""
         return self.version >= (1, 1, 0) or "mark-many-as-read" in self.experiments

@@ -10,11 +10,18 @@ from tgdag import limits, paths
 from tgdag.diagnostics import Exit, Finding, LimitError
 from tgdag.discovery.config import Config
 from tgdag.discovery.config_file import Bound, ConfigFile, flag, text
-from tgdag.discovery.context import GENERATED_DIRECTORY, STACK_FILE, UNIT_FILE, Context
+from tgdag.discovery.context import (
+    GENERATED_DIRECTORY,
+    STACK_FILE,
+    UNIT_FILE,
+    VALUES_FILE,
+    Context,
+)
 from tgdag.discovery.explain import unknown_at, unknown_finding
 from tgdag.discovery.sources import local_source, split_source
+from tgdag.hcl.operations import missing_name
 from tgdag.hcl.outline import Block, Body
-from tgdag.hcl.values import Unknown, Value
+from tgdag.hcl.values import Lazy, Unknown, Value
 
 _AUTOINCLUDE_FILE = "terragrunt.autoinclude.stack.hcl"
 _RULE = "unresolved-stack"
@@ -83,13 +90,28 @@ def _destination(config: Config, file: ConfigFile, block: Block) -> str | Unknow
     return directory
 
 
-def destinations(config: Config, kind: str) -> Value:
+class Destinations(Lazy):
     """The variable `unit` or `stack` of a stack file."""
-    return {
-        block.label: {"name": block.label, "path": _destination(config, file, block)}
-        for file, block in _blocks(config)
-        if block.type == kind
-    }
+
+    def __init__(self, config: Config, kind: str) -> None:
+        self.config = config
+        self.kind = kind
+        self.blocks = {pair[1].label: pair for pair in _blocks(config) if pair[1].type == kind}
+
+    def names(self) -> list[str]:
+        return list(self.blocks)
+
+    def get(self, name: str) -> Value:
+        if name not in self.blocks:
+            raise missing_name(f"{self.kind}.{name}", name, self.names())
+        return {"name": name, "path": _destination(self.config, *self.blocks[name])}
+
+
+def destinations(config: Config, kind: str) -> Destinations:
+    known = config.context.destinations
+    if (config, kind) not in known:
+        known[config, kind] = Destinations(config, kind)
+    return known[config, kind]
 
 
 def members(config: Config) -> tuple[list[Member], list[Finding]]:
@@ -118,6 +140,8 @@ def generate(config: Config, member: Member) -> Finding | None:
     """Lay one member over the file system, or say why its contents cannot be known."""
     context, block = config.context, member.block
     context.generated[member.directory] = member
+    if member.values:
+        context.files.make_file(paths.child(member.directory, VALUES_FILE))
     written = member.file.bind(block.body, "source")
     place = (written or block).location
     try:
@@ -162,6 +186,12 @@ def generated_by(context: Context, directory: str) -> list[Member]:
 
 def unit_directories(context: Context, directory: str) -> tuple[list[str], list[Finding]]:
     """Where a stack's units are or will be, with those of nested stacks that can be read."""
+    if directory not in context.stack_units:
+        context.stack_units[directory] = _unit_directories(context, directory)
+    return context.stack_units[directory]
+
+
+def _unit_directories(context: Context, directory: str) -> tuple[list[str], list[Finding]]:
     found: list[str] = []
     problems: list[Finding] = []
     pending = [directory]
@@ -171,6 +201,8 @@ def unit_directories(context: Context, directory: str) -> tuple[list[str], list[
         for member in listed:
             if member.block.type == "unit":
                 found.append(member.directory)
+            elif not context.release.finished_stack_dependencies:
+                continue
             elif context.files.kind(member.config_path):
                 pending.append(member.directory)
             else:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from tgdag import paths
 from tgdag.discovery.context import STACK_FILE, VALUES_FILE
-from tgdag.discovery.exposed import Attributes, ConfigView, merged_deeply
+from tgdag.discovery.exposed import Attributes, ConfigView, generated_values, merged_deeply
 from tgdag.hcl.evaluator import unusable
 from tgdag.hcl.operations import missing_name
 from tgdag.hcl.values import Cause, EvalError, Lazy, Unknown, Value
@@ -31,7 +31,9 @@ def variable(file: ConfigFile, name: str) -> Value | Lazy:
     if name == "include":
         return _includes(file)
     if name == "feature":
-        shared = section not in _EARLY_SECTIONS or file.config.context.release.shares_features
+        # An included `exclude` is evaluated before the unit's own flags are merged in.
+        early = section in _EARLY_SECTIONS or (section == "exclude" and file.included_by)
+        shared = not early or file.config.context.release.shares_features
         return _Features(file, shared and section != "feature")
     if name == "values":
         return _values(file)
@@ -120,10 +122,9 @@ def _overridden(name: str, default: Value, text: str) -> Value:
 
 def _values(file: ConfigFile) -> Value | Lazy:
     context = file.config.context
-    member = context.generated.get(file.directory)
-    if member and member.values:
-        return member.values.value
     path = paths.child(file.directory, VALUES_FILE)
+    if (generated := generated_values(context, path)) is not None:
+        return generated
     file.touch(("content", path, "values", None, None))
     if context.files.kind(path) is None:
         raise EvalError(
