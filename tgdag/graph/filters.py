@@ -19,6 +19,7 @@ from tgdag.discovery import globs
 _CHOICES = {"type": ("unit", "stack"), "external": ("true", "false")}
 _KEYS = ("name", "reading", "source", *_CHOICES)
 _WORD = re.compile(r"(?:[^!|={}\[\]^.]|\.(?!\.\.))*")
+_HIDDEN_PATH = re.compile(r"\.[^./][^/]*/")
 _LEADING_DEPTH = re.compile(r"([0-9]{0,9})\s*\.\.\.")
 _TRAILING_DEPTH = re.compile(r"\.\.\.\s*([0-9]{0,9})")
 
@@ -100,10 +101,10 @@ class _Parser:
         match = pattern.match(self.text, self.position)
         if match is None:
             return None
-        # In `1...` the digits are a unit's name, since no target follows.
         follows = self.text[match.end() :].lstrip()[:1]
         if pattern is _LEADING_DEPTH and match[1] and follows in ("", "|"):
-            return None
+            help = f"for a unit of that name, write name={match[1]}..."
+            self.fail(f"expected a target after the depth {match[1]}", match.end(), help=help)
         self.position = match.end()
         return int(match[1] or 0)
 
@@ -128,6 +129,9 @@ class _Parser:
         word, start = self.word("a name, a path or an attribute")
         if self.accept("="):
             return self.attribute(word, start)
+        if _HIDDEN_PATH.match(word):
+            message = "Terragrunt does not read a path that begins with a dot directory"
+            self.fail(message, start, len(word), f"write ./{word}")
         return self.match("path" if word == "." or "/" in word else "name", word, start)
 
     def word(self, expected: str) -> tuple[str, int]:

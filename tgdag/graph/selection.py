@@ -31,15 +31,17 @@ class Selection:
         """Why units may be missing: what could not be worked out of those that were weighed."""
         self.traversed = False
         self._resolver = resolver
-        self._exclusions = [query for query in queries if all(isinstance(t, Not) for t in query)]
-        self._inclusions = [query for query in queries if query not in self._exclusions]
+        self._dependents_by_depth: dict[int, dict[Unit, list[Unit]]] = {}
+        self._exclusions = list(filter(_only_excludes, queries))
+        self._inclusions = [query for query in queries if not _only_excludes(query)]
         everything: _Units = dict.fromkeys(tree.units.values())
-        chosen: _Units = {} if self._inclusions else everything
+        chosen: _Units = {} if self._inclusions else dict(everything)
         for query in self._inclusions:
-            chosen = chosen | self._query(query, everything)
+            chosen |= self._query(query, everything)
+        known = everything | chosen
         for query in self._exclusions:
-            kept = self._query(query, everything | chosen)
-            chosen = {unit: None for unit in chosen if unit in kept}
+            for unit in self._excluded(query, known):
+                chosen.pop(unit, None)
         self.units = sorted(chosen, key=lambda unit: paths.byte_order(unit.directory))
 
     def may_reach(self, directory: str) -> bool:
@@ -64,8 +66,18 @@ class Selection:
             units = self._term(term, units)
         return units
 
+    def _excluded(self, query: Query, units: _Units) -> Iterable[Unit]:
+        if len(query) == 1 and isinstance(query[0], Not):
+            return self._term(query[0].term, units)
+        kept = self._query(query, units)
+        return [unit for unit in units if unit not in kept]
+
     def _term(self, term: Term, units: _Units) -> _Units:
         if isinstance(term, Match):
+            if term.key == "path" and globs.fixed_prefix(term.pattern) == term.pattern:
+                # A filters file may name thousands of units, one a line.
+                named = self.tree.unit_at(term.pattern)
+                return {named: None} if named in units and self._matches(term, named) else {}
             return {unit: None for unit in units if self._matches(term, unit)}
         if isinstance(term, Not):
             matched = self._term(term.term, units)
@@ -81,7 +93,9 @@ class Selection:
         if term.dependencies is not None:
             found |= _spread(targets, self._dependencies, term.dependencies)
         if term.dependents is not None and targets:
-            dependents = self._dependents(term.dependents)
+            if term.dependents not in self._dependents_by_depth:
+                self._dependents_by_depth[term.dependents] = self._dependents(term.dependents)
+            dependents = self._dependents_by_depth[term.dependents]
             found |= _spread(targets, lambda unit: dependents.get(unit, ()), term.dependents)
         return found
 
@@ -126,6 +140,10 @@ class Selection:
             for target in self._dependencies(unit):
                 dependents.setdefault(target, []).append(unit)
         return dependents
+
+
+def _only_excludes(query: Query) -> bool:
+    return all(isinstance(term, Not) for term in query)
 
 
 def _path_pattern(term: Term) -> Match | None:
