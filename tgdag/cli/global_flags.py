@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 # Terragrunt's own, which scripts pass along and which change none of tgdag's answers.
 _IGNORED_SWITCHES = frozenset(
@@ -24,6 +24,35 @@ _IGNORED_OPTIONS = frozenset(
 )
 # Terragrunt also takes these before the command.
 _MOVABLE_OPTIONS = frozenset({"--experiment", "--working-dir"})
+# Go's flags may be written with one dash, and a switch as `--dag=true`.
+_SWITCHES = frozenset(
+    {
+        *("--dag", "--dependencies", "--exclude", "--external", "--include", "--json", "--long"),
+        *("--filter-affected", "--no-color", "--no-filters-file", "--no-hidden", "--reading"),
+        *("--queue-include-external", "--tree"),
+    }
+)
+_LONG_FLAGS = (
+    _SWITCHES
+    | _IGNORED_SWITCHES
+    | _IGNORED_OPTIONS
+    | _MOVABLE_OPTIONS
+    | {"--as", "--feature", "--filter", "--filters-file", "--format", "--queue-construct-as"}
+)
+
+
+def _respelled(arguments: Sequence[str]) -> Iterator[str]:
+    for position, word in enumerate(arguments):
+        if word == "--":
+            yield from arguments[position:]
+            return
+        flag, equals, value = word.partition("=")
+        if f"-{flag}" in _LONG_FLAGS:
+            flag = f"-{flag}"
+        if flag not in _SWITCHES or value.lower() not in ("true", "false"):
+            yield flag + equals + value
+        elif value.lower() == "true":
+            yield flag
 
 
 def take_global_flags(arguments: Sequence[str]) -> tuple[list[str], bool]:
@@ -31,7 +60,7 @@ def take_global_flags(arguments: Sequence[str]) -> tuple[list[str], bool]:
     kept: list[str] = []
     moved: list[str] = []
     debug = False
-    words = iter(arguments)
+    words = _respelled(arguments)
     for word in words:
         flag, equals, _ = word.partition("=")
         if word == "--":

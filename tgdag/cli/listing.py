@@ -143,6 +143,8 @@ def register(app: typer.Typer) -> None:
     app.command("ls", hidden=True)(list_units)
     app.command("find")(find_units)
     app.command("fd", hidden=True)(find_units)
-    group = typer.Typer(help="Print the graph as DOT, as terragrunt dag graph does.", no_args_is_help=True)
+    group = typer.Typer(
+        help="Print the graph as DOT, as terragrunt dag graph does.", no_args_is_help=True
+    )
     group.command("graph")(dag_graph)
     app.add_typer(group, name="dag")
