@@ -78,3 +78,9 @@ def test_a_depth_limits_the_search_above_the_working_directory(tree, tgdag):
         tgdag("find", "--working-dir", "a/b", "--filter", f"{n}...^t").stdout for n in (1, 2, 3)
     ]
     assert found == ["", "../x\n", "../x\n../../y\n"]
+
+
+def test_no_hidden_does_not_hide_dependents_around_the_working_directory(tree, tgdag):
+    tree({".git/HEAD": "", **units({"live/db": [], ".ops/backup": ["live/db"]})})
+    result = tgdag("find", "--working-dir", "live", "--no-hidden", "--filter", "...^db")
+    assert result.stdout == "../.ops/backup\n"

@@ -37,7 +37,9 @@ class Walk:
         self.unknown_contents: dict[str, Finding] = {}
         """The units of stacks that have a place, but whose files cannot be had."""
         self._entered = {top}
-        pending = [top] if context.settings.hidden or not paths.name(top).startswith(".") else []
+        # Terragrunt's search for dependents around the working directory ignores --no-hidden.
+        self._hidden = context.settings.hidden or skipping is not None
+        pending = [top] if self._hidden or not paths.name(top).startswith(".") else []
         while pending:
             if (directory := pending.pop()) != skipping:
                 pending += self._visit(directory)
@@ -51,13 +53,12 @@ class Walk:
         except InputError as error:
             self.gaps.append(Gap(directory, error.findings[0]))
             return []
-        hidden = self.context.settings.hidden
         return [
             paths.child(directory, name)
             for name, entry in entries.items()
             if entry != "file"
             and name not in SKIPPED_DIRECTORIES
-            and (hidden or not name.startswith("."))
+            and (self._hidden or not name.startswith("."))
             and (entry == "dir" or self._follows(paths.child(directory, name)))
         ]
 
