@@ -141,3 +141,10 @@ def test_a_syntax_error_in_a_read_file_is_not_rescued_by_try(tree, tgdag):
     result = tgdag(*FIND)
     assert (result.code, edges(result)["app"]) == (3, [])
     assert "env.hcl:2" in result.stderr
+
+
+def test_an_argument_made_from_a_variable_is_not_quoted(tree, tgdag):
+    path = 'run_cmd("ask", base64encode(get_env("X_TOKEN")))'
+    tree({"app/terragrunt.hcl": dependency("db", path)})
+    result = tgdag(*FIND, "--env", "X_TOKEN=hunter2")
+    assert "--assume 'run_cmd(ARGUMENTS)=VALUE'" in result.stderr

@@ -255,15 +255,20 @@ def mark_glob_as_read(caller: Caller, *arguments: str) -> list[str]:
     return [paths.child(directory, name) for name in found]
 
 
+def _may_be_secret(caller: Caller, argument: str) -> bool:
+    """It holds a variable's value, or may be made from one, as by `base64encode`."""
+    if any(secret in argument for secret in filter(None, caller.context.secrets)):
+        return True
+    source = caller.file.body.source.text
+    computed = argument not in source and not caller.context.files.kind(caller.from_unit(argument))
+    return computed and "get_env" in source
+
+
 def _not_called(caller: Caller, arguments: tuple[str, ...], why: str) -> Value:
     text = call_text(caller.function, arguments)
     if text in caller.context.settings.assumed:
         return caller.context.settings.assumed[text]
-    if any(
-        secret in argument
-        for secret in filter(None, caller.context.secrets)
-        for argument in arguments
-    ):
+    if any(_may_be_secret(caller, argument) for argument in arguments):
         text = f"{caller.function}(ARGUMENTS)"
     help = f"pass --assume {shlex.quote(text + '=VALUE')}"
     return Unknown(Cause(f"calls {caller.function}, {why}", caller.site.locate(), help))
