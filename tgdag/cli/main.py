@@ -82,6 +82,9 @@ def build_app(command: str | None = None) -> typer.Typer:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None and os.name == "posix" and sys.getfilesystemencoding() != "utf-8":
+        # Terragrunt's paths are UTF-8 in any locale, and Python can be told so only as it starts.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="surrogateescape", newline="\n")
