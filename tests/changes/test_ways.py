@@ -12,6 +12,7 @@ UNIT = "live/app/terragrunt.hcl"
 INCLUDE = 'include "root" {\n  path = find_in_parent_folders("root.hcl")\n}\n'
 SOURCE = 'terraform {\n  source = "../../modules//app"\n}\n'
 CALL = 'module "tags" {\n  source = "../tags"\n}\n'
+MODULE_TEMPLATE = 'locals { x = templatefile("t", var.x) }'
 EDIT = "# edited\n"
 
 
@@ -34,6 +35,17 @@ def reading(expression, file="live/data.txt"):
 def passing(block, setting, file):
     text = f'terraform {{\n  {block} "x" {{\n    {setting}\n  }}\n}}\n'
     return Way({UNIT: text, file: ""}, {file: EDIT}, f"{file} changed <- {UNIT}:3", {"live/x": ""})
+
+
+def in_module(expression, template=None):
+    files = {UNIT: SOURCE, "modules/app/main.tf": f'output "o" {{\n  value = {expression}\n}}\n'}
+    reader = "modules/app/t:1" if template else "modules/app/main.tf:2"
+    return Way(
+        {**files, "modules/app/t": template or "", "modules/p": ""},
+        {"modules/p": EDIT},
+        f"modules/p changed <- {reader} <- {UNIT}:2",
+        {"modules/q": ""},
+    )
 
 
 WAYS = {
@@ -82,6 +94,16 @@ WAYS = {
         {
             UNIT: 'inputs = { x = templatefile("../t", {}) }',
             "live/t": '${file("../b")}',
+            "live/b": "",
+        },
+        {"live/b": EDIT},
+        f"live/b changed <- live/t:1 <- {UNIT}:1",
+        {"b": ""},
+    ),
+    "a read of a template whose variables are unknown": Way(
+        {
+            UNIT: 'inputs = { x = templatefile("../t", dependency.a.outputs) }',
+            "live/t": '${id} ${file ("../b")}',
             "live/b": "",
         },
         {"live/b": EDIT},
@@ -177,6 +199,13 @@ WAYS = {
         f"modules/p.json changed <- modules/app/main.tf:2 <- {UNIT}:2",
         {"modules/q.json": ""},
     ),
+    "a read of a module's template": in_module(
+        'templatefile("t", var.x)', '%{ for a in list }${a}${file("../p")}%{ endfor }'
+    ),
+    "abspath in a module": in_module('file(abspath("../p"))'),
+    "core::file in a module": in_module('core::file("../p")'),
+    "a path in a module's list": in_module('["sh", "${path.module}/../p", var.x]'),
+    "a path in a module's command": in_module('"sh ${path.module}/../p now"'),
     "a linked file": Way(
         {UNIT: "", "live/app/common.tf": Link("../../lib/a.tf"), "lib/a.tf": "", "lib/b.tf": ""},
         {"lib/a.tf": EDIT},
@@ -313,6 +342,18 @@ def test_a_generated_unit_whose_source_is_deleted_is_affected_and_fails(repo, tg
         {UNIT: 'terraform { source = get_env("X_UNSET") }'},
         {UNIT: 'terraform {\n extra_arguments "v" { required_var_files = [run_cmd("x")] }\n}'},
         {UNIT: "", "live/app/main.tf": "locals { x = file(var.path) }"},
+        {UNIT: "", "live/app/main.tf": MODULE_TEMPLATE, "live/app/t": "${file(name)}"},
+        {
+            UNIT: "",
+            "live/app/main.tf": MODULE_TEMPLATE,
+            "live/app/t": '${templatefile("inner", {})}',
+            "live/app/inner": '${file("../b")}',
+        },
+        {
+            UNIT: "",
+            "live/app/main.tf": 'locals { x = templatestring(file("t"), var.x) }',
+            "live/app/t": '${file("../b")}',
+        },
         {UNIT: "", "live/app/main.tf": 'module "m" { source = var.source }'},
         {UNIT: "", "live/app/main.tf": 'module "m" {'},
     ],

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import shlex
 import sys
 from collections.abc import Callable
@@ -66,10 +65,6 @@ def _note_known_names(caller: Caller, names: list[str]) -> None:
         caller.touch("search", paths.parent(caller.config.directory), tuple(names))
     elif caller.function == "mark_glob_as_read":
         caller.touch("unknown", "")
-    elif caller.function == "templatefile" and names:
-        template = caller.read(caller.function, names[0])
-        if re.search(rb"\bfile\w*\(", template):  # it is not rendered, so its reads stay unseen
-            caller.touch("unknown", "")
 
 
 def _note_scripts(caller: Caller, words: list[str]) -> None:

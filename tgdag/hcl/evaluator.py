@@ -274,7 +274,7 @@ class _Evaluation:
         value = self.guarded(arguments[0], names)
         return value if isinstance(value, Unknown) else not isinstance(value, EvalError)
 
-    def render(self, name: str, text: str, variables: _Names) -> Value:
+    def render(self, name: str, text: str, variables: _Names | Unknown) -> Value:
         if self.templates:
             raise EvalError("calls templatefile from a template")
         source = Source(name, name, text)
@@ -283,6 +283,9 @@ class _Evaluation:
         except Fault as fault:
             error = source.error(fault)
             raise EvalError(f"renders {error.location}, where {error.message}") from None
+        if isinstance(variables, Unknown):
+            used = (each.name for each in nodes.walk(node) if isinstance(each, nodes.Variable))
+            variables = dict.fromkeys(used, variables)
         outer, self.locate = self.locate, lambda node: source.locate(node.start, node.end)
         self.templates += 1
         try:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from tgdag.diagnostics import Location
-from tgdag.hcl.values import Lazy, Value
+from tgdag.hcl.values import Lazy, Unknown, Value
 
 
 class Scope(Protocol):
@@ -21,8 +21,11 @@ class CallSite(NamedTuple):
     """Where a function is being called."""
 
     locate: Callable[[], Location]
-    render: Callable[[str, str, dict[str, Value]], Value]
-    """Evaluate the template file with this name and text, seeing only the given variables."""
+    render: Callable[[str, str, dict[str, Value] | Unknown], Value]
+    """Evaluate the template file with this name and text, seeing only the given variables.
+
+    If they are wholly unknown, so is each name that the template uses.
+    """
 
 
 class FileAccess(Protocol):

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from tgdag import paths
@@ -15,6 +16,8 @@ from tgdag.hcl.scope import CallSite
 from tgdag.hcl.values import Cause, EvalError, Lazy, Unknown, Value
 
 _Kind = Literal["content", "presence", "listing", "named", "unknown"]
+_FILE_CALL = re.compile(r"\b(?:file\w*|templatefile)\s*\(")
+_REST_OF_WORD = r"""[^\s"';&|()<>]*"""
 
 
 class ModuleRead(NamedTuple):
@@ -23,7 +26,7 @@ class ModuleRead(NamedTuple):
     kind: _Kind
     """`content`: the file at `path`, which may be missing. `presence`: only whether it exists.
     `listing`: the files below the directory `path` that `matches` accepts. `named`: an argument
-    is this file or directory, as with `source_dir = "${path.module}/../src"`, so a provider may
+    has this file or directory, as with `source_dir = "${path.module}/../src"`, so a provider may
     read it. `unknown`: a path that cannot be worked out; `path` is empty.
     """
     path: str
@@ -58,12 +61,18 @@ class ModuleScope:
 
     def call(self, name: str, arguments: list[Value], site: CallSite) -> Value:
         access = _Access(self._files, self._root or self._directory, site, self._reads)
+        name = name.removeprefix("core::")
+        first = arguments[0] if arguments else None
+        if name == "abspath" and isinstance(first, str):
+            return access.from_file(first)
+        if name == "templatestring" and isinstance(first, str):
+            access.note_unrendered(first)
         if name.startswith("file") or name == "templatefile":
             located = arguments[: 2 if name == "fileset" else 1]
             if unknown := next((part for part in located if isinstance(part, Unknown)), None):
                 access.note("unknown", "", name)
                 return unknown
-        return functions.call(name, arguments, site, access)
+        return functions.call(name, arguments, site._replace(render=access.render), access)
 
     def reads_of(self, attributes: Iterable[Attribute]) -> list[ModuleRead]:
         """What the local values and `attributes` read, in source order."""
@@ -71,15 +80,27 @@ class ModuleScope:
         places = tuple(paths.child(top, "") for top in (self._directory, self._root) if top)
         for attribute in attributes:
             if any(word in attribute.text for word in ("file", "path.", "local.")):
-                value = evaluate(attribute, self)
-                if isinstance(value, str) and value.startswith(places):
-                    path = paths.join(self._directory, value)
+                for written in _paths_in(evaluate(attribute, self), places):
+                    path = paths.join(self._directory, written)
                     self._reads.append(
                         ModuleRead("named", path, attribute.name, attribute.location)
                     )
         distinct = {read[:4]: read for read in self._reads if read.matches is None}
         listings = [read for read in self._reads if read.matches]
         return sorted([*distinct.values(), *listings], key=lambda read: (read.location, read.path))
+
+
+def _paths_in(value: Value, places: Sequence[str]) -> Iterator[str]:
+    """The strings in `value`, and the words of those, that begin with one of `places`."""
+    word = re.compile(f"(?:{'|'.join(map(re.escape, places))}){_REST_OF_WORD}")
+    pending = [value]
+    for item in pending:
+        if isinstance(item, list | dict):
+            pending += item.values() if isinstance(item, dict) else item
+        elif isinstance(item, str):
+            if word.match(item):
+                yield item
+            yield from word.findall(item)
 
 
 class Lookup(Lazy):
@@ -119,6 +140,17 @@ class _Access:
         path = "" if kind == "unknown" else self.from_file(path)
         self._reads.append(ModuleRead(kind, path, function, self._site.locate(), matches))
         return path
+
+    def note_unrendered(self, template: str) -> None:
+        if _FILE_CALL.search(template):
+            self.note("unknown", "", "templatefile")
+
+    def render(self, name: str, text: str, variables: dict[str, Value] | Unknown) -> Value:
+        try:
+            return self._site.render(name, text, variables)
+        except EvalError:  # such as a template in a template, which OpenTofu allows
+            self.note_unrendered(text)
+            raise
 
     def read(self, function: str, path: str) -> bytes:
         try:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import posixpath
+from contextlib import suppress
 
 from tgdag import paths
 from tgdag.hcl.conversions import to_set
 from tgdag.hcl.functions import Context
 from tgdag.hcl.functions.declaration import OBJECT, STRING, Misuse, function
 from tgdag.hcl.functions.text import BYTE_ORDER_MARK
-from tgdag.hcl.values import Unknown, Value
+from tgdag.hcl.values import EvalError, Unknown, Value
 
 
 def _cleaned(path: str) -> str:
@@ -71,6 +72,8 @@ def templatefile(context: Context, path: str, variables: dict[str, Value] | Unkn
     # First, so that the read is recorded even if nothing can be rendered.
     text = _read_text(context, path).removeprefix(BYTE_ORDER_MARK)
     if isinstance(variables, Unknown):
+        with suppress(EvalError):  # only so that the files that the template reads are noted
+            context.site.render(context.files.shown(path), text, variables)
         return variables
     if not all(name[:1] != "-" and name.replace("-", "_").isidentifier() for name in variables):
         raise Misuse("a variable whose name is not an identifier")
