@@ -5,15 +5,14 @@ Every unit has a local module. Each case first has to give the right number of u
 
 from __future__ import annotations
 
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from benchmarks.lint import add_modules
 from benchmarks.make_tree import SERVICES, write_tree
+from benchmarks.measure import TGDAG, measure
 
 RUNS = 3
 MOST_SECONDS_PER_THOUSAND, MOST_MEGABYTES = 3, 300
@@ -24,25 +23,9 @@ def git(top: Path, *arguments: str) -> None:
     subprocess.run(["git", *identity, *arguments], cwd=top, check=True, capture_output=True)
 
 
-def run_once(top: Path, arguments: list[str]) -> tuple[float, float, float, bytes]:
-    """Wall and CPU seconds, megabytes, and the output."""
-    began = time.perf_counter()
-    command = [sys.executable, "-m", "tgdag", *arguments]
-    with subprocess.Popen(
-        command, cwd=top, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-    ) as run:
-        assert run.stdout is not None
-        output = run.stdout.read()
-        _, status, usage = os.wait4(run.pid, 0)
-    if status:
-        sys.exit(f"tgdag {' '.join(arguments)} failed")
-    cpu = usage.ru_utime + usage.ru_stime
-    return time.perf_counter() - began, cpu, usage.ru_maxrss / 1024, output
-
-
-def measure(name: str, top: Path, arguments: list[str], listed: int | None) -> tuple[float, float]:
+def report(name: str, top: Path, arguments: list[str], listed: int | None) -> tuple[float, float]:
     """Prints the best of the runs, and returns its wall time and memory."""
-    wall, cpu, megabytes, output = min(run_once(top, arguments) for _ in range(RUNS))
+    wall, cpu, megabytes, output = min(measure([*TGDAG, *arguments], top) for _ in range(RUNS))
     if listed is not None and len(output.splitlines()) != listed:
         sys.exit(f"{name}: expected {listed} units, but got {len(output.splitlines())}")
     print(f"{name:34} {wall:5.2f} s ({cpu:5.2f} s CPU) {megabytes:4.0f} MB", flush=True)
@@ -56,16 +39,16 @@ def append(file: Path) -> None:
 def affected_cases(top: Path, units: int) -> list[tuple[float, float]]:
     users = len(range(0, units, SERVICES))
     append(top / "modules/svc-00/main.tf")
-    results = [measure("affected: one module", top, ["affected"], users)]
+    results = [report("affected: one module", top, ["affected"], users)]
     (top / "notes.md").unlink()
-    results.append(measure("affected: and a deleted file", top, ["affected"], users))
+    results.append(report("affected: and a deleted file", top, ["affected"], users))
     append(top / "root.hcl")
-    results.append(measure("affected: and the root include", top, ["affected"], units))
+    results.append(report("affected: and the root include", top, ["affected"], units))
     git(top, "switch", "-c", "topic")
     git(top, "commit", "-am", "change")
     git(top, "switch", "main")
     arguments = ["affected", "--head", "topic"]
-    return [*results, measure("affected: the same between commits", top, arguments, units)]
+    return [*results, report("affected: the same between commits", top, arguments, units)]
 
 
 def main(units: int) -> None:
@@ -80,7 +63,7 @@ def main(units: int) -> None:
         print(f"{units:,} units")
         wall, megabytes = map(max, zip(*affected_cases(top, units), strict=True))
         for system in ("github", "gitlab", "atlantis"):
-            measure(f"ci {system}", top, ["ci", system], None)
+            report(f"ci {system}", top, ["ci", system], None)
     scale = max(units / 1000, 1)
     if wall > MOST_SECONDS_PER_THOUSAND * scale or megabytes > MOST_MEGABYTES * scale:
         sys.exit(f"past {MOST_SECONDS_PER_THOUSAND} s or {MOST_MEGABYTES} MB per 1,000 units")

@@ -6,15 +6,12 @@ Whole processes, interleaved, the best of three. `list --dag` stands for loading
 from __future__ import annotations
 
 import json
-import os
 import random
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 from benchmarks.make_tree import write_tree
+from benchmarks.measure import TGDAG, measure
 
 ROUNDS = 3
 
@@ -31,10 +28,8 @@ def write_input(top: Path, units: int) -> list[str]:
 
 def timed(arguments: list[str]) -> tuple[float, float]:
     """Wall and CPU seconds."""
-    before, began = sum(os.times()[2:4]), time.perf_counter()
-    command = [sys.executable, "-m", "tgdag", *arguments]
-    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
-    return time.perf_counter() - began, sum(os.times()[2:4]) - before
+    run = measure([*TGDAG, *arguments], Path.cwd())
+    return run.seconds, run.cpu_seconds
 
 
 def main() -> None:

@@ -84,11 +84,11 @@ def as_one(group: list[Finding]) -> Finding:
     return replace(first, other_units=tuple(others))
 
 
-def suggest(word: str, known: Iterable[str]) -> str | None:
+def suggest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     """A "did you mean" for the nearest of `known`, if any is near."""
     from difflib import get_close_matches
 
-    matches = get_close_matches(word, list(known), n=1)
+    matches = get_close_matches(word, list(known), n=1, cutoff=cutoff)
     return f"did you mean {matches[0]}?" if matches else None
 
 

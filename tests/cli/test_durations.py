@@ -49,7 +49,7 @@ def test_a_unit_never_seen_takes_the_median_or_what_is_given(simulate):
 
 
 @pytest.mark.parametrize(
-    "data", [b"vpc,7", "vpc;7\r\n".encode("utf-16"), gzip.compress(b"vpc,7\n")]
+    "data", [b"vpc,7", "vpc;7\r\n".encode("utf-16"), gzip.compress(b"vpc,7\n", mtime=0)]
 )
 def test_a_table_on_stdin_however_it_was_saved(data, simulate):
     assert seconds(simulate({}, "--durations", "-", stdin=data))["vpc"] == 7

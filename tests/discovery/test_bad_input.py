@@ -100,3 +100,11 @@ def test_escape_codes_in_a_path_are_not_passed_on(tree, tgdag):
         result = tgdag(*command)
         assert "[2J" in result.stdout
         assert "\x1b" not in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("command", ["destory", "Destroy", "plan -destory"])
+def test_a_misspelt_destroy_does_not_run_forward(tree, tgdag, command):
+    tree({"a/terragrunt.hcl": ""})
+    result = tgdag("find", "--as", command)
+    assert (result.code, result.stdout) == (2, "")
+    assert "did you mean destroy?" in result.stderr

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from tgdag.diagnostics import InputError, Location
+from tgdag.diagnostics import InputError, Location, suggest
 from tgdag.hcl.values import Unknown, Value
 
 
@@ -16,9 +16,16 @@ class Command(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> Command:
+        """A command as a user typed it."""
         if not text.split():
             raise InputError("the command is empty", help="give one such as apply or destroy")
-        return cls(tuple(text.split()))
+        command = cls(tuple(text.split()))
+        for word in command.words:
+            # Any other word runs forward, so a slip here would turn the order round in silence.
+            bare = word.lstrip("-").partition("=")[0]
+            if bare != "destroy" and (help := suggest(bare.lower(), ["destroy"], cutoff=0.8)):
+                raise InputError(f"{word} is not a command or a flag of one", help=help)
+        return command
 
     @property
     def name(self) -> str:

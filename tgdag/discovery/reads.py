@@ -14,6 +14,7 @@ from tgdag.discovery.exposed import declares_dependencies
 from tgdag.discovery.model import Read
 from tgdag.hcl.outline import Attribute
 from tgdag.hcl.values import Unknown
+from tgdag.terraform.declarations import EXTENSIONS
 
 _Chain = tuple[Location, ...]
 
@@ -24,7 +25,7 @@ _PARSED_IN_DISCOVERY = {
 }
 _REPORTED = ("include", "sops_decrypt_file", "mark_as_read")
 _REPORTED_IF_THERE = ("read_terragrunt_config", "read_tfvars_file")
-_MODULE_SUFFIXES = (".tf", ".tf.json", ".tofu", ".tofu.json", ".hcl")
+_MODULE_SUFFIXES = (*EXTENSIONS, ".hcl")
 _READER = re.compile(r"file|find_in_parent_folders|mark_|read_|run_cmd|values")
 
 

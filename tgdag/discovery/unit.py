@@ -18,12 +18,12 @@ from tgdag.discovery.links import Link, Links
 from tgdag.discovery.model import Declaration, Dependency, Edge, Exclude, Include, Read
 from tgdag.discovery.walk import Kind
 from tgdag.hcl.values import Unknown
+from tgdag.terraform.declarations import EXTENSIONS
 
 if TYPE_CHECKING:
     from tgdag.discovery.tree import Tree
 
 _BEGINS_WITH_TEXT = re.compile(r'"[\w./]').match
-_TERRAFORM_SUFFIXES = (".tf", ".tf.json", ".tofu", ".tofu.json")
 
 
 class Summary(NamedTuple):
@@ -147,12 +147,12 @@ class Unit:
             return True
         for file, block in self.config.blocks("generate"):
             path = text(file.bind(block.body, "path"))
-            if isinstance(path, Unknown) or (path or "").endswith(_TERRAFORM_SUFFIXES):
+            if isinstance(path, Unknown) or (path or "").endswith(EXTENSIONS):
                 return True
         if self.config.attribute("remote_state", "generate"):
             return True
         names = self.tree.files.entries(self.directory)
-        return any(name.endswith(_TERRAFORM_SUFFIXES) for name in names)
+        return any(name.endswith(EXTENSIONS) for name in names)
 
     @cached_property
     def ordinary(self) -> bool:

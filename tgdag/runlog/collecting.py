@@ -195,7 +195,7 @@ class Collector:
             case "mocked":
                 trail.mocked.setdefault(said["dependency"], record)
             case "command":
-                self.part.command = Command.parse(said["words"])
+                self.part.command = Command(tuple(said["words"].split()))
 
     def _about_run(self, record: Record) -> bool:
         said = phrases.ABOUT_RUN.match(record.text)

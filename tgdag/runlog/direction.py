@@ -70,5 +70,5 @@ def _echoed_command(run: Evidence, verb: str | None) -> Command | None:
     """With different command lines in front of a run, there is no telling which began it."""
     lines = (line for line in run.echoed if phrases.ECHOED_ALL.search(line))
     found = {line[said.start("verb") :] for line in lines if (said := phrases.ECHO.search(line))}
-    command = Command.parse(found.pop()) if len(found) == 1 else None
+    command = Command(tuple(found.pop().split())) if len(found) == 1 else None
     return command if command and verb in (None, command.name) else None
