@@ -224,6 +224,28 @@ def test_files_can_come_on_stdin_with_no_repository(listing, tree, tgdag):
     assert done == (0, "café\ndb\n", "")
 
 
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["\ufeffdb/terragrunt.hcl\r", "café/terragrunt.hcl\r", "\r"],
+        ["db/terragrunt.hcl", '"caf\\303\\251/terragrunt.hcl"'],
+        ["db/terragrunt.hcl\ncafé/gone.tf"],
+        ["db/terragrunt.hcl café/gone.tf"],
+        ["db/terragrunt.hcl,café/terragrunt.hcl"],
+        ["db/gone dns", "café/gone, too"],
+    ],
+)
+def test_a_list_of_files_can_come_through_the_shell(arguments, repo, tgdag):
+    repo(CHAIN | units({"café": []}))
+    assert tgdag("affected", "--files", *arguments)[:2] == (0, "café\ndb\n")
+
+
+def test_a_namesake_in_the_current_directory_hides_no_file_that_git_names(repo, tgdag, monkeypatch):
+    reader = {"live/app/terragrunt.hcl": 'inputs = { x = file("../../env") }'}
+    monkeypatch.chdir(repo({"env": "", "live/env": "", **reader}).top / "live")
+    assert tgdag("affected", "--files", "-", stdin=b"env\n") == (0, "app\n", "")
+
+
 def test_files_and_git_do_not_mix(tree, tgdag):
     tree(CHAIN)
     assert tgdag("affected", "--files", "db", "--base", "main").code == 2

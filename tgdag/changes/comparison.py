@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from tgdag import paths
 from tgdag.changes import refs
+from tgdag.changes.file_list import names_in_lines
 from tgdag.changes.git import Repository
 from tgdag.changes.revision import Revision
 from tgdag.changes.snapshot import Snapshot
@@ -56,17 +58,37 @@ def compare(directory: str, comparison: Comparison) -> Changes:
 
 
 def named_changes(names: Iterable[str], bases: Sequence[str]) -> Changes:
-    """Each name starts at the first of `bases` that has it. One that none has counts as
-    deleted, from all of those that have the most of its directories."""
+    """Each name starts at the first of `bases` that has it, and also at the last, the top of the
+    repository, from which Git names files. One that none has counts as deleted, from all of those
+    that have the most of its directories."""
     files: dict[str, Status] = {}
-    for name in names:
-        places = [_located(paths.join(base, paths.slashed(name))) for base in bases]
+    for name in (each for given in names for each in _meant(given, bases)):
+        places = _places(name, bases)
         if found := next(filter(os.path.lexists, places), None):
             files[found] = "changed"
+            if os.path.isfile(places[-1]):
+                files[places[-1]] = "changed"
         else:
             missing = {p: sum(not os.path.isdir(d) for d in paths.ancestors(p)) for p in places}
             files |= {p: "deleted" for p in places if missing[p] == min(missing.values())}
     return Changes(dict(sorted(files.items())))
+
+
+def _meant(name: str, bases: Sequence[str]) -> list[str]:
+    """What is not there may be a whole list: in lines, or between spaces or commas."""
+    if any(map(os.path.lexists, _places(name, bases))):
+        return [name]
+    if (lines := names_in_lines(name)) != [name]:
+        return [each for line in lines for each in _meant(line, bases)]
+    words = re.findall(r"[^\s,]+", name)
+    there = [any(map(os.path.isfile, _places(word, bases))) for word in words]
+    if not any(there):
+        return [name]
+    return words if all(there) else [name, *words]
+
+
+def _places(name: str, bases: Sequence[str]) -> list[str]:
+    return [_located(paths.join(base, paths.slashed(name))) for base in bases]
 
 
 def _located(path: str) -> str:

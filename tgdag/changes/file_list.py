@@ -17,8 +17,13 @@ def parse_file_list(data: bytes) -> list[str]:
     text = data.decode(encoding, "surrogateescape" if encoding == "utf-8-sig" else "replace")
     if "\0" in text:
         return [name for name in text.split("\0") if name]
+    return names_in_lines(text)
+
+
+def names_in_lines(text: str) -> list[str]:
+    """Also for an argument: `$(cat list)` hands over line ends, quotes and a byte-order mark."""
     names: list[str] = []
-    for line in re.split(r"[\r\n]", text):
+    for line in re.split(r"[\r\n\ufeff]", text):
         names += line.split("\t")[1:] if _STATUS.match(line) else [line]
     return [_unquoted(name.strip()) for name in names if name.strip()]
 
