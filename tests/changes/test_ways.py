@@ -161,6 +161,29 @@ WAYS = {
     "optional_var_files": passing("extra_arguments", 'optional_var_files = ["../v"]', "live/v"),
     "-var-file=": passing("extra_arguments", 'arguments = ["-var-file=../v"]', "live/v"),
     "-var-file": passing("extra_arguments", 'arguments = ["-var-file", "../v"]', "live/v"),
+    "-var-file among unknowns": passing(
+        "extra_arguments",
+        'arguments = ["-var", run_cmd("a"), "-var-file=../v", "-lock-timeout=${run_cmd("b")}"]',
+        "live/v",
+    ),
+    "-var-file beside an unknown loop": passing(
+        "extra_arguments",
+        'arguments = concat(["-var-file", "../v"], [for v in run_cmd("a") : "-var=${v}"])',
+        "live/v",
+    ),
+    "TF_CLI_ARGS": passing(
+        "extra_arguments", """env_vars = { TF_CLI_ARGS_plan = "-var-file='../v w'" }""", "live/v w"
+    ),
+    "a read of a values file": Way(
+        {
+            UNIT: "inputs = { x = values.x }",
+            "live/app/terragrunt.values.hcl": 'x = file("../b")',
+            "live/b": "",
+        },
+        {"live/b": EDIT},
+        f"live/b changed <- live/app/terragrunt.values.hcl:1 <- {UNIT}:1",
+        {"b": ""},
+    ),
     "hook script": passing("before_hook", 'execute = ["sh", "-c", "../go.sh now"]', "live/go.sh"),
     "module": Way(
         {UNIT: SOURCE, "modules/app/main.tf": "", "modules/app2/main.tf": ""},
@@ -328,6 +351,12 @@ def test_a_generated_unit_follows_its_stacks_and_its_catalog_source(file, units,
     assert list(after(STACKS, change, "--working-dir", "live")) == units
 
 
+def test_a_unit_that_reads_generated_values_follows_their_stack(after):
+    reader = f'inputs = read_terragrunt_config("../{DB}/terragrunt.values.hcl")'
+    found = after({**STACKS, UNIT: reader}, {"live/size.txt": EDIT}, "--working-dir", "live")
+    assert set(found) == {DB, "app"}
+
+
 def test_a_generated_unit_whose_source_is_deleted_is_affected_and_fails(repo, tgdag):
     repo(STACKS).edit({"catalog/db/terragrunt.hcl": None})
     assert tgdag("affected", "--working-dir", "live")[:2] == (1, f"{DB}\n")
@@ -341,6 +370,9 @@ def test_a_generated_unit_whose_source_is_deleted_is_affected_and_fails(repo, tg
         {UNIT: 'inputs = { x = templatefile("t", run_cmd("x")) }', "live/app/t": "${file(name)}"},
         {UNIT: 'terraform { source = get_env("X_UNSET") }'},
         {UNIT: 'terraform {\n extra_arguments "v" { required_var_files = [run_cmd("x")] }\n}'},
+        passing("extra_arguments", 'arguments = ["-var", "a=1", run_cmd("x")]', "v").files,
+        passing("extra_arguments", 'arguments = concat(["-var=a=1"], run_cmd("x"))', "v").files,
+        passing("extra_arguments", 'arguments = ["-backend-config=${run_cmd("x")}"]', "v").files,
         {UNIT: "", "live/app/main.tf": "locals { x = file(var.path) }"},
         {UNIT: "", "live/app/main.tf": MODULE_TEMPLATE, "live/app/t": "${file(name)}"},
         {

@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from tgdag import paths
-from tgdag.diagnostics import Location
+from tgdag.diagnostics import InputError, Location
 from tgdag.discovery.config_file import Bound
 from tgdag.discovery.model import Read
 from tgdag.discovery.unit import Unit
+from tgdag.hcl import nodes
 from tgdag.hcl.values import Unknown, Value
 
 VAR_FILE = "var file"
 
 _Kind = Literal["content", "presence"]
 _FILE_FLAG = re.compile(r"--?(var-file|backend-config)(?:=(.*))?", re.DOTALL)
+_NO_FILE = re.compile(r"(?!--?(?:var-file=|backend-config=[^=]*$))[^=]*=")
+_CLI_ARGS = "TF_CLI_ARGS"
+_QUOTED_WORD = re.compile(r"""(?:[^\s"']|"[^"]*"|'[^']*')+""")
 _SHELL_WORD = re.compile(r"""[^\s"';&|()<>=]+""")
 
 
@@ -30,7 +34,9 @@ def argument_reads(unit: Unit) -> Iterator[Read]:
                 elif name == "optional_var_files":
                     yield from _reads(unit, bound, f"optional {VAR_FILE}", _elements(bound))
                 elif name == "arguments":
-                    yield from _reads(unit, bound, "argument", list(_flagged_files(bound)))
+                    yield from _reads(unit, bound, "argument", _flagged_files(_arguments(bound)))
+                elif name == "env_vars":
+                    yield from _reads(unit, bound, "argument", _flagged_files(_cli_args(bound)))
                 elif name == "execute":
                     yield from _scripts(unit, bound, file.bind(block.body, "working_dir"))
 
@@ -46,13 +52,58 @@ def _elements(bound: Bound) -> list[Value]:
     return value if isinstance(value, list) else [value]
 
 
-def _flagged_files(arguments: Bound) -> Iterator[Value]:
-    words = iter(_elements(arguments))
-    # An unknown `-var=${...}` names no file; an unknown list or local value might.
-    doubtful = "-var-file" in arguments.attribute.text or "-var" not in arguments.attribute.text
+def _arguments(arguments: Bound) -> list[Value]:
+    """An unknown word whose start tells what it is, as in `-var=${...}`, is cut to that start."""
+    words = _elements(arguments)
+    if not any(isinstance(word, Unknown) for word in words):
+        return words
+    try:
+        written = _written_words(arguments.attribute.expression)
+    except InputError:
+        return words
+    if len(written) == len(words):
+        pairs = zip(words, written, strict=True)
+        return [(isinstance(word, Unknown) and _start(node)) or word for word, node in pairs]
+    if all(_start(node) or isinstance(node, nodes.Literal) for node in written):
+        return [node.value for node in written if isinstance(node, nodes.Literal)]
+    return words
+
+
+def _written_words(node: nodes.Node) -> list[nodes.Node]:
+    if isinstance(node, nodes.Call) and node.name == "concat":
+        return [word for part in node.arguments for word in _written_words(part)]
+    if isinstance(node, nodes.For):
+        return [node.value]
+    return list(node.items) if isinstance(node, nodes.Tuple) else [node]
+
+
+def _start(node: nodes.Node) -> str | None:
+    first = node.parts[0] if isinstance(node, nodes.Template) and node.parts else None
+    if not (isinstance(first, nodes.Literal) and isinstance(first.value, str)):
+        return None
+    return first.value if _NO_FILE.match(first.value) else None
+
+
+def _cli_args(variables: Bound) -> list[Value]:
+    """The tool takes further arguments from `TF_CLI_ARGS` and `TF_CLI_ARGS_plan`."""
+    value = variables.value
+    if not isinstance(value, dict):
+        return [value] if _CLI_ARGS in variables.attribute.text else []
+    words: list[Value] = []
+    for name, line in value.items():
+        if name.startswith(_CLI_ARGS):
+            quoted = _QUOTED_WORD.findall(line) if isinstance(line, str) else None
+            words += [line] if quoted is None else [re.sub("[\"']", "", word) for word in quoted]
+    return words
+
+
+def _flagged_files(arguments: Iterable[Value]) -> Iterator[Value]:
+    words = iter(arguments)
     for word in words:
-        if isinstance(word, Unknown) and doubtful:
+        if isinstance(word, Unknown):
             yield word
+        elif word in ("-var", "--var"):
+            next(words, None)
         elif isinstance(word, str) and (flag := _FILE_FLAG.fullmatch(word)):
             value = next(words, None) if flag[2] is None else flag[2]
             if flag[1] == "var-file" or not (isinstance(value, str) and "=" in value):
@@ -64,7 +115,7 @@ def _bases(unit: Unit) -> list[str]:
     return list(dict.fromkeys([unit.directory, unit.module_directory or unit.directory]))
 
 
-def _reads(unit: Unit, bound: Bound, function: str, names: list[Value]) -> Iterator[Read]:
+def _reads(unit: Unit, bound: Bound, function: str, names: Iterable[Value]) -> Iterator[Read]:
     for name in names:
         if isinstance(name, Unknown):
             yield Read("unknown", "", function, chain_of(bound))

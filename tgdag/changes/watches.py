@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from typing import Literal, NamedTuple
 
@@ -12,7 +12,7 @@ from tgdag.changes.arguments import argument_reads, chain_of
 from tgdag.diagnostics import InputError, Location
 from tgdag.discovery.config import Config
 from tgdag.discovery.config_file import Bound, text
-from tgdag.discovery.context import SKIPPED_DIRECTORIES, UNIT_FILE
+from tgdag.discovery.context import SKIPPED_DIRECTORIES, UNIT_FILE, VALUES_FILE
 from tgdag.discovery.model import Read
 from tgdag.discovery.reads import all_reads, may_read
 from tgdag.discovery.sources import local_source
@@ -74,16 +74,27 @@ class Watcher:
         members = generated_by(self._tree.context, unit.directory)
         blocks = tuple(member.block.location for member in members)
         yield Watch("directory", unit.directory, "unit", blocks)
+        yield from self._of_members(members)
+        if unit.directory not in self._tree.unknown_contents:
+            reads = (*unit.reads, *argument_reads(unit))
+            own = (*_of_reads(reads), *self._of_source(unit), *_unreadable(unit.config))
+            yield from (watch.through(blocks) for watch in (*own, *self._of_values(unit.reads)))
+        elif members and (wanted := self._missing_source(members[0])):
+            yield Watch("content", wanted, "source", blocks)
+
+    def _of_members(self, members: Sequence[Member]) -> Iterator[Watch]:
+        blocks = tuple(member.block.location for member in members)
         for depth, member in enumerate(members):
             config = member.file.config
             yield Watch("content", config.own.path, "stack", blocks[depth:])
             yield from (watch.through(blocks[depth:]) for watch in self._of_stack(config))
-        if unit.directory not in self._tree.unknown_contents:
-            reads = (*unit.reads, *argument_reads(unit))
-            own = (*_of_reads(reads), *self._of_source(unit), *_unreadable(unit.config))
-            yield from (watch.through(blocks) for watch in own)
-        elif members and (wanted := self._missing_source(members[0])):
-            yield Watch("content", wanted, "source", blocks)
+
+    def _of_values(self, reads: Iterable[Read]) -> Iterator[Watch]:
+        """A generated values file changes with the stacks that write it."""
+        for read in reads:
+            if paths.name(read.path) == VALUES_FILE:
+                members = generated_by(self._tree.context, paths.parent(read.path))
+                yield from (watch.through(read.chain) for watch in self._of_members(members))
 
     def _missing_source(self, member: Member) -> str | None:
         source = text(member.file.bind(member.block.body, "source"))

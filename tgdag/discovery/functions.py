@@ -211,6 +211,7 @@ def read_terragrunt_config(caller: Caller, written: str, *default: Value) -> Val
             raise EvalError(f"reads {files.shown(path)}, which does not exist")
         return default[0]
     if (values := generated_values(caller.context, path)) is not None:
+        caller.touch("content", path)
         return values
     config = caller.config.read(path)
     caller.touch("config", path, config)

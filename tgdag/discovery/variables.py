@@ -125,13 +125,15 @@ def _values(file: ConfigFile) -> Value | Lazy:
     path = paths.child(file.directory, VALUES_FILE)
     if (generated := generated_values(context, path)) is not None:
         return generated
-    file.touch(("content", path, "values", None, None))
     if context.files.kind(path) is None:
+        file.touch(("content", path, "values", None, None))
         raise EvalError(
             f"uses values, but there is no {VALUES_FILE} beside this file",
             "if this is a template for stacks, leave it out with --filter or .terragrunt-excludes",
         )
-    values = file.config.read(path).own
+    config = file.config.read(path)
+    file.touch(("config", path, "values", None, config))
+    values = config.own
     if errors := values.body.errors:
         return unusable(errors[0], values.body.source.locate(0, 0))
     return Attributes(values, [values.body], "values")
