@@ -74,9 +74,7 @@ def main() -> int:
             write_tree(100_000, top := Path(scratch, "huge"))
             (runs,) = interleaved(3, top, (*TGDAG, *FIND))
             growth = median(runs) / seconds
-            print(
-                f"100,000 units: {median(runs):.1f} s, {growth:.1f} times 10,000 (goal {MOST_GROWTH})"
-            )
+            print(f"100,000 units: {median(runs):.1f} s, {growth:.1f}x 10,000 (goal {MOST_GROWTH})")
             met.append(growth <= MOST_GROWTH)
     return 0 if all(met) else 1
 
