@@ -59,6 +59,19 @@ def test_edits_that_git_is_told_to_overlook_and_new_modes_count(repo, tgdag):
     assert tgdag("affected").stdout.split() == ["a", "b", "c"]
 
 
+def test_what_a_sparse_checkout_leaves_out_is_read_and_is_not_deleted(repo, tgdag):
+    modules = {"m/a/main.tf": 'module "b" { source = "../b" }', "m/b/main.tf": ""}
+    made = repo(FILES | modules | {"a/terragrunt.hcl": 'terraform { source = "../m//a" }'})
+    made.branch("topic", {"m/b/main.tf": EDIT, "b/new.tf": "", "c/terragrunt.hcl": None})
+    made.git("sparse-checkout", "set", "a")
+    found = tgdag("affected", "--format", "json").json
+    assert [unit["reasons"] for unit in found["units"]] == [
+        ["m/b/main.tf changed <- m/a/main.tf:1 <- a/terragrunt.hcl:1"],
+        ["b/new.tf added"],
+    ]
+    assert found["removed"] == ["c"]
+
+
 def test_unusual_file_names_are_compared(repo, tgdag):
     names = ['a/"q"', "b/new\nline", "c/caf\udce9", "d/-é\\"]
     repo(FILES | dict.fromkeys(names, "")).edit(dict.fromkeys(names, EDIT))

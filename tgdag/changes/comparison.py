@@ -44,17 +44,20 @@ def compare(directory: str, comparison: Comparison) -> Changes:
     old = Snapshot(repository, fork)
     local = old.local_differences()
     if comparison.head is None:
-        changed, after = local, None
-        present = set(filter(os.path.lexists, changed))
+        changed, after = local, Revision(old.root, old.left_out, ()) if old.left_out else None
+        present = {path for path in changed if os.path.lexists(path) or path in old.left_out}
     else:
         new = Snapshot(repository, refs.commit_of(repository, comparison.head))
-        changed, after = old.differences(new), Revision(new, new.local_differences())
+        changed, after = (
+            old.differences(new),
+            Revision(new.root, new.blobs, new.local_differences()),
+        )
         present = changed & new.blobs.keys()
     files: dict[str, Status] = {
         path: "deleted" if path not in present else "changed" if path in old.blobs else "added"
         for path in sorted(changed)
     }
-    return Changes(files, Revision(old, local), after, base, fork)
+    return Changes(files, Revision(old.root, old.blobs, local), after, base, fork)
 
 
 def named_changes(names: Iterable[str], bases: Sequence[str]) -> Changes:

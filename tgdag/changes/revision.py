@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import errno
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from tgdag import paths
-from tgdag.changes.snapshot import LINK, SUBMODULE, Snapshot, link_target
+from tgdag.changes.snapshot import LINK, SUBMODULE, Blob, link_target
 from tgdag.files import Disk, Entry, Kind
 
 _MOST_LINKS = 40
@@ -17,11 +17,11 @@ _ENTRIES: dict[str, Entry] = {LINK: "link", SUBMODULE: "dir"}
 class Revision(Disk):
     """As after a checkout, ignored files and all that lies outside the repository stay as they are.
 
-    `different` holds the paths at which the working tree differs from the snapshot.
+    `different` holds the paths at which the working tree differs from `blobs`.
     """
 
-    def __init__(self, snapshot: Snapshot, different: Collection[str]) -> None:
-        self._blobs = snapshot.blobs
+    def __init__(self, root: str, blobs: Mapping[str, Blob], different: Collection[str]) -> None:
+        self._blobs = blobs
         self._different = different
         self._folders: dict[str, dict[str, Entry]] = {}
         for path, blob in self._blobs.items():
@@ -31,7 +31,7 @@ class Revision(Disk):
             for path in different
             for above in paths.ancestors(path)
             if above not in self._blobs and above not in self._folders
-            if above != snapshot.root and paths.is_within(above, snapshot.root)
+            if above != root and paths.is_within(above, root)
         }
         self._resolved: dict[str, str] = {}
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import stat
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from tgdag import paths
@@ -53,7 +54,7 @@ class Snapshot:
     def local_differences(self) -> set[str]:
         """The paths at which the working tree differs: committed, staged, edited or untracked."""
         # Git's lists go by the index and by time stamps, so the content has the last word.
-        doubtful = {*self._untracked(), *self._unwatched()}
+        doubtful = {*self._untracked(), *self._unwatched}
         found: set[str] = set()
         for path, old_mode, new_mode in self._touched():
             (found if {old_mode, new_mode} == {FILE, PROGRAM} else doubtful).add(path)
@@ -79,18 +80,31 @@ class Snapshot:
         listed = self._repository.records("ls-files", "-zo", "--exclude-standard", *skipped)
         return map(self._path, listed)
 
-    def _unwatched(self) -> Iterator[str]:
-        """Files marked assume-unchanged or skip-worktree, whose edits Git does not look for."""
-        for record in self._repository.records("ls-files", "-zv"):
-            tag, name = record[0], record[2:]
-            if tag == "h" or (tag in "Ss" and os.path.lexists(self._path(name))):
-                yield self._path(name)
+    @cached_property
+    def _unwatched(self) -> dict[str, tuple[str, Blob]]:
+        """Files marked assume-unchanged (h) or skip-worktree (S, s): Git looks for no edits."""
+        found = {}
+        for record in self._repository.records("ls-files", "-zv", "--stage"):
+            if record[0] in "hSs":
+                about, _, name = record.partition("\t")
+                tag, mode, blob, _ = about.split()
+                found[self._path(name)] = tag, Blob(mode, blob, self._repository)
+        return found
+
+    @cached_property
+    def left_out(self) -> dict[str, Blob]:
+        """The files of the working tree that a sparse checkout does not put on the disk."""
+        skipped = ((path, blob) for path, (tag, blob) in self._unwatched.items() if tag != "h")
+        return {path: blob for path, blob in skipped if not os.path.lexists(path)}
 
     def _really_different(self, doubtful: Iterable[str]) -> set[str]:
         found, files = set(), []
         for path in doubtful:
             blob, mode = self.blobs.get(path), _mode_on_disk(path)
-            if blob is None:
+            if path in self.left_out:
+                if blob != self.left_out[path]:
+                    found.add(path)
+            elif blob is None:
                 if mode is not None:
                     found.add(path)
             elif blob.mode in (FILE, PROGRAM) and mode == FILE:
