@@ -246,6 +246,13 @@ def test_a_namesake_in_the_current_directory_hides_no_file_that_git_names(repo, 
     assert tgdag("affected", "--files", "-", stdin=b"env\n") == (0, "app\n", "")
 
 
+def test_a_deleted_directory_that_is_named_whole_removes_its_units(repo, tgdag):
+    repo(CHAIN).edit(without("db"))
+    done = tgdag("affected", "--files", "db", "--dependents", "--format", "json")
+    assert [unit["path"] for unit in done.json["units"]] == ["app", "cdn"]
+    assert (done.json["removed"], rules(done)) == (["db"], [("removed-dependency", "error")])
+
+
 def test_files_and_git_do_not_mix(tree, tgdag):
     tree(CHAIN)
     assert tgdag("affected", "--files", "db", "--base", "main").code == 2
@@ -268,6 +275,12 @@ def test_a_git_range_in_a_filter_compares_commits(flags, listed, repo, tgdag):
     made.branch("topic", {"data": EDIT})
     made.edit(touching("dns"))
     assert tgdag("find", *flags)[:2] == (0, "".join(f"{unit}\n" for unit in listed.split()))
+
+
+def test_a_git_range_reaches_the_dependents_of_a_unit_outside_the_tree(repo, tgdag):
+    app = {"live/app/terragrunt.hcl": 'dependencies { paths = ["../../vpc"] }'}
+    repo(units({"vpc": [], "live/dns": []}) | app).branch("topic", touching("vpc"))
+    assert tgdag("find", "--working-dir", "live", "--filter", "...[main]").stdout == "app\n"
 
 
 def test_a_git_range_warns_of_the_units_that_it_cannot_select(repo, tgdag):

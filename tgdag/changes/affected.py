@@ -61,7 +61,7 @@ def impact_of(changes: Changes, after: Tree, others: Iterable[Unit] = ()) -> Imp
         for path in (units.keys() & before.units.keys()) - affected.keys():
             before.units[path].summary = units[path].summary  # it would parse the same
     earlier = _units(before, filter(None, map(before.unit_at, units))) if before else {}
-    gone = _gone(changes, before, after)
+    gone = _gone(changes, before, after, units.values())
     units = {path: unit for path, unit in units.items() if path not in gone}
     for unit in units.values():
         findings += breakage.removed_dependencies(unit, gone)
@@ -135,12 +135,15 @@ def _doubts(unit: str, reasons: Iterable[Reason]) -> Iterator[Finding]:
             )
 
 
-def _gone(changes: Changes, before: Tree | None, after: Tree) -> set[str]:
+def _gone(changes: Changes, before: Tree | None, after: Tree, units: Iterable[Unit]) -> set[str]:
     """The units and stacks that are no more. A stack that cannot be read may still have its own."""
     if before is None:
-        deleted = (path for path, status in changes.files.items() if status == "deleted")
+        deleted = {path for path, status in changes.files.items() if status == "deleted"}
         inside = (path for path in deleted if paths.is_within(path, after.root))
         directories = [paths.parent(path) for path in inside if paths.name(path) == UNIT_FILE]
+        # Of a directory that was named whole, only the edges that led into it tell of its units.
+        targets = {paths.join(after.root, path) for unit in units for path in unit.dependencies}
+        directories += [path for path in targets if not deleted.isdisjoint(paths.ancestors(path))]
     else:
         directories = [unit.directory for unit in with_dependencies(before, before.units.values())]
     unsure = {gap.directory for gap in after.gaps if gap.finding.severity == "error"}

@@ -31,6 +31,7 @@ class Selection:
         """Why units may be missing: what could not be worked out of those that were weighed."""
         self.traversed = False
         self._resolver = resolver
+        self._ranges: dict[GitRange, _Units] = {}
         self._dependents_by_depth: dict[int, dict[Unit, list[Unit]]] = {}
         self._exclusions = list(filter(_only_excludes, queries))
         self._inclusions = [query for query in queries if not _only_excludes(query)]
@@ -83,21 +84,28 @@ class Selection:
             matched = self._term(term.term, units)
             return {unit: None for unit in units if unit not in matched}
         if isinstance(term, GitRange):
-            listed, warnings = self._resolver(self.tree, term.base, term.head)
-            self.doubts += warnings
-            changed = set(listed)
-            return {unit: None for unit in units if unit.path in changed}
+            changed = self._in_range(term)
+            return {unit: None for unit in units if unit in changed}
         self.traversed = True
         targets = self._term(term.target, units)
         found = dict(targets) if term.with_target else {}
         if term.dependencies is not None:
             found |= _spread(targets, self._dependencies, term.dependencies)
+        if isinstance(term.target, GitRange):  # a change outside the tree has dependents in it
+            targets |= {unit: None for unit in self._in_range(term.target) if unit.external}
         if term.dependents is not None and targets:
             if term.dependents not in self._dependents_by_depth:
                 self._dependents_by_depth[term.dependents] = self._dependents(term.dependents)
             dependents = self._dependents_by_depth[term.dependents]
             found |= _spread(targets, lambda unit: dependents.get(unit, ()), term.dependents)
         return found
+
+    def _in_range(self, term: GitRange) -> _Units:
+        if term not in self._ranges:
+            listed, warnings = self._resolver(self.tree, term.base, term.head)
+            self.doubts += warnings
+            self._ranges[term] = dict.fromkeys(filter(None, map(self.tree.unit_at, listed)))
+        return self._ranges[term]
 
     def _matches(self, term: Match, unit: Unit) -> bool:
         if term.key == "path":
