@@ -185,6 +185,13 @@ def test_unusable_job_settings_are_exit_2(text, message, tree, tgdag):
     assert (done.code, done.stdout, message in done.stderr) == (2, "", True)
 
 
+def test_an_empty_filters_file_selects_everything_and_says_so(tree, tgdag):
+    tree({**CHAIN, "affected.txt": ""})
+    found = tgdag("ci", "gitlab", "--filters-file", "affected.txt", "--format", "json").json
+    assert found["jobs"] == tgdag("ci", "gitlab", "--format", "json").json["jobs"]
+    assert [finding["rule"] for finding in found["findings"]] == ["empty-filters"]
+
+
 def test_a_missing_filters_file_does_not_select_everything(tree, tgdag):
     tree(CHAIN)
     assert tgdag("ci", "gitlab", "--filters-file", "affected.txt")[:2] == (2, "")

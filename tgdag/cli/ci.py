@@ -112,13 +112,11 @@ def ci(
     if check and output:
         raise InputError("--check writes nothing, so it cannot go with --output")
     command = Command.parse(as_)
-    if tree.filters_file and not os.path.exists(os.path.join(tree.working_dir, tree.filters_file)):
-        message = "there is no such filters file, and without it every unit would run"
-        raise InputError(message, Location(tree.filters_file), help="it starts at --working-dir")
+    findings = _check_filters_file(tree.working_dir, tree.filters_file) if tree.filters_file else []
     graph = load_graph(tree, command, for_run=True)
     work = plan_work(graph, command)
     sources = read_durations(durations, graph, str(command))
-    findings = [*work.findings, *check_sources(sources, graph.reachable.units, str(command))]
+    findings += [*work.findings, *check_sources(sources, graph.reachable.units, str(command))]
     request = Request(
         tree=tree,
         graph=graph,
@@ -155,6 +153,18 @@ def _check_options(system: str, workflow: bool, flags: list[str]) -> None:
     for flag in flags:
         if modes.isdisjoint(_ONLY_FOR[flag]):
             raise InputError(f"{flag} is only for tgdag ci {' or '.join(_ONLY_FOR[flag])}")
+
+
+def _check_filters_file(working_dir: str, name: str) -> list[Finding]:
+    path = os.path.join(working_dir, name)
+    if not os.path.exists(path):
+        message = "there is no such filters file, and without it every unit would run"
+        raise InputError(message, Location(name), help="it starts at --working-dir")
+    if not os.path.isfile(path) or os.path.getsize(path):
+        return []
+    message = "this filters file is empty, so it leaves no unit out"
+    advice = "write it with tgdag affected --format filters, which can select nothing"
+    return [Finding("empty-filters", "warning", message, Location(name), help=advice)]
 
 
 def _top(tree: Tree, given: str | None) -> str:
