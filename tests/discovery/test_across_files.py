@@ -27,3 +27,10 @@ def test_skip_is_inherited_only_by_later_releases(tree, release, skipped):
     tree({"terragrunt.hcl": "skip = true\n", "app/terragrunt.hcl": include("../terragrunt.hcl")})
     units = api.load(terragrunt_version=release).units
     assert (units["."].skip, units["app"].skip) == (True, skipped)
+
+
+def test_experiment_mode_turns_on_every_experiment(tree, tgdag):
+    tree({"a/terragrunt.hcl": "", "a/terragrunt.autoinclude.hcl": dependency("b", '"../b"')})
+    old = (*FIND, "--terragrunt-version", "1.0.6")
+    assert edges(tgdag(*old)) == {"a": []}
+    assert edges(tgdag(*old, "--experiment-mode")) == {"a": ["b"]}

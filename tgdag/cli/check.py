@@ -8,7 +8,7 @@ import typer
 from tgdag import paths
 from tgdag.cli import console
 from tgdag.cli.loading import load_graph
-from tgdag.cli.options import TreeOptions, reads_tree
+from tgdag.cli.options import TreeOptions, parallelism_option, reads_tree
 from tgdag.cli.run_report import Html, report_check
 from tgdag.discovery.tree import Tree
 from tgdag.render.check import render_check
@@ -42,14 +42,7 @@ def check_command(
         ),
     ] = None,
     parallelism: Annotated[
-        int | None,
-        typer.Option(
-            "--parallelism",
-            metavar="N",
-            envvar="TG_PARALLELISM",
-            show_envvar=False,
-            help="The run's parallelism: more units at once is an error.",
-        ),
+        int | None, parallelism_option("The run's parallelism: more units at once is an error.")
     ] = None,
     one_run: Annotated[
         bool, typer.Option("--one-run", help="Judge the logs of separate CI jobs as one run.")

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 
+from tgdag.discovery.releases import EXPERIMENTS
+
 # Terragrunt's own, which scripts pass along and which change none of tgdag's answers.
 _IGNORED_SWITCHES = frozenset(
     {
@@ -69,6 +71,8 @@ def take_global_flags(arguments: Sequence[str]) -> tuple[list[str], bool]:
             debug = True
         elif word == "--no-color":
             os.environ["NO_COLOR"] = "1"
+        elif word == "--experiment-mode":
+            moved += [f"--experiment={name}" for name in EXPERIMENTS]
         elif flag in _IGNORED_OPTIONS:
             if not equals:
                 next(words, None)

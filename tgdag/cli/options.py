@@ -33,6 +33,11 @@ def _option(flag: str, metavar: str | None, help: str, *aliases: str, **extra: A
     return typer.Option(flag, *aliases, metavar=metavar, help=help, show_envvar=False, **extra)
 
 
+def parallelism_option(help: str) -> Any:
+    """The `--parallelism` of a Terragrunt run."""
+    return _option("--parallelism", "N", help)
+
+
 def _legacy(flag: str, *aliases: str) -> Any:
     return _option(flag, None, "", *aliases, hidden=True, envvar=None)
 

@@ -7,7 +7,7 @@ import typer
 from tgdag.cli import console
 from tgdag.cli.durations import DefaultDuration, DurationsOption, Seed, read_durations
 from tgdag.cli.loading import load_graph
-from tgdag.cli.options import As, TreeOptions, reads_tree
+from tgdag.cli.options import As, TreeOptions, parallelism_option, reads_tree
 from tgdag.cli.run_report import Html, report_simulation
 from tgdag.render.json import render_json
 from tgdag.render.simulation import render_simulation
@@ -28,14 +28,7 @@ def _switch(flag: str, help: str) -> object:
 def simulate_command(
     tree: TreeOptions,
     parallelism: Annotated[
-        int | None,
-        typer.Option(
-            "--parallelism",
-            metavar="N",
-            envvar="TG_PARALLELISM",
-            show_envvar=False,
-            help="The most units at once. Default: no limit.",
-        ),
+        int | None, parallelism_option("The most units at once. Default: no limit.")
     ] = None,
     command: As = "apply",
     durations: DurationsOption = None,

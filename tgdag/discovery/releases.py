@@ -8,6 +8,9 @@ from typing import NamedTuple
 from tgdag import limits, paths, textio
 from tgdag.diagnostics import InputError
 
+EXPERIMENTS = ("mark-many-as-read", "runner-pool", "stack-dependencies", "symlinks")
+"""Those that change one of tgdag's answers."""
+
 
 class Release(NamedTuple):
     version: tuple[int, int, int] = (1, 1, 999)

@@ -133,7 +133,7 @@ class Roots:
     def _likeness(self, directory: str) -> int:
         """How many last parts of its path `directory` shares with the tree's."""
         ours, theirs = self._top.split("/")[::-1], directory.split("/")[::-1]
-        return len(posixpath.commonprefix([ours, theirs]))
+        return _shared_parts(ours, theirs)
 
     def _external(self, path: str) -> str:
         """A report gives a unit outside the run's directory by its absolute path alone."""
@@ -186,10 +186,16 @@ def _leaders(votes: Counter[str]) -> list[str]:
     return sorted(head for head, count in votes.items() if count == most)
 
 
+def _shared_parts(first: list[str], second: list[str]) -> int:
+    """How many leading parts are the same."""
+    differing = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(differing, min(len(first), len(second)))
+
+
 def _relative(path: str, base: str) -> str:
     """By the text alone: these paths may be another machine's."""
     parts, base_parts = path.split("/"), base.split("/")
-    shared = len(posixpath.commonprefix([parts, base_parts]))
+    shared = _shared_parts(parts, base_parts)
     return "/".join([".."] * (len(base_parts) - shared) + parts[shared:]) or "."
 
 
