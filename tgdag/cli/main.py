@@ -108,6 +108,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         console.say(f"tgdag: internal error: {type(error).__name__}: {error}")
         console.say("Please report it to tgdag's maintainers, with what --debug prints.")
         return _INTERNAL_ERROR
+    finally:
+        if arguments is None:  # the process is ending: spare it one last search for garbage
+            gc.freeze()
 
 
 def _run(words: list[str]) -> int:

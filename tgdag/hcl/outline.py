@@ -32,6 +32,7 @@ _SKIP_GAP = re.compile(_GAP).match
 _LABELS = re.compile(rf"{BLOCK_COMMENT}|({_LABEL})").findall
 _NEXT_ITEM = re.compile(r"\n(?=[^\W\d])").search
 _MOST_FAULTS = 5
+_LONGEST_REMEMBERED = 2000
 
 # Name, labels (None for an attribute), where the name starts, and the span of the content.
 _Item = tuple[str, tuple[str, ...] | None, int, int, int]
@@ -194,7 +195,7 @@ def _items(text: str) -> tuple[list[_Item], list[Fault]]:
                 items.append((head[1], None, head.start(1), start, position))
             else:
                 labels = _labels(head)
-                position = group_end(text, start - 1)
+                position = _block_end(text, start - 1)
                 items.append((head[1], labels, head.start(1), start, position - 1))
         except Fault as fault:
             faults.append(fault.with_traceback(None))
@@ -203,6 +204,22 @@ def _items(text: str) -> tuple[list[_Item], list[Fault]]:
                 break
             position = resume.end()
     return items, faults
+
+
+def _block_end(text: str, start: int) -> int:
+    """A block usually ends at the next `}` that begins a line, and has been scanned before."""
+    guess = text.find("\n}", start, start + _LONGEST_REMEMBERED) + 2
+    if guess > start + 1 and _is_one_group(text[start:guess]):
+        return guess
+    return group_end(text, start)
+
+
+@lru_cache(maxsize=4096)
+def _is_one_group(text: str) -> bool:
+    try:
+        return group_end(text, 0) == len(text)
+    except Fault:
+        return False
 
 
 def _labels(head: re.Match[str]) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ repeat.call("repeat", ["a", "3"], site)
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from tgdag import limits
@@ -82,21 +82,31 @@ class Function(NamedTuple):
     def call(self, name: str, arguments: list[Value], context: object = None) -> Any:
         """The result, or the first unknown among the arguments that the function cannot take."""
         self._check_count(name, len(arguments))
+        converted = self._converted(name, arguments)
+        if isinstance(converted, Unknown):
+            return converted
+        try:
+            result = self.body(context, *converted) if self.contextual else self.body(*converted)
+        except Misuse as error:
+            raise EvalError(f"calls {name} with {error}", error.help) from None
+        return _within_limits(result)
+
+    def _converted(self, name: str, arguments: list[Value]) -> Sequence[object] | Unknown:
+        # Most calls in a tree give one path or name to a function that takes one.
+        if len(arguments) == 1 and type(arguments[0]) is str and self.parameters[:1] == (STRING,):
+            return arguments
         extra = (self.rest,) * (len(arguments) - len(self.parameters)) if self.rest else ()
         pairs = list(zip(self.parameters + extra, arguments, strict=False))
         if unknown := _blocking_unknown(pairs):
             return unknown
-        converted: list[object] = [context] if self.contextual else []
+        converted = []
         for position, (parameter, argument) in enumerate(pairs, 1):
             try:
                 unconverted = isinstance(argument, Unknown)
                 converted.append(argument if unconverted else parameter.convert(argument))
             except EvalError as error:
                 raise EvalError(f"calls {name}, whose argument {position} {error}") from None
-        try:
-            return _within_limits(self.body(*converted))
-        except Misuse as error:
-            raise EvalError(f"calls {name} with {error}", error.help) from None
+        return converted
 
     def _check_count(self, name: str, count: int) -> None:
         most = len(self.parameters)
