@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import io
 import os
 import sys
@@ -82,16 +81,10 @@ def build_app(command: str | None = None) -> typer.Typer:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    if arguments is None and os.name == "posix" and sys.getfilesystemencoding() != "utf-8":
-        # Terragrunt's paths are UTF-8 in any locale, and Python can be told so only as it starts.
-        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="surrogateescape", newline="\n")
     words, debug = take_global_flags(sys.argv[1:] if arguments is None else arguments)
-    # Nearly all that a command allocates lives until it ends, so looking for garbage often is
-    # wasted time: half of the whole on a large tree.
-    gc.set_threshold(200_000, 50, 1000)
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION))
     try:
         return _run(words)
@@ -108,9 +101,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         console.say(f"tgdag: internal error: {type(error).__name__}: {error}")
         console.say("Please report it to tgdag's maintainers, with what --debug prints.")
         return _INTERNAL_ERROR
-    finally:
-        if arguments is None:  # the process is ending: spare it one last search for garbage
-            gc.freeze()
 
 
 def _run(words: list[str]) -> int:

@@ -7,6 +7,7 @@ A deep merge first drops the paths of the blocks that a stronger file defines ag
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tgdag.diagnostics import Finding, Location
@@ -47,21 +48,21 @@ class Links:
         self._overrides: dict[str, Block] = {}
         self._pathless: dict[str, Block] = {}
         # An autoinclude is the one layer above the unit's own file, and it replaces edges.
-        replaced = {block.label for block in config.layers[-1].body.blocks_of("dependency")}
+        top = config.layers[-1]
+        replaces = top is not config.own and config.context.release.finished_stack_dependencies
+        replaced = {block.label for block in top.body.blocks_of("dependency")} if replaces else ()
         has_list = False
         for file in reversed(config.layers):
             blocks = file.body.blocks_of("dependency")
             lists = file.body.blocks_of("dependencies")
-            if config.layers[-1] not in (config.own, file) and (
-                config.context.release.finished_stack_dependencies
-            ):
+            if replaced and file is not top:
                 blocks = [block for block in blocks if block.label not in replaced]
             if blocks or lists:
-                self._layer(file, list(blocks), list(lists), has_list)
+                self._layer(file, blocks, lists, has_list)
                 has_list = has_list or bool(lists or self.found)
 
     def _layer(
-        self, file: ConfigFile, blocks: list[Block], lists: list[Block], has_list: bool
+        self, file: ConfigFile, blocks: Sequence[Block], lists: Sequence[Block], has_list: bool
     ) -> None:
         deep = file.merge_strategy == "deep"
         dropped: list[Value] = []
