@@ -1,7 +1,7 @@
 """Time `find --dag --dependencies --json` beside Terragrunt's: python -m benchmarks.listing
 
 Whole processes, interleaved, on generated trees, after checking that the answers are equal.
-Exits 1 if a goal is missed. `--huge` adds a tree of 100,000 units, for tgdag alone.
+Exits 1 if a goal is missed. A tree of 100,000 units is timed for tgdag alone.
 """
 
 from __future__ import annotations
@@ -38,7 +38,7 @@ def answer(run: Measured) -> list[tuple[str, list[str]]]:
     return [(unit["path"], sorted(unit.get("dependencies", []))) for unit in json.loads(run.stdout)]
 
 
-def race(label: str, top: Path, rounds: int, goal: float | None) -> tuple[bool, float]:
+def race(label: str, top: Path, rounds: int, goal: float | None) -> bool:
     commands = ((*TGDAG, *FIND), ("terragrunt", *FIND))
     if answer(measure(commands[0], top)) != answer(measure(commands[1], top)):
         sys.exit(f"the answers differ on {label}")
@@ -49,7 +49,7 @@ def race(label: str, top: Path, rounds: int, goal: float | None) -> tuple[bool, 
         f"{ratio:5.1f}x (goal {goal or '-'})  {peak:4.0f} MB",
         flush=True,
     )
-    return ratio >= (goal or 0) and peak <= MOST_MEGABYTES, median(ours)
+    return ratio >= (goal or 0) and peak <= MOST_MEGABYTES
 
 
 def start_up() -> bool:
@@ -60,22 +60,24 @@ def start_up() -> bool:
     return ours - empty <= MOST_EXTRA_SECONDS
 
 
+def growth(large: Path, huge: Path) -> bool:
+    write_tree(100_000, huge)
+    commands = [(*TGDAG, *FIND, f"--working-dir={top}") for top in (large, huge)]
+    less, more = map(median, interleaved(3, large, *commands))
+    print(f"100,000 units {more:.1f} s: {more / less:.1f} times 10,000 (goal {MOST_GROWTH})")
+    return more / less <= MOST_GROWTH
+
+
 def main() -> int:
     if not shutil.which("terragrunt"):
         sys.exit("this benchmark needs terragrunt on PATH")
     os.environ |= {"CHECKPOINT_DISABLE": "1", "AWS_EC2_METADATA_DISABLED": "true"}
-    met = [race("sample-live", SAMPLE, 9, None)[0], start_up()]
+    met = [race("sample-live", SAMPLE, 9, None), start_up()]
     with tempfile.TemporaryDirectory() as scratch:
         for units, goal, rounds in GOALS:
             write_tree(units, top := Path(scratch, str(units)))
-            held, seconds = race(f"{units:,} units", top, rounds, goal)
-            met.append(held)
-        if "--huge" in sys.argv:
-            write_tree(100_000, top := Path(scratch, "huge"))
-            (runs,) = interleaved(3, top, (*TGDAG, *FIND))
-            growth = median(runs) / seconds
-            print(f"100,000 units: {median(runs):.1f} s, {growth:.1f}x 10,000 (goal {MOST_GROWTH})")
-            met.append(growth <= MOST_GROWTH)
+            met.append(race(f"{units:,} units", top, rounds, goal))
+        met.append(growth(Path(scratch, "10000"), Path(scratch, "huge")))
     return 0 if all(met) else 1
 
 
