@@ -29,7 +29,7 @@ _ESCAPE = re.compile(
     r"|[()][0-9A-B]|[=>78])?"
 )
 _COLOUR = re.compile(r"\x1b\[(?!8m)[0-9;]*m")
-_COMMON_CODES = 6
+_COMMON_CODES = 10
 # What a pager, `gh run view` or a paste leaves of a colour code. In JSON, `\u001b` is still data.
 _DEFANGED = re.compile(r"(?:\^\[|␛|←|\ufffd|(?<!\\u001[bB]))\[[0-9;]{1,20}m(?!\])")
 

@@ -69,14 +69,20 @@ class Collector:
 
     def feed(self, record: Record) -> None:
         """Nearly every line only moves the end of its unit's work, so that is tried first."""
+        time, text = record.time, record.text
         work = self._at_work.get(record.unit)
-        usual = work and record.level == "STDOUT" and record.form == work[1].form
-        if work and usual and record.time >= self._latest:
-            text = record.text
-            if text.strip() and (text[0] == " " or not phrases.TOOL.match(text)):
-                work[1], self._latest = record, record.time
-                return
-        self._weigh(record)
+        if (
+            not work
+            or record.level != "STDOUT"
+            or time < self._latest
+            or record.form != work[1].form
+        ):
+            self._weigh(record)
+        elif text[:1] != " " and (said := phrases.TOOL.match(text)):
+            self._listing = None
+            self._tool_phrase(record.unit, record, said)
+        elif text and not text.isspace():
+            work[1], self._latest = record, time
 
     def _weigh(self, record: Record) -> None:
         form, level, unit = record.form, record.level, record.unit

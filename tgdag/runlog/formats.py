@@ -22,7 +22,7 @@ _WRAPPER = re.compile(
 )
 _PRETTY = re.compile(
     r"(\d\d:\d\d:\d\d)(\.\d{3}) (STDOUT|STDERR|INFO|DEBUG|WARN|ERROR|TRACE)(?: {1,3}|$)"
-    rf"(?:\[(.{{1,1000}}?)\](?: |$))?(?:{TOOL_TAG})?(.*)",
+    rf"(?:\[([^\]]{{1,1000}}+|.{{1,1000}}?)\](?: |$))?(?:{TOOL_TAG})?(.*)",
     re.ASCII,
 )
 _KEY_VALUE = re.compile(
@@ -49,8 +49,16 @@ class Parser:
         """The default format is handled here, in one match a line; it is most of what is read."""
         file, search, make = self._file, _PRETTY.search, tuple.__new__
         second, base, form = "", 0, None
+        head, start, time, level, unit = "", 0, 0.0, "", ""
         for number, line in lines:
-            match = search(line)
+            # The tool writes in bursts, whose lines share all that comes before the message.
+            if head and line.startswith(head):
+                text = line[len(head) :]
+                yield make(
+                    Record, (time, number, file, level, unit, text, line[start:], form, (), "")
+                )
+                continue
+            head, match = "", search(line)
             start = match.start() if match else 0
             if match is None or (start and _quotes_a_record(line[:start])):
                 yield from self._other(number, line)
@@ -63,6 +71,8 @@ class Parser:
                 second, base = wall, self._clock.read(wall, line[:start])
                 form = self._wall_form("pretty", 0.001)
             self._time = time = base + float(fraction)
+            if unit and line.endswith(": ", 0, cut := match.start(5)):
+                head = line[:cut]
             yield make(Record, (time, number, file, level, unit, text, line[start:], form, (), ""))
 
     def _unmarked_unit(self, line: str) -> custom_format.Fields | None:
