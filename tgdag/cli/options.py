@@ -22,6 +22,7 @@ As = Annotated[
         "--queue-construct-as",
         metavar="COMMAND",
         envvar="TG_QUEUE_CONSTRUCT_AS",
+        show_envvar=False,
         help="The command of the run: apply, destroy, 'plan -destroy'...",
     ),
 ]
