@@ -15,6 +15,7 @@ from tgdag.hcl.tokens import NAME_SYMBOL, Token
 _Tree = Any
 """A lark tree or token. Which of the two a child is follows from the grammar, not from a type."""
 
+_KEYWORDS = ("for", "in", "if")
 _POSTFIX = {"index_expr_term", "get_attr_expr_term", "attr_splat_expr_term", "full_splat_expr_term"}
 
 
@@ -55,7 +56,11 @@ class _Lowering:
         return self.subtrees(tree)[0]
 
     def on_identifier(self, tree: _Tree) -> Node:
-        return self.leaf(self.token(tree))
+        token = self.token(tree)
+        # Where a loop's keyword has no place, the grammar takes it for a name.
+        if token.symbol in _KEYWORDS:
+            raise unexpected(token)
+        return self.leaf(token)
 
     on_int_lit = on_identifier
 
@@ -90,7 +95,7 @@ class _Lowering:
         token = self.token(tree)
         if token is not self.token(tree, -1):
             return self.node(tree.children[0])
-        if token.symbol in ("for", "in", "if"):
+        if token.symbol in _KEYWORDS:
             raise unexpected(token)
         if token.symbol == NAME_SYMBOL:
             return nodes.Literal(token.start, token.end, token.text)
