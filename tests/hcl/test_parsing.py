@@ -74,7 +74,7 @@ def test_every_node_has_a_line_and_column():
         ("x = [[1]].0.0", (1, 11), "whole number"),
         ("x = [1, 2)", (1, 10), "expected ] before this )"),
         ("x = { for = 1 }", (1, 7), "unexpected for"),
-        ("x = [for ]", (1, 6), "unexpected for"),
+        ("x = a[for]", (1, 7), "unexpected for"),
         ("x = 1 +", (1, 7), "ends too early"),
         ("x = 'a'", (1, 5), "double quotes"),
         ('x = "%{ if a }"', (1, 6), "has no endif"),
