@@ -58,8 +58,11 @@ def test_a_bad_assumption_is_refused(tree, tgdag, text):
     assert tgdag("find", "--assume", text)[:2] == (2, "")
 
 
-def test_the_help_never_repeats_the_environment(tree, tgdag):
-    app_on(tree, 'run_cmd("vault", "token=${get_env("X_TOKEN")}")')
+@pytest.mark.parametrize(
+    "use", ['run_cmd("vault", "token=${get_env("X_TOKEN")}")', 'local[get_env("X_TOKEN")]']
+)
+def test_a_diagnostic_never_repeats_the_environment(tree, tgdag, use):
+    app_on(tree, use)
     result = tgdag(*FIND, "--env", "X_TOKEN=hunter2")
     assert result.code == 3
     assert "hunter2" not in result.stderr

@@ -14,7 +14,12 @@ _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": ope
 def get_attribute(target: Value | Lazy, name: str, *, secret: bool = False) -> Value | Lazy:
     """A `secret` name was computed, perhaps from the environment, so no message repeats it."""
     if isinstance(target, Lazy):
-        return target.get(name)
+        try:
+            return target.get(name)
+        except EvalError:
+            if not secret:
+                raise
+            raise EvalError("asks for a computed key, which the object lacks") from None
     if isinstance(target, Unknown):
         return target
     what = "a computed key" if secret else f'"{name}"'
