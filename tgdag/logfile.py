@@ -10,7 +10,7 @@ import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
-from itertools import chain
+from itertools import chain, islice
 
 from tgdag import limits, textio
 from tgdag.diagnostics import InputError, Location
@@ -59,6 +59,7 @@ class LogFile:
         self.cut_short = False
         """After reading: whether compressed data ended early. What came before is still given."""
         self._progress = progress
+        self._peeked: Iterator[str] | None = None
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line with its number, free of escape codes and of its line end."""
@@ -66,7 +67,24 @@ class LogFile:
 
     def blocks(self) -> Iterator[str]:
         """The same lines, many at a time, joined by LF with none after the last."""
-        return map(_clean, self._whole_lines(self._decoded()))
+        peeked, self._peeked = self._peeked, None
+        return peeked or map(_clean, self._whole_lines(self._decoded()))
+
+    def peek(self) -> str:
+        """The first lines. The next reading still gets them, although the file may be a pipe."""
+        rest = self.blocks()
+        head = list(islice(rest, 2))  # a last line with no line end is a block of its own
+        self._peeked = chain(head, rest)
+        return "\n".join(head)
+
+    def text(self) -> str:
+        """All the lines at once, for a report or a table, which cannot be read as a stream."""
+        kept, size = [], 0
+        for block in self.blocks():
+            kept.append(block)
+            size += len(block)
+            limits.DOCUMENT_SIZE.check(size, Location(self.name))
+        return "\n".join(kept)
 
     def _whole_lines(self, pieces: Iterable[str]) -> Iterator[str]:
         number, rest = 1, ""

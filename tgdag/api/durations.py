@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Iterable
 
-from tgdag import limits
 from tgdag.diagnostics import InputError, Location
 from tgdag.discovery.model import Command
 from tgdag.graph.unit_graph import UnitGraph
@@ -30,7 +28,7 @@ def read_durations(
     """
     sources = []
     for path in dict.fromkeys([files] if isinstance(files, str | os.PathLike) else files):
-        file = _PeekedFile(path, progress)
+        file = LogFile(path, progress)
         if looks_like_table(file.peek()):
             sources.append(parse_table(_whole_text(file), file.name))
         else:
@@ -40,25 +38,8 @@ def read_durations(
     return sources
 
 
-class _PeekedFile(LogFile):
-    """Shows its first lines before it is read, although it may be a pipe."""
-
-    def peek(self) -> str:
-        rest = super().blocks()
-        head = list(islice(rest, 2))  # a last line with no line end is a block of its own
-        self._blocks = chain(head, rest)
-        return "\n".join(head)
-
-    def blocks(self) -> Iterator[str]:
-        return self._blocks
-
-
 def _whole_text(file: LogFile) -> str:
-    blocks, size = [], 0
-    for block in file.blocks():
-        blocks.append(block)
-        size += len(block)
-        limits.DOCUMENT_SIZE.check(size, Location(file.name))
+    text = file.text()
     if file.cut_short:
         raise InputError("the gzip data ends too early", Location(file.name))
-    return "\n".join(blocks)
+    return text
