@@ -67,5 +67,14 @@ def test_a_deep_chain_that_all_needs_one_unit_does_not_get_a_quadratic_number_of
     assert sum(map(len, layout.lanes.values())) <= 30_000
 
 
+@given(st.lists(st.integers(0, 99), min_size=24, max_size=24), st.permutations(range(25)))
+def test_the_arrows_of_a_tree_never_cross(parents, names):
+    edges = [(names[n], names[parent % n]) for n, parent in enumerate(parents, 1)]
+    boxes = laid_out(graph_of(edges)).boxes
+    arrows = [(boxes[f"u{source}"], boxes[f"u{target}"]) for source, target in edges]
+    for (start, end), (other_start, other_end) in combinations(arrows, 2):
+        assert start.x != other_start.x or (start.y - other_start.y) * (end.y - other_end.y) >= 0
+
+
 def test_an_empty_graph_has_an_empty_sheet():
     assert laid_out({}) == (0, 0, {}, {})

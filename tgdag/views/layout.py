@@ -1,6 +1,6 @@
 """Where boxes and arrows go: in columns, with what is awaited on the left.
 
-fast-sugiyama orders and places each connected part. This module gives it an acyclic graph of a
+`columns` orders and places each connected part. This module gives it an acyclic graph of a
 size that it can manage, and packs the parts onto one sheet.
 """
 
@@ -12,17 +12,14 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from tgdag.graph import dag
+from tgdag.views.columns import Spot, arrange
 
 BOX_HEIGHT = 38
 _ROW = BOX_HEIGHT + 14
 _COLUMN_GAP = 64
 _PART_GAP = 28
-_LANE = 0.25
-"""The share of a row that an arrow takes as it passes between two boxes."""
 _MOST_LANES = 30_000
 """Past this many, the longest arrows go straight instead of around the boxes."""
-_MOST_POLISHED = 1_500
-"""The most edges for which the library's slower, tidier passes are worth their time."""
 
 Pair = tuple[str, str]
 
@@ -93,66 +90,21 @@ def _connected_parts(needs: dag.Needs) -> Iterator[dag.Needs]:
 
 
 def _place(needs: dag.Needs, widths: Mapping[str, float]) -> Layout:
-    names = list(needs)
-    spots, steps = _solve(needs)
-    depths = sorted({depth for _, depth in spots.values()})
-    wide = dict.fromkeys(depths, 0.0)
-    for number, name in enumerate(names):
-        depth = spots[number][1]
-        wide[depth] = max(wide[depth], widths[name])
-    top = min(across for across, _ in spots.values()) - BOX_HEIGHT / 2
-    height = max(across for across, _ in spots.values()) + BOX_HEIGHT / 2 - top
+    columns, passed = arrange(needs)
+    heights = [spot.y * _ROW for column in columns for spot in column]
+    top = min(heights) - BOX_HEIGHT / 2
+    height = max(heights) + BOX_HEIGHT / 2 - top
     # In a tall part, wider gaps keep the arrows from running nearly upright.
     gap = min(max(height / 12, _COLUMN_GAP), 3 * _COLUMN_GAP)
-    sides = [0.0, *accumulate(wide[depth] + gap for depth in depths)]
-    left = dict(zip(depths, sides, strict=False))
-    placed = {
-        number: Box(left[depth], across - top, wide[depth])
-        for number, (across, depth) in spots.items()
-    }
-    lanes = {
-        (names[source], names[target]): [placed[lane] for lane in passed]
-        for source, *passed, target in _long_edges(steps, len(names))
-    }
-    boxes = {name: placed[number] for number, name in enumerate(names)}
-    return Layout(sides[-1] - gap, height, boxes, lanes)
-
-
-def _long_edges(steps: Sequence[tuple[int, int]], first_lane: int) -> Iterator[list[int]]:
-    """Each chain of steps that leads from a node through lanes to another node."""
-    onward = {source: target for source, target in steps if source >= first_lane}
-    for source, target in steps:
-        if source < first_lane <= target:
-            chain = [source, target]
-            while chain[-1] in onward:
-                chain.append(onward[chain[-1]])
-            yield chain
-
-
-def _solve(needs: dag.Needs) -> tuple[dict[int, tuple[float, float]], list[tuple[int, int]]]:
-    """Each node's place across and along the columns, and the steps between adjacent columns.
-
-    Nodes are numbered in key order, and lanes get the numbers after them.
-    """
-    from fast_sugiyama import from_edges
-
-    if len(needs) == 1:
-        return {0: (0, 0)}, []
-    # Numbers, unlike names, hash alike in every process, and so give the same picture.
-    number = {name: position for position, name in enumerate(needs)}
-    edges = [(number[node], number[target]) for node in needs for target in needs[node]]
-    polished = len(edges) <= _MOST_POLISHED
-    [(spots, _, _, steps)] = from_edges(
-        edges,
-        vertex_spacing=_ROW,
-        dummy_size=_LANE,
-        ranking_type="minimize" if polished else "down",
-        transpose=polished,
-    )
-    return (
-        {int(node): spot for node, spot in spots},
-        [(int(source), int(target)) for source, target in steps or ()],
-    )
+    placed: dict[Spot, Box] = {}
+    x = 0.0
+    for column in columns:
+        width = max(widths[spot.name] for spot in column if spot.name is not None)
+        placed.update({spot: Box(x, spot.y * _ROW - top, width) for spot in column})
+        x += width + gap
+    boxes = {spot.name: box for spot, box in placed.items() if spot.name is not None}
+    lanes = {pair: [placed[lane] for lane in passed[pair]] for pair in passed}
+    return Layout(x - gap, height, boxes, lanes)
 
 
 def _pack(parts: Sequence[Layout]) -> Layout:
