@@ -24,10 +24,12 @@ from tgdag.hcl.templates import unescape
 
 __all__ = ["Attribute", "Block", "Body", "HclSyntaxError", "Source", "parse_body"]
 
-_GAP = rf"(?:\s++|{LINE_COMMENT}|{BLOCK_COMMENT})*+"
-_SPACE = rf"(?:[ \t]++|{BLOCK_COMMENT})*+"
-_LABEL = rf'"(?:[^"\\\n]++|\\.)*+"|{NAME}'
-_HEAD = re.compile(rf"{_GAP}({NAME}){_SPACE}(?:(=(?!=)){_SPACE}|((?:(?:{_LABEL}){_SPACE})*+)\{{)")
+_GAP = rf"(?:\s++|{LINE_COMMENT}|{BLOCK_COMMENT}|(?!))*+"
+_SPACE = rf"(?:[ \t]++|{BLOCK_COMMENT}|(?!))*+"
+_LABEL = rf'"(?:[^"\\\n]++|\\.|(?!))*+"|{NAME}'
+_HEAD = re.compile(
+    rf"{_GAP}({NAME}){_SPACE}(?:(=(?!=)){_SPACE}|((?:(?:{_LABEL}){_SPACE}|(?!))*+)\{{)"
+)
 _SKIP_GAP = re.compile(_GAP).match
 _LABELS = re.compile(rf"{BLOCK_COMMENT}|({_LABEL})").findall
 _NEXT_ITEM = re.compile(r"\n(?=[^\W\d])").search

@@ -33,15 +33,18 @@ LINE_COMMENT = r"(?:\#|//)[^\n]*+"
 
 # Each pattern runs to the next character that needs a decision, so that most of the work is done
 # by the regular expression engine. A string or group with nothing nested in it is part of a run.
+# `|(?!)` never matches. Without it, Python 3.11.2 ends a possessive group in the wrong place.
 _QUOTED_TEXT = r'[^"\\$%\n]++|\\.|\$\$\{|%%\{|[$%](?!\{)'
-_FLAT_STRING = rf'"(?:{_QUOTED_TEXT}|[$%]\{{[^"{{}}#/<]*+\}})*+"'
+_FLAT_STRING = rf'"(?:{_QUOTED_TEXT}|[$%]\{{[^"{{}}#/<]*+\}}|(?!))*+"'
 _PLAIN = rf"{_FLAT_STRING}|{BLOCK_COMMENT}|/(?![*/])|<(?!<)"
-_FLAT = r'(?:[^"#/<()\[\]{}]++|"[^"\\$%\n]*+")*+'
+_FLAT = r'(?:[^"#/<()\[\]{}]++|"[^"\\$%\n]*+"|(?!))*+'
 _FLAT_GROUP = rf"\({_FLAT}\)|\[{_FLAT}\]"
-_IN_BRACKETS = re.compile(rf'(?:[^"#/<()\[\]{{}}]++|{_FLAT_GROUP}|{_PLAIN}|{LINE_COMMENT})*+').match
-_ON_LINE = re.compile(rf'(?:[^"#/<()\[\]{{}}\n]++|{_PLAIN})*+').match
-_IN_STRING = re.compile(rf"(?:{_QUOTED_TEXT})*+").match
-_IN_HEREDOC_LINE = re.compile(r"(?:[^$%\n]++|\$\$\{|%%\{|[$%](?!\{))*+").match
+_IN_BRACKETS = re.compile(
+    rf'(?:[^"#/<()\[\]{{}}]++|{_FLAT_GROUP}|{_PLAIN}|{LINE_COMMENT}|(?!))*+'
+).match
+_ON_LINE = re.compile(rf'(?:[^"#/<()\[\]{{}}\n]++|{_PLAIN}|(?!))*+').match
+_IN_STRING = re.compile(rf"(?:{_QUOTED_TEXT}|(?!))*+").match
+_IN_HEREDOC_LINE = re.compile(r"(?:[^$%\n]++|\$\$\{|%%\{|[$%](?!\{)|(?!))*+").match
 _HEREDOC_HEAD = re.compile(rf"<<(-?)({NAME})\n").match
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _DEEPEST = limits.NESTING.maximum

@@ -16,9 +16,9 @@ ParseSpan = Callable[[str, int, int], Node]
 """Parses the expression between two offsets of a text."""
 
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", '"': '"', "\\": "\\"}
-_QUOTED_RUN = re.compile(r"(?:[^\\$%]++|\\.|\$\$\{|%%\{|[$%](?!\{))++").match
-_BARE_LINE = re.compile(r"(?:[^$%\n]++|\$\$\{|%%\{|[$%](?!\{))*+\n?").match
-_GAP = rf"(?:\s|{BLOCK_COMMENT})*+"
+_QUOTED_RUN = re.compile(r"(?:[^\\$%]++|\\.|\$\$\{|%%\{|[$%](?!\{)|(?!))++").match
+_BARE_LINE = re.compile(r"(?:[^$%\n]++|\$\$\{|%%\{|[$%](?!\{)|(?!))*+\n?").match
+_GAP = rf"(?:\s|{BLOCK_COMMENT}|(?!))*+"
 _DIRECTIVE = (
     rf"{_GAP}(?:(?P<word>if(?![\w-])|(?:else|endif|endfor)(?={_GAP}$))"
     rf"|for\s{_GAP}(?:(?P<key>{NAME}){_GAP},{_GAP})?(?P<value>{NAME}){_GAP}in(?![\w-]))"

@@ -15,8 +15,8 @@ from tgdag.hcl.scanning import BLOCK_COMMENT, LINE_COMMENT, NAME, Fault
 NAME_SYMBOL, VALUE_SYMBOL = "a", "0"
 
 _TOKEN = re.compile(
-    rf"(?:[^\S\n]++|{LINE_COMMENT}|{BLOCK_COMMENT})*+"
-    rf"(?:(?P<name>{NAME}(?:::{NAME})*+)|(?P<number>[0-9]++(?:\.[0-9]++)?(?:[eE][+-]?[0-9]++)?)"
+    rf"(?:[^\S\n]++|{LINE_COMMENT}|{BLOCK_COMMENT}|(?!))*+"
+    rf"(?:(?P<name>{NAME}(?:::{NAME}|(?!))*+)|(?P<number>[0-9]++(?:\.[0-9]++)?(?:[eE][+-]?[0-9]++)?)"
     r"|(?P<symbol>\[\s*+\*\s*+\]|\.\s*+\*|\.\.\.|[=!<>]=|=>|&&|\|\||<<|[-+*/%<>!?:=.,()\[\]{}\"\n])"
     r"|(?P<other>.)|\Z)"
 ).match

@@ -7,9 +7,9 @@ import re
 from tgdag.terraform.address import Address, parse_module
 
 _NAME = r"""[^\s.\[\]"():,]++"""
-_KEYED = rf"""{_NAME}(?:\[(?:\d{{1,18}}|"(?:[^"\\]|\\.)*+")\])?"""
-_MODULES = rf"(?:module\.{_KEYED}\.)*+"
-_MODE = r"(?:(?:data|ephemeral)\.)?+"
+_KEYED = rf"""{_NAME}(?:\[(?:\d{{1,18}}|"(?:[^"\\]|\\.|(?!))*+")\])?"""
+_MODULES = rf"(?:module\.{_KEYED}\.|(?!))*+"
+_MODE = r"(?:(?:data|ephemeral)\.|(?!))?+"
 
 ADDRESS = rf"{_MODULES}{_MODE}{_NAME}\.{_KEYED}"
 """A pattern, without groups, for whatever has the form of an address."""

@@ -10,8 +10,8 @@ from tgdag.diagnostics import InputError, Location
 
 _TOKEN = re.compile(
     r"""
-      (?P<blank> (?: \s++ | //[^\n]*+ | \#[^\n]*+ | /\*.*?\*/ )++ )
-    | "(?P<quoted> (?:[^"\\]++|\\.)*+ )"
+      (?P<blank> (?: \s++ | //[^\n]*+ | \#[^\n]*+ | /\*.*?\*/ | (?!) )++ )
+    | "(?P<quoted> (?:[^"\\]++|\\.|(?!))*+ )"
     | (?P<word> -?[\w.]++ )
     | (?P<mark> -> | . )
     """,

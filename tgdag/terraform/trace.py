@@ -60,7 +60,7 @@ _LEVEL = re.compile(r"\[(?:TRACE|DEBUG|INFO|WARN|ERROR)\] +|TF_LOG: +")
 _UNIT = re.compile(r"[A-Z]{4} +\[([^\]]{1,4096})\] |\bprefix=(\S+)")
 _TIME = re.compile(r"\d\d:\d\d:\d\d(?:\.\d{1,3})?")
 # A path may hold spaces, and older releases do not quote it.
-_PAIR = re.compile(r'(?:^| )([\w@]++)=(?:"((?:[^"\\]|\\.)*+)"|(.*?)(?= [\w@]++=|$))')
+_PAIR = re.compile(r'(?:^| )([\w@]++)=(?:"((?:[^"\\]|\\.|(?!))*+)"|(.*?)(?= [\w@]++=|$))')
 _HEADING = re.compile(r"(?:^|[\s│=])(?:Error|Warning): (.+)")
 _NO_RESPONSE, _OVERRIDES = "Plugin did not respond", "Provider development overrides are in effect"
 _BELOW_HEADING: dict[str, tuple[Kind, re.Pattern[str]]] = {

@@ -10,7 +10,7 @@ from tgdag.hcl.functions.declaration import STRING, Misuse, function
 from tgdag.hcl.functions.text import BYTE_ORDER_MARK
 from tgdag.hcl.values import ListValue
 
-_FIELD = re.compile(r'(?:"((?:[^"]++|"")*+)"|([^",\n]*+))(,|\n+)')
+_FIELD = re.compile(r'(?:"((?:[^"]++|""|(?!))*+)"|([^",\n]*+))(,|\n+)')
 
 
 @function(STRING)

@@ -100,7 +100,7 @@ def _formatted(layout: str, moment: _Moment) -> str:
             raise Misuse("a format that has letters with no meaning", "put them in single quotes")
         return fields[token]
 
-    return re.sub(r"''|'(?:[^']|'')*+'|'|([A-Za-z])\1*", written, layout)
+    return re.sub(r"''|'(?:[^']|''|(?!))*+'|'|([A-Za-z])\1*", written, layout)
 
 
 formatdate = function(STRING, _MOMENT)(_formatted)

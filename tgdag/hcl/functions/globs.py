@@ -14,7 +14,7 @@ from itertools import groupby
 from tgdag import limits
 from tgdag.hcl.functions.declaration import Misuse
 
-_TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]\\])*+\]?|.", re.DOTALL)
+_TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]\\]|(?!))*+\]?|.", re.DOTALL)
 _MEMBER = r"(\\.|[^\\\]-])(?:-(\\.|[^\\\]-]))?"
 
 
@@ -106,7 +106,7 @@ def _character_expression(token: str) -> str:
         return re.escape(token[-1])
     negated = token.startswith("[^")
     members = token[1 + negated :]
-    if not re.fullmatch(rf"(?s)(?:{_MEMBER})++\]", members):
+    if not re.fullmatch(rf"(?s)(?:{_MEMBER}|(?!))++\]", members):
         raise Misuse("a pattern with a malformed [...]")
     ranges = [(low[-1], (high or low)[-1]) for low, high in re.findall(f"(?s){_MEMBER}", members)]
     listed = "".join(f"{re.escape(low)}-{re.escape(high)}" for low, high in ranges if low <= high)

@@ -54,7 +54,7 @@ def upper(text: str) -> str:
 @function(STRING)
 def title(text: str) -> str:
     limits.COLLECTION_SIZE.check(len(text))
-    word = rf"(?:[0-9A-Za-z_]|[^\0-\x7f{_SPACES}])++"
+    word = rf"(?:[0-9A-Za-z_]|[^\0-\x7f{_SPACES}]|(?!))++"
     return re.sub(
         word, lambda match: _single(match[0][0].title(), match[0][0]) + match[0][1:], text
     )

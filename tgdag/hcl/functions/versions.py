@@ -9,8 +9,8 @@ from typing import NamedTuple
 from tgdag import limits
 from tgdag.hcl.functions.declaration import STRING, Misuse, function
 
-_LABELS = r"[0-9A-Za-z~-]++(?:\.[0-9A-Za-z~-]++)*+"
-_NUMBERS = r"v?([0-9]++(?:\.[0-9]++)*+)"
+_LABELS = r"[0-9A-Za-z~-]++(?:\.[0-9A-Za-z~-]++|(?!))*+"
+_NUMBERS = r"v?([0-9]++(?:\.[0-9]++|(?!))*+)"
 _VERSION = rf"{_NUMBERS}(?:-({_LABELS}))?(?:\+{_LABELS})?"
 _CONSTRAINT = rf"\s*+(<=|>=|!=|~>|[<>=]|)\s*+{_NUMBERS}(?:-?({_LABELS}))?(?:\+{_LABELS})?\s*"
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
