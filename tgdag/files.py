@@ -8,6 +8,7 @@ from typing import Literal
 
 from tgdag import limits, paths, textio
 from tgdag.diagnostics import InputError, Location
+from tgdag.hcl.memory import Memory
 from tgdag.hcl.outline import Body, Source, parse_body
 
 Kind = Literal["file", "dir", "other"]
@@ -64,6 +65,7 @@ class Files:
     def __init__(self, root: str, disk: Disk | None = None) -> None:
         self.root = root
         self.disk = disk or Disk()
+        self.memory = Memory()
         self._copies: dict[str, str] = {}
         self._occupied: set[str] = set()
         self._generated: dict[str, set[str]] = {}

@@ -5,7 +5,6 @@ import pytest
 import tgdag as api
 from tests.discovery.hcl import FIND, dependency, edges, include, local
 from tests.support import units
-from tgdag.discovery import parallel
 
 DEEP = 'merge_strategy = "deep"'
 
@@ -137,14 +136,3 @@ def test_a_surprise_gets_a_warning(tree, tgdag, files, rule):
     result = tgdag(*FIND, "--terragrunt-version", "1.0.6")
     assert result.code == 0
     assert f"[{rule}]" in result.stderr
-
-
-def test_several_processes_give_the_output_of_one(tree, tgdag, monkeypatch):
-    tree(units({f"u{n}": [f"u{n // 2}"] if n else ["missing"] for n in range(40)}))
-    tree({"bad/terragrunt.hcl": dependency("x", "local.nope")})
-    alone = tgdag(*FIND)
-    monkeypatch.setattr(parallel, "_UNITS_PER_PROCESS", 10)
-    monkeypatch.setattr(parallel, "_BATCH", 7)
-    monkeypatch.setattr(parallel, "_cores", lambda: 2)
-    assert tgdag(*FIND) == alone
-    assert alone.code == 3

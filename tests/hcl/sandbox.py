@@ -3,6 +3,7 @@
 from tgdag import paths
 from tgdag.hcl import functions
 from tgdag.hcl.evaluator import evaluate
+from tgdag.hcl.memory import Allowance, Memory
 from tgdag.hcl.outline import parse_body
 from tgdag.hcl.source import Source
 from tgdag.hcl.values import EvalError
@@ -14,6 +15,7 @@ class Sandbox:
     def __init__(self, files=None, **variables):
         self.files = {self.from_file(name): content for name, content in (files or {}).items()}
         self.variables = variables
+        self.allowance = Allowance(Memory())
         self.reads = []
 
     def evaluate(self, expression):

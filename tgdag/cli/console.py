@@ -65,11 +65,11 @@ def progress(description: str) -> Iterator[Callable[[int, int], None]]:
     show: Callable[[int, int], None] | None = None
 
     def update(done: int, total: int) -> None:
-        nonlocal show
-        if show is None and time.monotonic() > due:
-            show = _start_bar(description, stack)
-        if show is not None:
+        nonlocal show, due
+        if time.monotonic() > due:  # drawn from here, since a thread for it could be refused
+            show = show or _start_bar(description, stack)
             show(done, total)
+            due = time.monotonic() + 0.1
 
     with ExitStack() as stack:
         yield update
@@ -80,7 +80,9 @@ def _start_bar(description: str, stack: ExitStack) -> Callable[[int, int], None]
     from rich.progress import Progress
 
     bar = stack.enter_context(
-        Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+        Progress(
+            console=Console(stderr=True), transient=True, redirect_stdout=False, auto_refresh=False
+        )
     )
     task = bar.add_task(description)
-    return lambda done, total: bar.update(task, completed=done, total=total)
+    return lambda done, total: bar.update(task, completed=done, total=total, refresh=True)

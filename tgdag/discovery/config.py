@@ -9,6 +9,7 @@ from tgdag.diagnostics import Exit, Finding, InputError, Location
 from tgdag.discovery.config_file import Bound, ConfigFile, flag, text
 from tgdag.discovery.context import AUTOINCLUDE_FILE, UNIT_FILE, Context
 from tgdag.discovery.explain import unknown_at, unknown_finding
+from tgdag.hcl.memory import Allowance
 from tgdag.hcl.outline import Block, Body
 from tgdag.hcl.values import Cause, EvalError, NoSuchFile, Unknown
 
@@ -22,6 +23,7 @@ class Config:
 
     __slots__ = (
         "_read",
+        "allowance",
         "context",
         "directory",
         "hid_inputs",
@@ -40,6 +42,7 @@ class Config:
         self.directory = paths.parent(path)
         self.reader = reader
         """The configuration that called `read_terragrunt_config` on this one."""
+        self.allowance: Allowance = reader.allowance if reader else Allowance(context.files.memory)
         self.partial = partial
         self.hid_inputs = False
         self.problems: list[Finding] = []

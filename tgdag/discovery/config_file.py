@@ -29,6 +29,7 @@ class ConfigFile:
         "_exports",
         "_open",
         "_values",
+        "allowance",
         "body",
         "config",
         "exposed",
@@ -41,6 +42,7 @@ class ConfigFile:
 
     def __init__(self, config: Config, path: str, body: Body | None = None) -> None:
         self.config = config
+        self.allowance = config.allowance
         self.path = path
         self.body = body or config.context.files.body(path)
         self.included_by: Attribute | None = None

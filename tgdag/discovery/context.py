@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from tgdag.diagnostics import Finding
     from tgdag.discovery.config import Config
     from tgdag.discovery.stacks import Destinations, Member
+    from tgdag.hcl.outline import Body
 
 SKIPPED_DIRECTORIES = frozenset({".git", ".terraform", ".terragrunt-cache"})
 GENERATED_DIRECTORY = ".terragrunt-stack"
@@ -43,6 +44,10 @@ class Context:
         self.release = settings.release
         self.generated: dict[str, Member] = {}
         """The units and stacks expanded in memory, by directory."""
+        self.nested_stacks: set[str] = set()
+        """The generated stacks that have been opened."""
+        self.endless_stacks: dict[Body, Finding] = {}
+        """The stack files that have led past the limit on depth."""
         self.destinations: dict[tuple[Config, str], Destinations] = {}
         """The variables `unit` and `stack` of each stack file."""
         self.stack_units: dict[str, tuple[list[str], list[Finding]]] = {}

@@ -116,6 +116,8 @@ def destinations(config: Config, kind: str) -> Destinations:
 
 def members(config: Config) -> tuple[list[Member], list[Finding]]:
     """What a stack file generates, and why some of it cannot be told."""
+    if refusal := _refusal(config):
+        return [], [refusal]
     found: dict[str, Member] = {}
     problems = []
     for file, block in _blocks(config):
@@ -136,6 +138,27 @@ def members(config: Config) -> tuple[list[Member], list[Finding]]:
     return list(found.values()), list(dict.fromkeys(config.problems + problems))
 
 
+def _refusal(config: Config) -> Finding | None:
+    """Why a generated stack is not opened.
+
+    A stack may include itself and stop by its `values`. Once it has passed the limit on depth,
+    though, its other copies inside itself are left shut: two a level would make a million.
+    """
+    context, body = config.context, config.own.body
+    chain = generated_by(context, config.directory)
+    if not chain:
+        return None
+    if body in context.endless_stacks and any(link.file.config.own.body is body for link in chain):
+        return context.endless_stacks[body]
+    context.nested_stacks.add(config.directory)
+    try:
+        limits.NESTED_STACKS.check(len(context.nested_stacks), chain[-1].block.location)
+        limits.STACK_UNITS.check(len(context.generated), chain[-1].block.location)
+    except LimitError as error:
+        return error.findings[0]
+    return None
+
+
 def generate(config: Config, member: Member) -> Finding | None:
     """Lay one member over the file system, or say why its contents cannot be known."""
     context, block = config.context, member.block
@@ -144,11 +167,14 @@ def generate(config: Config, member: Member) -> Finding | None:
         context.files.make_file(paths.child(member.directory, VALUES_FILE))
     written = member.file.bind(block.body, "source")
     place = (written or block).location
-    try:
-        limits.STACK_DEPTH.check(len(generated_by(context, member.directory)), place)
-        limits.STACK_UNITS.check(len(context.generated), place)
-    except LimitError as error:
-        return error.findings[0]
+    chain = generated_by(context, member.directory)
+    if len(chain) > limits.STACK_DEPTH.maximum:
+        finding = limits.STACK_DEPTH.error(place).findings[0]
+        for link in chain:
+            context.endless_stacks.setdefault(link.file.config.own.body, finding)
+        return finding
+    if len(context.generated) > limits.STACK_UNITS.maximum:
+        return limits.STACK_UNITS.error(place).findings[0]
     source = text(written) or unknown_at("has no source", place)
     message = f'cannot tell what is in {block.type} "{block.label}"'
     if isinstance(source, Unknown):
@@ -203,6 +229,8 @@ def _unit_directories(context: Context, directory: str) -> tuple[list[str], list
                 found.append(member.directory)
             elif not context.release.finished_stack_dependencies:
                 continue
+            elif len(pending) > limits.NESTED_STACKS.maximum:  # links on disk can make a loop
+                return found, [*limits.NESTED_STACKS.error(member.block.location).findings]
             elif context.files.kind(member.config_path):
                 pending.append(member.directory)
             else:

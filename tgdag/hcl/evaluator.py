@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import lru_cache
+from sys import getsizeof
 from typing import Any
 
 from tgdag import limits
@@ -36,6 +37,13 @@ from tgdag.hcl.values import (
 _Names = dict[str, Value]
 """The variables of the loops around a node."""
 
+_MAKE_STRINGS = frozenset(
+    ("csvdecode", "fileset", "formatlist", "jsondecode", "regex", "regexall", "split", "yamldecode")
+)
+"""The functions whose collections hold new strings. The others rearrange their arguments."""
+_ROW_BYTES = 64
+"""What a loop is charged for each element that it makes."""
+
 _parsed_template = lru_cache(maxsize=256)(parse_template)
 
 
@@ -49,6 +57,7 @@ def evaluate_lazily(attribute: Attribute, scope: Scope) -> Value | Lazy:
         node = attribute.expression
         if type(node) is nodes.Literal:
             return node.value
+        scope.allowance.check()
         return _Evaluation(scope, attribute.locate).lazily(node, {})
     except InputError as error:
         return unusable(error, attribute.location)
@@ -126,6 +135,7 @@ class _Evaluation:
         items = target if isinstance(target, list) else [] if target is None else [target]
         self.spend(len(items))
         found = [self.value(node.each, {**names, nodes.SPLAT_ITEM: item}) for item in items]
+        self.scope.allowance.spend(getsizeof(found))
         return ListValue(found) if isinstance(target, ListValue | SetValue) else found
 
     def template(self, node: nodes.Template, names: _Names) -> Value:
@@ -146,7 +156,7 @@ class _Evaluation:
         size = sum(map(len, texts))
         limits.STRING_SIZE.check(size)
         self.spend(size // 100)
-        return conversions.normalized("".join(texts))
+        return self.scope.allowance.text(conversions.normalized("".join(texts)))
 
     def tuple_(self, node: nodes.Tuple, names: _Names) -> Value:
         return [self.value(item, names) for item in node.items]
@@ -219,6 +229,7 @@ class _Evaluation:
                 keys.append(self.value(node.key, inner) if node.key else None)
                 rows.append(self.value(node.value, inner))
                 self.built(rows[-1])
+                self.scope.allowance.spend(_ROW_BYTES)
         return unknown or (_keyed(keys, rows, node.grouped) if node.key else rows)
 
     def call(self, node: nodes.Call, names: _Names) -> Value | Lazy:
@@ -241,6 +252,10 @@ class _Evaluation:
         locate = self.locate
         result = self.scope.call(node.name, arguments, CallSite(lambda: locate(node), self.render))
         self.built(result)
+        if isinstance(result, str):
+            return self.scope.allowance.text(result)
+        if isinstance(result, list | dict):
+            self.scope.allowance.collection(result, fresh=node.name in _MAKE_STRINGS)
         return result
 
     def guarded(self, node: Node, names: _Names) -> Value | Lazy | EvalError:

@@ -6,10 +6,13 @@ from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from tgdag.diagnostics import Location
+from tgdag.hcl.memory import Allowance
 from tgdag.hcl.values import Lazy, Unknown, Value
 
 
 class Scope(Protocol):
+    allowance: Allowance
+
     def variable(self, name: str) -> Value | Lazy:
         """Raises `EvalError` for a name that is not defined."""
 

@@ -10,6 +10,7 @@ from tgdag.diagnostics import InputError
 from tgdag.discovery.unit import Unit
 from tgdag.discovery.unit_module import terraform_settings
 from tgdag.hcl.evaluator import evaluate
+from tgdag.hcl.memory import Allowance
 from tgdag.hcl.scope import CallSite
 from tgdag.hcl.values import Cause, Lazy, Unknown, Value
 from tgdag.terraform.declarations import Declaration
@@ -25,6 +26,7 @@ class Instance:
 
     def __init__(self, module: Module, reader: ModuleReader, given: Callable[[str], Value]) -> None:
         self.module = module
+        self.allowance = Allowance(reader.files.memory)
         self._reader = reader
         self._given = given
         self._names = {

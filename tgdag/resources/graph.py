@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from tgdag import limits
 from tgdag.diagnostics import Exit, Finding, InputError, Location
 from tgdag.graph import dag
 from tgdag.resources.redundancy import redundant_depends_on
@@ -116,6 +117,7 @@ def build_graph(wiring: Wiring, *, allow_incomplete: bool = False) -> ResourceGr
 def _contract(wiring: Wiring, needs: dag.Needs) -> dict[str, dict[str, Edge]]:
     """Join each resource to the nearest ones behind its helpers, keeping how they are joined."""
     behind: dict[str, dict[str, Edge]] = {}
+    joined = 0
 
     def beyond(wire: Wire) -> dict[str, Edge]:
         if wire.target not in wiring.resources:
@@ -124,9 +126,13 @@ def _contract(wiring: Wiring, needs: dag.Needs) -> dict[str, dict[str, Edge]]:
         return {wire.target: Edge(wire.kind, wire.location, keys)}
 
     def edges_of(wires: Iterable[Wire]) -> dict[str, Edge]:
+        nonlocal joined
         found: dict[str, Edge] = {}
         for wire in wires:
-            for target, far in beyond(wire).items():
+            reached = beyond(wire)
+            joined += len(reached)
+            limits.RESOURCE_EDGES.check(joined, wire.location)
+            for target, far in reached.items():
                 kind = "explicit" if far.kind == "explicit" else wire.kind
                 edge = Edge(kind, wire.location, far.keys, wire.firm and far.firm)
                 found[target] = _merge(found.get(target), edge)

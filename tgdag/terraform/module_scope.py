@@ -11,6 +11,7 @@ from tgdag.diagnostics import InputError, Location
 from tgdag.files import Files
 from tgdag.hcl import functions
 from tgdag.hcl.evaluator import evaluate
+from tgdag.hcl.memory import Allowance
 from tgdag.hcl.outline import Attribute
 from tgdag.hcl.scope import CallSite
 from tgdag.hcl.values import Cause, EvalError, Lazy, Unknown, Value
@@ -44,6 +45,7 @@ class ModuleScope:
     def __init__(
         self, files: Files, directory: str, root: str | None, locals: Mapping[str, Attribute]
     ) -> None:
+        self.allowance = Allowance(files.memory)
         self._files = files
         self._directory = directory
         self._root = root

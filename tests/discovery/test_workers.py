@@ -1,0 +1,131 @@
+"""Loading on several processes, on machines that refuse or end them."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from tests.discovery.hcl import dependency
+from tests.support import units, write_files
+from tgdag import limits
+from tgdag.discovery import parallel, workers
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has workers")
+
+FIND = ("find", "--dag", "--dependencies", "--json")
+
+
+@pytest.fixture
+def spread(monkeypatch):
+    """`spread()` makes later runs use three workers, and gives the list of those started."""
+
+    def start(allowed=3):
+        started, real_fork = [], os.fork
+
+        def fork():
+            if len(started) == allowed:
+                raise BlockingIOError("Resource temporarily unavailable")
+            started.append(real_fork())
+            return started[-1]
+
+        monkeypatch.setattr(os, "fork", fork)
+        monkeypatch.setattr(parallel, "_UNITS_PER_PROCESS", 10)
+        monkeypatch.setattr(parallel, "_BATCH", 7)
+        monkeypatch.setattr(workers, "usable_cores", lambda: 3)
+        return started
+
+    return start
+
+
+@pytest.fixture
+def alone(tree, tgdag):
+    tree(units({f"u{n}": [f"u{n // 2}"] if n else ["missing"] for n in range(40)}))
+    tree({"bad/terragrunt.hcl": dependency("x", "local.nope")})
+    result = tgdag(*FIND)
+    assert result.code == 3
+    return result
+
+
+def test_workers_do_all_the_work_and_need_no_thread(alone, spread, tgdag, monkeypatch):
+    spread()
+    parent, parsed = os.getpid(), parallel._parsed
+    monkeypatch.setattr(parallel, "_parsed", lambda *job: os.getpid() != parent and parsed(*job))
+    monkeypatch.delattr(threading.Thread, "start")
+    assert tgdag(*FIND) == alone
+
+
+@pytest.mark.parametrize("allowed", [0, 1, 2, 3])
+def test_a_refused_fork_changes_no_result_and_leaves_no_worker(alone, spread, tgdag, allowed):
+    started = spread(allowed)
+    assert tgdag(*FIND) == alone
+    assert len(started) == allowed
+    assert not any(os.path.exists(f"/proc/{worker}") for worker in started)
+
+
+def test_a_worker_that_is_killed_changes_no_result(alone, spread, tgdag, monkeypatch):
+    spread()
+    monkeypatch.setattr(
+        parallel.Unit, "release_memory", lambda _: signal.raise_signal(signal.SIGKILL)
+    )
+    assert tgdag(*FIND) == alone
+
+
+def test_the_limit_on_memory_is_that_of_one_process(tree, spread, tgdag, monkeypatch):
+    monkeypatch.setattr(limits, "VALUE_MEMORY", limits.VALUE_MEMORY._replace(maximum=3_000_000))
+    path = 'format("%100000s", "@") == "" ? "" : "../z"'
+    tree({f"u{n}/terragrunt.hcl": dependency("z", path.replace("@", str(n))) for n in range(40)})
+    tree({"z/terragrunt.hcl": ""})
+    alone = tgdag(*FIND)
+    spread()
+    assert tgdag(*FIND) == alone
+    assert alone.code == 2
+
+
+BUSY = """
+import time
+from tgdag.discovery.workers import start_worker
+
+def work():
+    print("started", flush=True)
+    yield time.sleep(60)
+
+with start_worker(work()) as receive:
+    receive()
+"""
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_a_busy_worker_dies_with_its_parent_and_lets_go_of_stdout(number):
+    with subprocess.Popen([sys.executable, "-c", BUSY], stdout=subprocess.PIPE) as parent:
+        assert parent.stdout.readline() == b"started\n"
+        parent.send_signal(number)
+        assert parent.communicate(timeout=30) == (b"", None)
+
+
+def v1(group, quota):
+    return {f"{group}/cpu.cfs_quota_us": f"{quota}\n", f"{group}/cpu.cfs_period_us": "100000\n"}
+
+
+@pytest.mark.parametrize(
+    ("own", "files", "cores"),
+    [
+        ("0::/", {"cpu.max": "200000 100000\n"}, 2),
+        ("0::/", {"cpu.max": "50000 100000\n"}, 1),
+        ("0::/", {"cpu.max": "max 100000\n"}, 64),
+        ("0::/", {"cpu.max": "9900000 100000\n"}, 64),
+        ("0::/a/b", {"a/cpu.max": "250000 100000\n", "a/b/cpu.max": "800000 100000\n"}, 3),
+        ("4:memory:/x\n3:cpu,cpuacct:/docker/1f", v1("cpu,cpuacct", 400000), 4),
+        ("1:cpu:/job\n0::/", v1("cpu", -1) | v1("cpu/job", 200000), 2),
+        ("1:cpu:/", v1("cpu", -1), 64),
+        (None, {}, 64),
+    ],
+)
+def test_the_cpu_quota_bounds_the_workers(tmp_path, monkeypatch, own, files, cores):
+    write_files(tmp_path, files | ({"own": own} if own else {}))
+    monkeypatch.setattr(workers, "_OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(workers, "_GROUPS", tmp_path)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(64)))
+    assert workers.usable_cores() == cores
