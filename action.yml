@@ -19,10 +19,11 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
         home="$RUNNER_TEMP/tgdag"
-        "$PYTHON" -m venv "$home/venv"
+        # -I: or a venv.py or pip/ in the checkout would run in their place.
+        "$PYTHON" -I -m venv "$home/venv"
         scripts="$home/venv/bin"
         [ -d "$scripts" ] || scripts="$home/venv/Scripts"
-        "$scripts/python" -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+        "$scripts/python" -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
         mkdir -p "$home/bin"
         cp "$scripts"/tgdag* "$home/bin/"
         echo "$home/bin" >> "$GITHUB_PATH"

@@ -1,8 +1,33 @@
 """The `tgdag` process: what must be settled before the command line is even imported."""
 
 import gc
+import io
 import os
 import sys
+from typing import Any
+
+
+class _Diagnostics(io.FileIO):
+    """A stderr that is full, or that nobody reads, must not change the answer or the exit code."""
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data) or len(data)
+        except OSError:
+            return len(data)
+
+
+def _settle_streams() -> None:
+    for descriptor, stream in enumerate((sys.stdin, sys.stdout, sys.stderr)):
+        if stream is None:
+            # Closed. The next file would take its number; with this there, writing fails.
+            os.dup2(os.open(os.devnull, os.O_RDONLY), descriptor)
+    if sys.stdout is None:
+        sys.stdout = io.TextIOWrapper(io.FileIO(1, "w", closefd=False))
+    if sys.stderr is None or not sys.stderr.isatty():
+        sys.stderr = io.TextIOWrapper(
+            io.BufferedWriter(_Diagnostics(2, "w", closefd=False)), line_buffering=True
+        )
 
 
 def run() -> int:
@@ -16,6 +41,7 @@ def run() -> int:
     # Nearly all that a command allocates lives until it ends, so looking for garbage often, or
     # once more on the way out, is wasted time: half of the whole on a large tree.
     gc.set_threshold(200_000, 50, 1000)
+    _settle_streams()
     from tgdag.cli.main import main
 
     code = main()

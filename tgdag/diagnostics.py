@@ -127,13 +127,12 @@ class InputError(TgdagError):
     """The call, or a file that it names, cannot be used."""
 
     rule = "bad-input"
+    exit = Exit.BAD_INPUT
 
     def __init__(
         self, message: str, location: Location | None = None, *, help: str | None = None
     ) -> None:
-        super().__init__(
-            Finding(self.rule, "error", message, location, help=help, exit=Exit.BAD_INPUT)
-        )
+        super().__init__(Finding(self.rule, "error", message, location, help=help, exit=self.exit))
         self.message = message
         self.location = location
         self.help = help

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 import stat
+from functools import cache
 from typing import Literal
 
 from tgdag import limits, paths, textio
+from tgdag.boundary import Boundary, OutsideError
 from tgdag.diagnostics import InputError, Location
 from tgdag.hcl.memory import Memory
 from tgdag.hcl.outline import Body, Source, parse_body
@@ -62,10 +64,14 @@ class Disk:
 class Files:
     """A disk, plus the copies that generating the tree's stacks would put on it."""
 
-    def __init__(self, root: str, disk: Disk | None = None) -> None:
+    def __init__(
+        self, root: str, disk: Disk | None = None, boundary: Boundary | None = None
+    ) -> None:
         self.root = root
         self.disk = disk or Disk()
         self.memory = Memory()
+        self.boundary = boundary or Boundary(root)
+        self._may_quote = cache(lambda path: self.boundary.holds(self.disk.resolve(path)))
         self._copies: dict[str, str] = {}
         self._occupied: set[str] = set()
         self._generated: dict[str, set[str]] = {}
@@ -76,6 +82,13 @@ class Files:
     def shown(self, path: str) -> str:
         """The name of `path` in output."""
         return paths.relative(path, self.root)
+
+    def admit(self, path: str) -> None:
+        """Raises `OutsideError` for what an untrusted tree may not look at."""
+        if self.boundary.untrusted and not self.boundary.may_read(
+            self.disk.resolve(self.origin(path))
+        ):
+            raise OutsideError(self.shown(path))
 
     def copy(self, source: str, destination: str) -> None:
         """From now on, act as if the directory `source` had been copied to `destination`."""
@@ -126,6 +139,7 @@ class Files:
 
     def entries(self, directory: str) -> dict[str, Entry]:
         """In no particular order. Raises `InputError`."""
+        self.admit(directory)
         origin = self.origin(directory)
         try:
             if origin == directory and directory not in self._generated:
@@ -165,6 +179,7 @@ class Files:
 
     def read(self, path: str) -> bytes:
         """Raises `InputError`."""
+        self.admit(path)
         path = self.origin(path)
         try:
             data = self.disk.read(path, limits.FILE_SIZE.maximum + 1)
@@ -180,7 +195,8 @@ class Files:
         if path not in self._bodies:
             name = self.shown(path)
             try:
-                body = parse_body(Source(path, name, textio.decode(self.read(path), name)))
+                text = textio.decode(self.read(path), name)
+                body = parse_body(Source(path, name, text, self._may_quote))
             except InputError as error:
                 body = Body(Source(path, name, ""))
                 body.errors.append(error)

@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import codecs
+import errno
 import os
+import re
 import stat
+from contextlib import suppress
 from typing import Any
 
 from tgdag import limits
 from tgdag.diagnostics import InputError, Location
 
 StrPath = str | os.PathLike[str]
+
+_IRREPLACEABLE = (errno.EACCES, errno.EBUSY, errno.EPERM, errno.EROFS, errno.EXDEV)
+"""The file is mounted into a container, or its directory is read-only."""
 
 # UTF-32 comes first: its little-endian mark begins with UTF-16's.
 _MARKS = (
@@ -80,12 +86,13 @@ def parse_json(text: str, name: str, **options: Any) -> Any:
 
 
 def write_text(path: StrPath, text: str) -> None:
-    """Replace the file in one step, so that a failure leaves the old one whole."""
+    """Replace the file in one step where that can be done, so that a failure leaves it whole."""
     data = text.encode("utf-8", "surrogateescape")
     try:
-        if os.path.exists(path) and not os.path.isfile(path):  # /dev/stdout, a pipe
-            with open(path, "wb") as stream:
-                stream.write(data)
+        if (descriptor := _descriptor(path)) is not None:
+            _overwrite(os.dup(descriptor), data)
+        elif os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device
+            _overwrite(path, data)
         else:
             _replace(os.path.realpath(path), data)
     except OSError as error:
@@ -93,15 +100,37 @@ def write_text(path: StrPath, text: str) -> None:
         raise InputError(f"cannot write it: {cause}", Location(os.fspath(path))) from error
 
 
+def _descriptor(path: StrPath) -> int | None:
+    """The open stream that `path` stands for, as /dev/stdout does. Opening it anew would empty
+    the file behind `>> file`."""
+    numbered = re.fullmatch(r"/(?:dev|proc/self)/fd/(\d{1,6})", os.fspath(path))
+    for descriptor in [int(numbered[1])] if numbered else (1, 2):
+        with suppress(OSError):
+            status = os.fstat(descriptor)
+            if status.st_ino and os.path.samestat(status, os.stat(path)):
+                return descriptor
+    return None
+
+
+def _overwrite(file: StrPath | int, data: bytes) -> None:
+    with open(file, "wb") as stream:
+        stream.write(data)
+
+
 def _replace(target: str, data: bytes) -> None:
-    os.makedirs(os.path.dirname(target), exist_ok=True)
-    draft = f"{target}.{os.getpid()}.tmp"
+    folder = os.path.dirname(target)
+    os.makedirs(folder, exist_ok=True)
+    draft = os.path.join(folder, f".tgdag-{os.urandom(8).hex()}.tmp")
     try:
         with open(draft, "xb") as file:
             file.write(data)
         if os.path.exists(target):
             os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode))
         os.replace(draft, target)
+    except OSError as error:
+        if error.errno not in _IRREPLACEABLE or not os.path.exists(target):
+            raise
+        _overwrite(target, data)
     finally:
         if os.path.exists(draft):
             os.unlink(draft)

@@ -13,7 +13,7 @@ from tgdag.hcl.tokens import tokenize
 
 
 def outline(text):
-    return parse_body(Source("/f.hcl", "f.hcl", text))
+    return parse_body(Source("/f.hcl", "f.hcl", text, lambda _: True))
 
 
 def _compound(inner):

@@ -6,13 +6,14 @@ import os
 from collections.abc import Iterable, Mapping
 
 from tgdag import limits, paths, textio
+from tgdag.boundary import Boundary, refuse_links_out
 from tgdag.diagnostics import Finding, InputError
 from tgdag.discovery import assumptions
 from tgdag.discovery.context import Settings
 from tgdag.discovery.releases import choose_release
 from tgdag.discovery.tree import Tree
 from tgdag.files import Disk
-from tgdag.graph.filters import Not, Query, parse_query
+from tgdag.graph.filters import FilterError, Not, Query, parse_query
 from tgdag.graph.selection import Selection
 from tgdag.graph.unit_graph import UnitGraph
 
@@ -37,6 +38,7 @@ def load(
     expand_stacks: bool = True,
     list_stacks: bool = False,
     allow_incomplete: bool = False,
+    untrusted: bool = False,
     disk: Disk | None = None,
 ) -> UnitGraph:
     """Find the units below `working_dir`, and select those that the filters ask for.
@@ -49,19 +51,25 @@ def load(
     if not os.path.isdir(root):
         problem = "is not a directory" if os.path.exists(root) else "does not exist"
         raise InputError(f"the working directory {os.fspath(working_dir)} {problem}")
+    copies = {url: paths.absolute(local) for url, local in (source_map or {}).items()}
+    boundary = Boundary(root, untrusted, copies.values())
+    if untrusted:
+        for named in (working_dir, *(source_map or {}).values()):
+            refuse_links_out(named)
     given = [filters] if isinstance(filters, str) else filters
     queries = [parse_query(query) if isinstance(query, str) else query for query in given]
-    queries += [parse_query(*line) for line in _lines(root, filters_file)]
-    queries += [_exclusion(*line) for line in _lines(root, excludes_file)]
+    queries += _queries_in(root, filters_file, boundary)
+    queries += map(_exclusion, _queries_in(root, excludes_file, boundary))
     settings = Settings(
-        choose_release(terragrunt_version, frozenset(experiments), root),
-        {**os.environ, **(env or {})},
+        choose_release(terragrunt_version, frozenset(experiments), root, untrusted),
+        {**({} if untrusted else os.environ), **(env or {})},
         features or {},
         assumptions.normalized(assume or {}),
-        {url: paths.absolute(local) for url, local in (source_map or {}).items()},
+        copies,
         tuple(command.split()) or ("apply",),
         hidden,
         expand_stacks,
+        boundary,
     )
     tree = Tree(root, settings, disk)
     selection = Selection(tree, queries, _units_in_range)
@@ -81,18 +89,22 @@ def _units_in_range(tree: Tree, base: str | None, head: str) -> tuple[list[str],
     return units_in_range(tree, base, head)
 
 
-def _exclusion(text: str, file: str, line: int) -> Query:
-    first, *rest = parse_query(text, file, line)
+def _exclusion(query: Query) -> Query:
+    first, *rest = query
     return (first.term if isinstance(first, Not) else Not(first), *rest)
 
 
-def _lines(root: str, file: textio.StrPath | None) -> list[tuple[str, str, int]]:
-    """The queries of a file, each with its place. Like Terragrunt, it ignores a missing file."""
+def _queries_in(root: str, file: textio.StrPath | None, boundary: Boundary) -> list[Query]:
+    """Like Terragrunt, it ignores a missing file."""
     if file is None or not os.path.exists(path := os.path.join(root, file)):
         return []
-    lines = textio.read_text(path, limits.FILE_SIZE).split("\n")
-    return [
-        (line.strip(), paths.slashed(file), number)
-        for number, line in enumerate(lines, 1)
-        if line.strip() and not line.lstrip().startswith("#")
-    ]
+    if boundary.untrusted:
+        refuse_links_out(path)
+    lines = enumerate(map(str.strip, textio.read_text(path, limits.FILE_SIZE).split("\n")), 1)
+    name = paths.slashed(file)
+    try:
+        return [parse_query(line, name, at) for at, line in lines if line and line[0] != "#"]
+    except FilterError as error:
+        if error.location and not boundary.holds(paths.absolute(path)):
+            raise FilterError("this is not a filter", error.location.bare) from None
+        raise

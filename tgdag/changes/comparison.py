@@ -10,10 +10,10 @@ from typing import Literal, NamedTuple
 from tgdag import paths
 from tgdag.changes import refs
 from tgdag.changes.file_list import names_in_lines
-from tgdag.changes.git import Repository
 from tgdag.changes.revision import Revision
 from tgdag.changes.snapshot import Snapshot
 from tgdag.files import Disk
+from tgdag.git import Repository
 
 Status = Literal["added", "changed", "deleted"]
 

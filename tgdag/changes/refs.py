@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from tgdag.changes.git import Repository
 from tgdag.diagnostics import InputError, suggest
+from tgdag.git import Repository
 
 _DEEPEN = (
     "fetch the whole history: git fetch --unshallow"
@@ -53,7 +53,11 @@ def merge_base(repository: Repository, base: str, head: str) -> str:
 def _commit(repository: Repository, ref: str) -> str | None:
     if not ref or ref.startswith(("-", "^")) or "\0" in ref:
         return None
-    return repository.ask("rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}")
+    # To Git, a pull request's branch or a tag that is called origin/main would win.
+    for name in (f"refs/remotes/{ref}", ref) if "/" in ref else (ref,):
+        if commit := repository.ask("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}"):
+            return commit
+    return None
 
 
 def _is_shallow(repository: Repository) -> bool:

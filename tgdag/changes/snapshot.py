@@ -9,8 +9,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tgdag import paths
-from tgdag.changes.git import Repository
+from tgdag.boundary import repository_top
 from tgdag.discovery.context import GENERATED_DIRECTORY, SKIPPED_DIRECTORIES
+from tgdag.git import Repository
 
 FILE, PROGRAM, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
 _LONGEST_PATH = 4096
@@ -35,6 +36,7 @@ class Snapshot:
         self._submodules: dict[str, Snapshot] = {}
         self.blobs: dict[str, Blob] = {}
         """By absolute path."""
+        names = {}
         for record in repository.records("ls-tree", "-r", "-z", "--full-tree", commit):
             about, _, name = record.partition("\t")
             mode, _, blob = about.split()
@@ -44,6 +46,8 @@ class Snapshot:
                 self.blobs |= inner.blobs
             else:
                 self.blobs[path] = Blob(mode, blob, repository)
+                names[blob] = name
+        repository.will_read(commit, names)
 
     def differences(self, other: Snapshot) -> set[str]:
         ours, theirs = (
@@ -95,7 +99,10 @@ class Snapshot:
     def left_out(self) -> dict[str, Blob]:
         """The files of the working tree that a sparse checkout does not put on the disk."""
         skipped = ((path, blob) for path, (tag, blob) in self._unwatched.items() if tag != "h")
-        return {path: blob for path, blob in skipped if not os.path.lexists(path)}
+        found = {path: blob for path, blob in skipped if not os.path.lexists(path)}
+        names = {blob.id: paths.relative(path, self.root) for path, blob in found.items()}
+        self._repository.will_read("HEAD", names)
+        return found
 
     def _really_different(self, doubtful: Iterable[str]) -> set[str]:
         found, files = set(), []
@@ -126,7 +133,8 @@ def link_target(link: Blob) -> str:
 
 
 def _submodule(directory: str, commit: str) -> Snapshot | None:
-    if not os.path.exists(paths.child(directory, ".git")):
+    """A link in its place could lead to any repository on the machine."""
+    if paths.absolute(directory) != directory or repository_top(directory) != directory:
         return None
     repository = Repository(directory)
     known = repository.ask("cat-file", "-t", commit) == "commit"

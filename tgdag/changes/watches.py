@@ -27,7 +27,7 @@ GLOB_MARK = "mark_glob_as_read"
 """The one listing for which the content of the files counts too."""
 
 _Chain = tuple[Location, ...]
-_UNREADABLE = ("syntax-error", "limit")
+_UNREADABLE = ("syntax-error", "limit", "outside-repository")
 _MODULE_READER = re.compile(r"\bmodule\b|file\w*\(")
 
 

@@ -13,7 +13,7 @@ from tgdag.changes.answer import Answer, answer, with_lost_order
 from tgdag.changes.comparison import Changes, Comparison, compare, named_changes
 from tgdag.changes.file_list import parse_file_list
 from tgdag.cli import console
-from tgdag.cli.loading import load_graph
+from tgdag.cli.loading import check_files, load_graph
 from tgdag.cli.options import As, TreeOptions, reads_tree
 from tgdag.diagnostics import InputError, some
 from tgdag.discovery.context import STACK_FILE, UNIT_FILE
@@ -98,6 +98,7 @@ def affected(
       tgdag affected --files modules/vpc/main.tf
       tgdag affected --format filters --keep-order -o affected.txt
     """
+    check_files(tree, ["-"] if "-" in (files or ()) else (), output)
     command = Command.parse(as_)
     if files and (base is not None or head is not None):
         raise InputError("--files takes the place of Git, so it cannot go with --base or --head")

@@ -7,7 +7,7 @@ import typer
 
 from tgdag import paths
 from tgdag.cli import console
-from tgdag.cli.loading import load_graph
+from tgdag.cli.loading import check_files, load_graph
 from tgdag.cli.options import TreeOptions, parallelism_option, reads_tree
 from tgdag.cli.run_report import Html, report_check
 from tgdag.discovery.tree import Tree
@@ -66,6 +66,7 @@ def check_command(
       terragrunt run --all -- apply 2>&1 | tee run.log
       tgdag check run.log
     """
+    check_files(tree, logs, html, page=True)
     graph = load_graph(tree, command or "apply")
     with console.progress("Reading the log") as progress:
         result = check(
@@ -78,7 +79,7 @@ def check_command(
             strict=strict,
             progress=progress,
         )
-    console.emit(_rendered(result, format, graph.tree))
+    console.emit(_rendered(result, format, graph.tree), annotations=format == "github")
     if html:
         report_check(html, graph, result)
     console.finish(result.findings)

@@ -10,7 +10,7 @@ from tgdag import paths, textio
 from tgdag.cli import console
 from tgdag.cli.ci_systems import GITHUB_JOBS, LOCAL_ACTION, WRITERS, Request
 from tgdag.cli.durations import DefaultDuration, DurationsOption, read_durations
-from tgdag.cli.loading import load_graph
+from tgdag.cli.loading import check_files, load_graph
 from tgdag.cli.options import As, TreeOptions, reads_tree
 from tgdag.diagnostics import Finding, InputError, Location
 from tgdag.discovery.model import Command
@@ -111,6 +111,7 @@ def ci(
     )
     if check and output:
         raise InputError("--check writes nothing, so it cannot go with --output")
+    check_files(tree, [job_settings, check, *(durations or ())], output)
     command = Command.parse(as_)
     findings = _check_filters_file(tree.working_dir, tree.filters_file) if tree.filters_file else []
     graph = load_graph(tree, command, for_run=True)

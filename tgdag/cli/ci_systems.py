@@ -172,6 +172,7 @@ def _repeated_options(request: Request) -> list[str]:
         "--queue-include-external": tree.external,
         "--no-hidden": tree.no_hidden,
         "--allow-incomplete": tree.allow_incomplete,
+        "--untrusted": tree.untrusted,
     }
     words = [word for flag, values in valued.items() for word in _each(flag, values)]
     return words + [flag for flag, given in switches.items() if given]

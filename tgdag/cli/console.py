@@ -13,7 +13,7 @@ import typer
 
 from tgdag import textio
 from tgdag.diagnostics import Finding, exit_code
-from tgdag.render.terminal import Painter
+from tgdag.render.terminal import Painter, without_commands
 
 _PATIENCE = 0.5
 """Seconds of work before a progress bar is worth showing."""
@@ -30,9 +30,10 @@ def columns() -> int:
     return (os.get_terminal_size(sys.stdout.fileno()).columns if sys.stdout.isatty() else 0) or 80
 
 
-def emit(text: str, file: str | os.PathLike[str] | None = None) -> None:
-    """Write a result to stdout, or atomically to `file`."""
-    if file is None or os.fspath(file) == "-":
+def emit(text: str, file: str | None = None, *, annotations: bool = False) -> None:
+    """Write a result to stdout, or atomically to `file`. Only `annotations` may command CI."""
+    text = text if annotations else without_commands(text)
+    if file is None or file == "-":
         sys.stdout.write(text)
         sys.stdout.flush()
     else:
@@ -41,14 +42,14 @@ def emit(text: str, file: str | os.PathLike[str] | None = None) -> None:
 
 def say(message: str) -> None:
     """A remark on stderr that is no finding, such as "wrote graph.html"."""
-    sys.stderr.write(painter(sys.stderr)(message) + "\n")
+    sys.stderr.write(without_commands(painter(sys.stderr)(message) + "\n"))
 
 
 def report(findings: Iterable[Finding]) -> None:
     for finding in findings:
         from tgdag.render.diagnostic import render_finding
 
-        sys.stderr.write(render_finding(finding, painter(sys.stderr)))
+        sys.stderr.write(without_commands(render_finding(finding, painter(sys.stderr))))
 
 
 def finish(findings: Iterable[Finding]) -> NoReturn:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from tgdag.cli import console
-from tgdag.cli.loading import load_graph
+from tgdag.cli.loading import check_files, load_graph
 from tgdag.cli.options import As, TreeOptions, reads_tree
 from tgdag.diagnostics import Finding, InputError
 from tgdag.discovery.model import Command
@@ -83,6 +83,7 @@ def draw_graph(
     format = format or _format_of(output)
     if depth is not None and not focus:
         raise InputError("--depth counts edges from a unit", help="name one with --focus")
+    check_files(tree, (), output)
     command = Command.parse(run_as)
     graph = load_graph(tree, command)
     view = view_of(graph, command)

@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 import typer
 
 from tgdag import paths
+from tgdag.boundary import Boundary
 from tgdag.cli import console
-from tgdag.cli.loading import load_graph
+from tgdag.cli.loading import check_files, load_graph
 from tgdag.cli.options import TreeOptions, reads_tree
 from tgdag.diagnostics import Exit, InputError, counted
 from tgdag.discovery.tree import Tree
@@ -76,8 +77,12 @@ def lint(
         return console.emit(rendering.render_explanation(RULES[_known(explain)], console.painter()))
     if list_rules:
         return console.emit(rendering.render_rules(RULES.values()))
+    check_files(tree, [None if write_baseline else baseline, config], write_baseline)
     top = paths.absolute(tree.working_dir)
-    settings = find_settings(top) if config is None else read_settings(config, config)
+    boundary = Boundary(top, tree.untrusted)
+    settings = (
+        find_settings(top, boundary) if config is None else read_settings(config, config, boundary)
+    )
     settings = settings.with_flags(_names(select), _names(ignore), fail_on, notes)
     accepted = None if baseline is None or write_baseline else read_baseline(baseline)
     # The rules need whole configurations, so edges found in other processes would be found twice.
@@ -89,7 +94,9 @@ def lint(
     if format == "text":
         console.emit(rendering.render_report(report, console.painter(), everything=everything))
     else:
-        console.emit(_for_machines(report, format, settings, graph.tree))
+        console.emit(
+            _for_machines(report, format, settings, graph.tree), annotations=format == "github"
+        )
         if format != "json":
             for row in rendering.summary(report):
                 console.say(row)

@@ -8,8 +8,10 @@ from collections.abc import Iterable
 
 from tgdag import limits, textio
 from tgdag.api import loading
+from tgdag.boundary import refuse_links_out
 from tgdag.cli import console
 from tgdag.cli.options import TreeOptions
+from tgdag.cli.outputs import check_output
 from tgdag.diagnostics import Finding, InputError, Location
 from tgdag.discovery.assumptions import split_assumption
 from tgdag.discovery.model import Command
@@ -51,6 +53,7 @@ def load_graph(
         expand_stacks=expand_stacks,
         list_stacks=listing,
         allow_incomplete=options.allow_incomplete,
+        untrusted=options.untrusted,
         disk=disk,
     )
     if options.filters_file and not os.path.exists(
@@ -70,6 +73,25 @@ def load_graph(
         with console.progress("Reading units") as update:
             parse_units(list(graph.units.values()), update, for_run=for_run)
     return graph
+
+
+def check_files(
+    options: TreeOptions,
+    inputs: Iterable[str | None],
+    output: str | None = None,
+    *,
+    page: bool = False,
+) -> None:
+    """Refuse the files that a command was given, if using them could lose or leak something."""
+    named = [name for name in inputs if name]
+    for name in named if options.untrusted else ():
+        refuse_links_out(name)
+    if output:
+        lists = [options.excludes_file or loading.EXCLUDES_FILE]
+        lists += [] if options.no_filters_file else [options.filters_file or loading.FILTERS_FILE]
+        named += [os.path.join(options.working_dir, name) for name in lists]
+        named += options.env_files or ()
+        check_output(output, named, page=page, untrusted=options.untrusted)
 
 
 def _repeated(given: list[str] | None, variable: str) -> list[str]:
@@ -107,6 +129,8 @@ def _pairs(flag: str, items: Iterable[str]) -> dict[str, str]:
 def environment(options: TreeOptions) -> dict[str, str]:
     variables: dict[str, str] = {}
     for file in options.env_files or ():
+        if options.untrusted:
+            refuse_links_out(file)
         lines = textio.read_text(file, limits.FILE_SIZE).split("\n")
         for number, line in enumerate(map(str.strip, lines), 1):
             if not line or line.startswith("#"):

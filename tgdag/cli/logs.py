@@ -9,6 +9,7 @@ import typer
 
 from tgdag.cli import console
 from tgdag.cli.options import Format, TextOrJson
+from tgdag.cli.outputs import check_output
 from tgdag.diagnostics import Finding, InputError, Location, counted
 from tgdag.logfile import LogFile
 from tgdag.render.transcript import (
@@ -58,7 +59,7 @@ def logs_command(
         if failed:
             chapters = [each for each in chapters if each.result in ("failed", "unfinished")]
         if out_dir is not None:
-            _write(transcript, chapters, out_dir)
+            _write(transcript, chapters, out_dir, log)
         else:
             as_json = render_transcript_json(transcript, chapters)
             as_text = render_transcript(transcript, chapters, console.painter())
@@ -67,8 +68,10 @@ def logs_command(
     console.finish(_remarks(file, transcript, none_failed=failed and not chapters))
 
 
-def _write(transcript: Transcript, chapters: Sequence[Chapter], directory: str) -> None:
+def _write(transcript: Transcript, chapters: Sequence[Chapter], directory: str, log: str) -> None:
     files = file_names(chapters)
+    for name in files:
+        check_output(os.path.join(directory, name), [log])
     for name, own in files.items():
         text = "".join(piece for chapter in own for piece in chapter_text(transcript, chapter))
         console.emit(text, os.path.join(directory, name))

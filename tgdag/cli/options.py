@@ -107,6 +107,15 @@ class TreeOptions(NamedTuple):
             envvar=None,
         ),
     ] = False
+    untrusted: Annotated[
+        bool,
+        _option(
+            "--untrusted",
+            None,
+            "For somebody else's change: hide the environment and files outside the repository.",
+            envvar="TGDAG_UNTRUSTED",
+        ),
+    ] = False
     terragrunt_version: Annotated[
         str | None,
         _option(
@@ -137,6 +146,7 @@ _UNIT_OPTIONS = (
     "assume",
     "source_map",
     "allow_incomplete",
+    "untrusted",
     "terragrunt_version",
     "experiments",
 )

@@ -8,6 +8,7 @@ import typer
 
 from tgdag import paths
 from tgdag.cli import console
+from tgdag.cli.loading import check_files, load_graph
 from tgdag.cli.options import As, TreeOptions, reads_tree
 from tgdag.diagnostics import Exit, InputError, TgdagError
 from tgdag.discovery.model import Command
@@ -67,12 +68,13 @@ def plans(
       tgdag plans json --out-dir plans --fail-on destroy --allow 'random_*'
     """
     try:
+        check_files(tree, [path, out_dir])
         gates = Gates.parse(fail_on or (), allow or ())
         if path != "-" and os.path.isdir(path):
             review, top = _review_tree(tree, path, out_dir, Command.parse(command), gates)
         else:
             review, top = _review_file(path, out_dir, gates), "."
-        console.emit(_render(review, format, top))
+        console.emit(_render(review, format, top), annotations=format == "github")
     except TgdagError as error:
         if not detailed_exitcode:
             raise
@@ -94,7 +96,6 @@ def _review_tree(
     tree: TreeOptions, path: str, out_dir: str | None, command: Command, gates: Gates
 ) -> tuple[Review, str]:
     """The review, and the way from the repository's root to the tree, for annotations."""
-    from tgdag.cli.loading import load_graph
     from tgdag.plans.directories import PlanDirectories
     from tgdag.plans.tree_review import review_tree
     from tgdag.schedule.run_queue import build_queue

@@ -6,7 +6,7 @@ import typer
 
 from tgdag.cli import console
 from tgdag.cli.durations import DefaultDuration, DurationsOption, Seed, read_durations
-from tgdag.cli.loading import load_graph
+from tgdag.cli.loading import check_files, load_graph
 from tgdag.cli.options import As, TreeOptions, parallelism_option, reads_tree
 from tgdag.cli.run_report import Html, report_simulation
 from tgdag.render.json import render_json
@@ -69,6 +69,7 @@ def simulate_command(
     Example:
       tgdag simulate --parallelism 4 --durations last-apply.log
     """
+    check_files(tree, durations or (), html, page=True)
     graph = load_graph(tree, command, for_run=True)
     sources = read_durations(durations, graph, command)
     with console.progress("Simulating") as progress:

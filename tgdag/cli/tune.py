@@ -6,7 +6,7 @@ import typer
 
 from tgdag.cli import console
 from tgdag.cli.durations import DefaultDuration, DurationsOption, Seed, read_durations
-from tgdag.cli.loading import load_graph
+from tgdag.cli.loading import check_files, load_graph
 from tgdag.cli.options import As, TreeOptions, reads_tree
 from tgdag.cli.run_report import Html, report_tuning
 from tgdag.render.json import render_json
@@ -58,6 +58,7 @@ def tune_command(
     Example:
       tgdag tune --durations last-apply.log
     """
+    check_files(tree, [*(files or ()), *(durations or ())], html, page=True)
     graph = load_graph(tree, command, for_run=True)
     sources = read_durations([*(files or ()), *(durations or ())], graph, command)
     with console.progress("Simulating") as progress:

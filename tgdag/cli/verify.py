@@ -34,6 +34,8 @@ def verify(
 
     Example: tgdag verify --working-dir live
     """
+    if tree.untrusted:
+        raise InputError("verify has Terragrunt run the tree's commands, which --untrusted forbids")
     program = shutil.which(terragrunt)
     if program is None:
         help = "install Terragrunt, or pass --terragrunt PROGRAM"

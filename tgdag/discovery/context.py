@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from tgdag import paths
+from tgdag.boundary import Boundary
 from tgdag.discovery.releases import Release
 from tgdag.files import Files
 
@@ -35,6 +36,7 @@ class Settings(NamedTuple):
     """What `get_terraform_cli_args` gives."""
     hidden: bool
     expand_stacks: bool
+    boundary: Boundary
 
 
 class Context:

@@ -48,6 +48,7 @@ class Caller:
         path = self.from_file(path)
         self.touch("content", path)
         files = self.context.files
+        files.admit(path)
         if files.kind(path) is None:
             raise EvalError(f"reads {files.shown(path)}, which does not exist")
         if files.kind(path) == "dir":
@@ -57,6 +58,7 @@ class Caller:
     def exists(self, function: str, path: str) -> bool:
         path = self.from_file(path)
         self.touch("presence", path)
+        self.context.files.admit(path)
         kind = self.context.files.kind(path)
         if kind in ("dir", "other"):
             raise EvalError(f"calls {function} on {self.shown(path)}, which is not a regular file")
@@ -65,6 +67,7 @@ class Caller:
     def matching(self, function: str, directory: str, matches: Callable[[str], bool]) -> list[str]:
         directory = self.from_file(directory)
         self.touch("listing", directory, matches)
+        self.context.files.admit(directory)
         if self.context.files.kind(directory) != "dir":
             return []
         return list(filter(matches, self.context.files.below(directory, SKIPPED_DIRECTORIES)))
@@ -73,5 +76,7 @@ class Caller:
         return self.context.files.shown(self.from_file(path))
 
     def home(self) -> str | None:
+        """An untrusted tree is not told; it gets a place that is as far outside."""
         environment = self.context.settings.environment
-        return paths.slashed(environment.get("HOME") or environment.get("USERPROFILE", "")) or None
+        home = paths.slashed(environment.get("HOME") or environment.get("USERPROFILE", ""))
+        return home or ("/~" if self.context.files.boundary.untrusted else None)

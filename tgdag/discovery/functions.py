@@ -163,6 +163,8 @@ def get_env(caller: Caller, name: str, default: str | None = None) -> str:
         return value
     if default is None:
         help = f"set {name}, pass --env {name}=VALUE, or give get_env a default"
+        if caller.context.files.boundary.untrusted:
+            help = f"--untrusted hides the environment; pass --env {name}=VALUE if it is no secret"
         raise EvalError(f"reads {name}, which is not set", help)
     return default
 

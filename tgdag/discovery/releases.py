@@ -6,6 +6,7 @@ import re
 from typing import NamedTuple
 
 from tgdag import limits, paths, textio
+from tgdag.boundary import refuse_links_out
 from tgdag.diagnostics import InputError
 
 EXPERIMENTS = ("mark-many-as-read", "runner-pool", "stack-dependencies", "symlinks")
@@ -74,9 +75,11 @@ _PINS = {
 }
 
 
-def choose_release(version: str | None, experiments: frozenset[str], directory: str) -> Release:
+def choose_release(
+    version: str | None, experiments: frozenset[str], directory: str, untrusted: bool
+) -> Release:
     """The release asked for, else the one pinned at or above `directory`, else the latest known."""
-    match = _pinned(directory) if version is None else _given(version)
+    match = _pinned(directory, untrusted) if version is None else _given(version)
     if match is None:
         return Release(experiments=experiments)
     major, minor, patch = (int(part) if part else _LATEST for part in match.groups())
@@ -90,13 +93,15 @@ def _given(version: str) -> re.Match[str]:
     return match
 
 
-def _pinned(directory: str) -> re.Match[str] | None:
+def _pinned(directory: str, untrusted: bool) -> re.Match[str] | None:
     """A pin such as `latest` names no number, so the search goes on above it."""
     from os.path import isfile
 
     for folder in paths.ancestors(directory):
         for name, pattern in _PINS.items():
             file = paths.child(folder, name)
+            if untrusted:
+                refuse_links_out(file)
             if isfile(file) and (
                 match := re.search(pattern, textio.read_text(file, limits.FILE_SIZE))
             ):

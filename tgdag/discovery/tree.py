@@ -18,7 +18,7 @@ class Tree:
     def __init__(self, root: str, settings: Settings, disk: Disk | None = None) -> None:
         self.root = root
         """The working directory, absolute."""
-        self.files = Files(root, disk)
+        self.files = Files(root, disk, settings.boundary)
         self.context = Context(self.files, settings)
         self.release = settings.release
         self.unknown_contents: dict[str, Finding] = {}

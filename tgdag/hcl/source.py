@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from collections.abc import Callable
 from itertools import accumulate
 
 from tgdag.diagnostics import InputError, LimitError, Location
@@ -11,6 +12,8 @@ from tgdag.hcl.masking import masked
 from tgdag.hcl.scanning import Fault, PastLimit
 
 _HEREDOC = re.compile(r"<<-?([\w-]+)\n(.*?)(?:^[ \t]*\1[ \t]*$|\Z)", re.DOTALL | re.MULTILINE)
+_WORD = re.compile(r"(?<=^unexpected )(?!end |line break)\w.*|(?<=heredoc with ).*")
+"""The part of a fault's message that is taken from the file."""
 
 
 class HclSyntaxError(InputError):
@@ -18,9 +21,13 @@ class HclSyntaxError(InputError):
 
 
 class Source:
-    __slots__ = ("_heredocs", "_line_starts", "name", "path", "text")
+    __slots__ = ("_heredocs", "_line_starts", "_may_quote", "name", "path", "text")
 
-    def __init__(self, path: str, name: str, text: str) -> None:
+    def __init__(
+        self, path: str, name: str, text: str, may_quote: Callable[[str], bool] | None = None
+    ) -> None:
+        """No line is ever shown unless `may_quote` allows it for `path`."""
+        self._may_quote = may_quote
         self.path = path
         self.name = name
         """The path as it is shown."""
@@ -35,7 +42,11 @@ class Source:
         line = bisect_right(self._line_starts, min(start, len(self.text)))
         first, last = self._line_starts[line - 1], self._line_starts[line] - 1
         column, end_column = start - first + 1, max(min(end, last), start + 1) - first + 1
-        return Location(self.name, line, column, end_column, self.text[first:last])
+        return Location(self.name, line, column, end_column, self.text[first:last] * self._quotable)
+
+    @property
+    def _quotable(self) -> bool:
+        return self._may_quote is not None and self._may_quote(self.path)
 
     def locate_safely(self, start: int, end: int, *, keep_marked: bool = False) -> Location:
         """For a line that may hold a secret, as any in `inputs` may."""
@@ -47,6 +58,8 @@ class Source:
     def error(self, fault: Fault, offset: int = 0) -> InputError:
         """The error for a fault in the part of the text that begins at `offset`."""
         place = self.locate_safely(offset + fault.start, offset + fault.end)
-        return (LimitError if isinstance(fault, PastLimit) else HclSyntaxError)(
-            fault.message, place
+        if isinstance(fault, PastLimit):
+            return LimitError(fault.message, place)
+        return HclSyntaxError(
+            fault.message if self._quotable else _WORD.sub("text", fault.message), place
         )

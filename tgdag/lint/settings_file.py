@@ -9,6 +9,8 @@ from collections.abc import Collection
 from typing import Any, get_args
 
 from tgdag import limits, paths, textio
+from tgdag.boundary import Boundary as Repository
+from tgdag.boundary import refuse_links_out
 from tgdag.diagnostics import InputError, Location, suggest
 from tgdag.discovery.globs import GlobError
 from tgdag.lint.catalog import RULES
@@ -22,18 +24,25 @@ _BOUNDARY_KEYS = ("except", "from", "reason", "to")
 _TOML_PLACE = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
 
 
-def find_settings(working_dir: str) -> Settings:
+def find_settings(working_dir: str, boundary: Repository) -> Settings:
     """From the nearest `tgdag.toml` at or above the absolute `working_dir`, else the defaults."""
     for directory in paths.ancestors(working_dir):
         if os.path.isfile(file := paths.child(directory, FILE_NAME)):
-            return read_settings(file, paths.relative(file, working_dir))
+            return read_settings(file, paths.relative(file, working_dir), boundary)
     return Settings()
 
 
-def read_settings(path: str, name: str) -> Settings:
+def read_settings(path: str, name: str, boundary: Repository) -> Settings:
     """`name` is how messages call the file."""
+    if boundary.untrusted:
+        refuse_links_out(path)
     text = textio.read_text(path, limits.FILE_SIZE)
-    return _Reader(name, text, paths.absolute(os.path.dirname(path))).settings()
+    try:
+        return _Reader(name, text, paths.absolute(os.path.dirname(path))).settings()
+    except InputError as error:
+        if error.location and not boundary.holds(paths.absolute(path)):
+            raise InputError(error.message, error.location.bare, help=error.help) from None
+        raise
 
 
 class _Reader:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import shlex
 from collections.abc import Sequence
 
 from tgdag.pipelines.commands import Script
 from tgdag.pipelines.jobs import Job, Pipeline
 from tgdag.pipelines.settings import Settings, merged, only, without
+from tgdag.render.json import json_line
 from tgdag.render.yaml import render_yaml
 
 RESERVED = ("needs", "if", "uses", "strategy.matrix")
@@ -23,7 +23,7 @@ def render_matrices(pipeline: Pipeline, script: Script, levels: int | None = Non
     outputs = [f"levels={len(used)}", f"jobs={len(pipeline.jobs)}"]
     for index in range(levels or len(used) or 1):
         rows = [_row(job, script) for job in used[index]] if index < len(used) else []
-        matrix = json.dumps({"include": rows}, separators=(",", ":"))
+        matrix = json_line({"include": rows})
         outputs += [f"{_level(index)}={matrix}", f"{_level(index)}-count={len(rows)}"]
     return "".join(f"{output}\n" for output in outputs)
 

@@ -7,14 +7,29 @@ import re
 from collections.abc import Iterable
 
 from tgdag.diagnostics import Finding
+from tgdag.render.terminal import BRACKETED_COMMAND
 
-# JSON allows these raw, but they drive terminals or cannot be encoded.
-_UNSAFE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# JSON allows these raw, but they drive terminals or CI runners, or cannot be encoded.
+_UNSAFE = "\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
 
 
-def render_json(data: object) -> str:
-    text = json.dumps(data, indent=2, ensure_ascii=False, allow_nan=False)
-    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text) + "\n"
+def render_json(data: object, escaped: str = "") -> str:
+    """`escaped` holds further characters to write as escapes."""
+    return _inert(json.dumps(data, indent=2, ensure_ascii=False, allow_nan=False), escaped) + "\n"
+
+
+def json_line(data: object) -> str:
+    return _inert(json.dumps(data, separators=(",", ":")))
+
+
+def _inert(text: str, escaped: str = "") -> str:
+    if "##" in text:
+        text = BRACKETED_COMMAND.sub(_escape, text)
+    return re.sub(f"[{escaped}{_UNSAFE}]", _escape, text)
+
+
+def _escape(match: re.Match[str]) -> str:
+    return f"\\u{ord(match[0]):04x}"
 
 
 def findings_data(findings: Iterable[Finding]) -> list[dict[str, object]]:

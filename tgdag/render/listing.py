@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import json
-import re
 from collections.abc import Container, Mapping, Sequence
 
 from tgdag.discovery.model import Exclude
 from tgdag.discovery.unit import Unit
 from tgdag.paths import byte_order
+from tgdag.render.json import render_json
 from tgdag.render.terminal import Painter, lines, printable
 
-_ESCAPED_IN_JSON = re.compile("[<>&\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _DEEPEST_BRANCH = 100
 
 _Branch = tuple[str, list["_Branch"]]
@@ -112,8 +110,7 @@ def _drawn(top: list[_Branch], paint: Painter) -> str:
 
 def render_find_json(units: Sequence[Unit], keys: Container[str]) -> str:
     """`keys` are the optional ones to give: exclude, include, dependencies and reading."""
-    text = json.dumps([_entry(unit, keys) for unit in units], indent=2, ensure_ascii=False)
-    return _ESCAPED_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text) + "\n"
+    return render_json([_entry(unit, keys) for unit in units], escaped="<>&")
 
 
 def _entry(unit: Unit, keys: Container[str]) -> dict[str, object]:

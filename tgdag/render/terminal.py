@@ -6,15 +6,27 @@ import re
 from collections.abc import Container, Iterable, Sequence
 
 _CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+BRACKETED_COMMAND = re.compile(r"#(?=#(?:vso|teamcity)?\[)", re.IGNORECASE)
+"""Its first character. Runners obey `##[add-mask]` and `##vso[...]` anywhere on a line."""
+_LEADING_COMMAND = re.compile(rf"(?im)((?:^|\r)[^\S\r\n]*)(:(?=:)|{BRACKETED_COMMAND.pattern})")
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34, "cyan": 36}
 _PAINT = re.compile("\x1b\\[[0-9;]*m")
 
 
 def printable(text: str) -> str:
     """Users' text on one line, with control characters spelled out so that they do nothing."""
+    if "##" in text:
+        text = BRACKETED_COMMAND.sub(r"\\x23", text)
     if text.isprintable():
         return text
     return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def without_commands(text: str) -> str:
+    """Whole lines, none of which a CI runner would obey: `::error` becomes `\\x3a:error`."""
+    if "::" not in text and "##" not in text:
+        return text
+    return _LEADING_COMMAND.sub(lambda match: f"{match[1]}\\x{ord(match[2]):x}", text)
 
 
 class Painter:

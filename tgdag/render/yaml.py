@@ -8,6 +8,7 @@ from collections.abc import Mapping
 import yaml
 
 from tgdag.pipelines.settings import Scalar, Tagged
+from tgdag.render.terminal import BRACKETED_COMMAND
 
 _TEXT = "tag:yaml.org,2002:str"
 # PyYAML follows YAML 1.1, to which `1e3`, `0o7` and `y` are text. Other parsers disagree.
@@ -24,7 +25,7 @@ class _Dumper(yaml.SafeDumper):
 
 def _text(dumper: _Dumper, text: str) -> yaml.Node:
     style = "|" if "\n" in text else "'" if _AMBIGUOUS.fullmatch(text) else None
-    return dumper.represent_scalar(_TEXT, text, style)
+    return dumper.represent_scalar(_TEXT, text, '"' if BRACKETED_COMMAND.search(text) else style)
 
 
 _Dumper.add_representer(str, _text)
@@ -37,4 +38,5 @@ _Dumper.add_representer(
 def render_yaml(document: Mapping[str, object], writer: str) -> str:
     """`writer` is the command that made it, for the comment at the top."""
     body = yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30)
+    body = BRACKETED_COMMAND.sub(r"\\x23", body)  # each is in double quotes
     return f"# Written by `{writer}`. Do not edit.\n{body}"

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from tgdag import paths
+from tgdag.boundary import OutsideError
 from tgdag.diagnostics import InputError, Location
 from tgdag.files import Files
 from tgdag.hcl import functions
@@ -157,11 +158,14 @@ class _Access:
     def read(self, function: str, path: str) -> bytes:
         try:
             return self._files.read(self.note("content", path, function))
+        except OutsideError:
+            raise
         except InputError as error:
             raise EvalError(f"reads {self.shown(path)}: {error.message}") from None
 
     def exists(self, function: str, path: str) -> bool:
-        return self._files.kind(self.note("presence", path, function)) == "file"
+        self._files.admit(path := self.note("presence", path, function))
+        return self._files.kind(path) == "file"
 
     def matching(self, function: str, directory: str, matches: Callable[[str], bool]) -> list[str]:
         directory = self.note("listing", directory, function, matches)

@@ -3,6 +3,8 @@
 import os
 
 from tgdag import paths
+from tgdag.boundary import Boundary
+from tgdag.cli.loading import check_files, load_graph
 from tgdag.cli.options import TreeOptions
 from tgdag.diagnostics import InputError, Location
 from tgdag.discovery.context import GENERATED_DIRECTORY, UNIT_FILE
@@ -23,6 +25,7 @@ def _wiring(source: str, options: TreeOptions) -> Wiring:
     if os.path.basename(source) == UNIT_FILE:
         source = os.path.dirname(source) or "."
     places = (os.path.join(options.working_dir, source), source)
+    check_files(options, places)
     directory = next(filter(os.path.isdir, places), None)
     if directory is None:
         # A stack's units need not be on the disk.
@@ -30,12 +33,13 @@ def _wiring(source: str, options: TreeOptions) -> Wiring:
         return _unit_wiring(places[0], options) if generated else wire_file(*read_input(source))
     if os.path.exists(os.path.join(directory, UNIT_FILE)):
         return _unit_wiring(directory, options)
-    reader = ModuleReader(Files(paths.absolute(options.working_dir)))
+    root = paths.absolute(options.working_dir)
+    boundary = Boundary(paths.absolute(directory), options.untrusted)
+    reader = ModuleReader(Files(root, boundary=boundary))
     return wire_directory(reader, reader.read(paths.absolute(directory)), paths.slashed(source))
 
 
 def _unit_wiring(directory: str, options: TreeOptions) -> Wiring:
-    from tgdag.cli.loading import load_graph
     from tgdag.resources.unit_wiring import wire_unit
 
     if not paths.is_within(paths.absolute(directory), paths.absolute(options.working_dir)):

@@ -6,6 +6,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from tgdag.cli import console
+from tgdag.cli.loading import check_files
 from tgdag.cli.options import As, Format, TextOrJson, TreeOptions, reads_unit
 from tgdag.cli.tf.apply_source import load_apply
 from tgdag.cli.tf.graph_source import load_resource_graph
@@ -63,6 +64,7 @@ def walk(
       tgdag tf walk apply.log --graph modules/vpc
     """
     _check_call(log, source, log_options=bool(unit or run), predicts=bool(parallelism))
+    check_files(tree, [log])
     graph = _ordered_graph(source, tree) if source else None
     findings = [f for f in graph.findings if f.severity != "note"] if graph else []
     paint = console.painter()

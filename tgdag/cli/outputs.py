@@ -1,0 +1,69 @@
+"""The files that a command writes, and what each may not replace."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+
+from tgdag import paths
+from tgdag.boundary import links_out, repository_top
+from tgdag.diagnostics import InputError, Location
+
+_CONFIGURATION = re.compile(r"\.(hcl|tf|tofu|tfvars|tfstate)(\.json)?$|^tgdag\.toml$").search
+_PAGE = re.compile(r"\s*(<!--.*?-->\s*)*<(!doctype html|html)\b", re.IGNORECASE | re.DOTALL).match
+
+
+def check_output(
+    path: str, inputs: Iterable[str], *, page: bool = False, untrusted: bool = False
+) -> None:
+    """Refuse, before any work, to write where something would be lost."""
+    if path == "-":
+        return
+    place = Location(path)
+    for link in links_out(path, paths.absolute(".") if untrusted else None):
+        if untrusted or _is_tracked(link):
+            shown = paths.relative(link, paths.absolute("."))
+            message = f"the link {shown} leads out of the repository, so it is not written through"
+            raise InputError(message, place, help="name the real file, or remove the link")
+    if not os.path.isfile(path):
+        return
+    if any(_is_same(path, name) for name in inputs):
+        raise InputError("this is an input too, and would be lost", place, help="name another file")
+    if _CONFIGURATION(paths.name(paths.absolute(path))):
+        raise InputError(
+            "this is configuration, and would be lost", place, help="name another file"
+        )
+    if page and not _is_page(path):
+        advice = "the page's name comes right after --html; to replace this file, delete it first"
+        raise InputError("this file is no HTML page, and would be lost", place, help=advice)
+
+
+def _is_tracked(link: str) -> bool:
+    from tgdag.git import GitError, Repository
+
+    top = repository_top(paths.parent(link))
+    try:
+        return top is not None and Repository(top).tracks(link)
+    except GitError:  # with nobody to ask, it may be
+        return True
+
+
+def _is_same(output: str, name: str) -> bool:
+    with suppress(OSError, ValueError, AttributeError):
+        return os.path.samestat(
+            os.stat(output), os.stat(sys.stdin.fileno() if name == "-" else name)
+        )
+    return False
+
+
+def _is_page(path: str) -> bool:
+    """An empty file counts, as `mktemp` leaves one."""
+    try:
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            head = file.read(4096)
+    except OSError:
+        return False
+    return not head or _PAGE(head) is not None
