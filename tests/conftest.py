@@ -1,11 +1,11 @@
 import io
 import os
-import shutil
 import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.programs import lacking
 from tests.support import Result, write_files
 from tgdag.cli.main import main
 
@@ -21,8 +21,8 @@ settings.load_profile("seeded")
 
 def pytest_runtest_setup(item):
     for marker in item.iter_markers("tools"):
-        if missing := [name for name in marker.args if not shutil.which(name)]:
-            pytest.skip(f"needs {' and '.join(missing)} on PATH")
+        if missing := list(filter(None, map(lacking, marker.args))):
+            pytest.skip(f"needs {' and '.join(missing)}")
 
 
 @pytest.hookimpl(wrapper=True)

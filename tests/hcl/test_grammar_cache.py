@@ -7,10 +7,10 @@ import pytest
 
 from tests.support import run_tool
 
-# A directory that does not exist cannot be written to, even by root.
+# Nothing can be written below a file, even by root.
 PARSE = """
-import pathlib, hcl2.parser
-hcl2.parser.PARSER_FILE = pathlib.Path("/nonexistent/.lark_cache.bin")
+import pathlib, sys, hcl2.parser
+hcl2.parser.PARSER_FILE = pathlib.Path(sys.executable, "package", ".lark_cache.bin")
 from tgdag.hcl.expressions import parse_expression
 print(type(parse_expression("1 + 2")).__name__)
 """

@@ -9,6 +9,8 @@ from tests.support import PROJECT, SAMPLE, run_tool, units
 
 CHAIN = units({"app": ["db", "vpc"], "db": ["vpc"], "dns": [], "vpc": []})
 ODD = ["a b", "it's", 'say "x"', "$(touch hit)", "${{ github.token }}", "on", "1e3", "#: x", "é"]
+# Left alone, it would also use whichever of these two the machine has.
+ACTIONLINT = ("actionlint", "-shellcheck=", "-pyflakes=")
 WIDE = units({**{f"u{n}": [] for n in range(300)}, "hub": [f"u{n}" for n in range(200)]})
 EXCLUDE = 'exclude {\n  if = true\n  actions = ["apply"]\n}\n'
 UNKNOWN_EDGE = 'dependency "x" {\n  config_path = get_env("X_UNSET")\n}\n'
@@ -265,7 +267,7 @@ def test_the_systems_own_checkers_accept_the_output(tree, tgdag):
         assert tgdag("ci", "gitlab", "-o", f"gitlab/{name}.yml", *flags).code == 0
         assert tgdag("ci", "github", "--workflow", "-o", f"github/{name}.yml", *flags).code == 0
     assert "nothing-to-run" in yaml.safe_load((top / "gitlab/empty.yml").read_text())
-    run_tool("actionlint", *top.glob("github/*"), cwd=top)
+    run_tool(*ACTIONLINT, *top.glob("github/*"), cwd=top)
     for schema, files in {
         "github-workflows": top.glob("github/*"),
         "gitlab-ci": top.glob("gitlab/*"),
@@ -285,6 +287,6 @@ def test_the_recipes_of_the_manual_are_valid(tree, tgdag):
     gitlab = yaml.safe_load(files[".gitlab-ci.yml"])["review"]["script"][-1]
     for command in (github.replace("\\\n", ""), re.sub(r'"\.\.\.\[.*?\]"', "app", gitlab)):
         assert tgdag(*shlex.split(command)[1:]).code == 0
-    run_tool("actionlint", cwd=top)
+    run_tool(*ACTIONLINT, cwd=top)
     pipelines = ".gitlab-ci.yml", "ci/check.yml", "units.yml"
     run_tool("check-jsonschema", "--builtin-schema", "vendor.gitlab-ci", *pipelines, cwd=top)
