@@ -30,7 +30,7 @@ def many(expression, size=16_000_000):
     """Locals that are each under the limit on a string, and a value that needs them all."""
     values = {f"v{n}": expression.replace("@", str(n)) for n in range(99)}
     head = local(s=f'format("%{size}s", "axa")', **values)
-    return head, "[" + ", ".join(f"local.{name}" for name in values) + "][98]"
+    return head, "[" + ", ".join(f"local.{name}" for name in values) + "] == null ? 0 : 1"
 
 
 MEMORY_LIMIT = "memory for strings and collections"

@@ -58,7 +58,10 @@ def evaluate_lazily(attribute: Attribute, scope: Scope) -> Value | Lazy:
         if type(node) is nodes.Literal:
             return node.value
         scope.allowance.check()
-        return _Evaluation(scope, attribute.locate).lazily(node, {})
+        value = _Evaluation(scope, attribute.locate).lazily(node, {})
+        if not isinstance(value, Unknown):  # a refusal is told even if the result does without it
+            scope.allowance.check()
+        return value
     except InputError as error:
         return unusable(error, attribute.location)
     except RecursionError:
