@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from tgdag import textio
 from tgdag.api.durations import read_durations
 from tgdag.api.loading import load
-from tgdag.discovery.model import Command
-from tgdag.render.pictures.gantt import render_gantt_svg
-from tgdag.render.pictures.graph_svg import render_graph_svg
-from tgdag.schedule.simulation import simulate
-from tgdag.views.predicted import simulated_run
-from tgdag.views.units import title_of, view_of
+from tgdag.base import textio
+from tgdag.config.model import Command
+from tgdag.render.pages.gantt import render_gantt_svg
+from tgdag.render.pages.graph_svg import render_graph_svg
+from tgdag.render.pages.views.predicted import simulated_run
+from tgdag.render.pages.views.units import title_of, view_of
+from tgdag.runs.simulation import simulate
 
 IMAGES = Path(__file__).parent / "images"
 SAMPLE = Path(__file__).parent.parent / "sample-live"

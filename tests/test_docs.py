@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import PROJECT
-from tgdag import limits
+from tgdag.base import limits
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
 

@@ -9,7 +9,7 @@ import pytest
 
 from tests.discovery.hcl import dependency, local, member
 from tests.support import run_tool
-from tgdag import limits
+from tgdag.base import limits
 
 MEMORY, SECONDS = 1024**3, 30
 

@@ -3,9 +3,9 @@ import random
 
 import pytest
 
-from tgdag import limits
-from tgdag.diagnostics import InputError, LimitError
-from tgdag.logfile import LogFile
+from tgdag.base import limits
+from tgdag.base.diagnostics import InputError, LimitError
+from tgdag.base.logfile import LogFile
 
 TEXT = "first é\n\nthird ❯❯\n"
 LINES = [(1, "first é"), (2, ""), (3, "third ❯❯")]

@@ -14,12 +14,12 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tgdag.api.durations import read_durations
     from tgdag.api.loading import load
-    from tgdag.diagnostics import CycleError, Finding, InputError, Location, TgdagError
+    from tgdag.base.diagnostics import CycleError, Finding, InputError, Location, TgdagError
     from tgdag.graph.unit_graph import UnitGraph
     from tgdag.hcl.values import Unknown
     from tgdag.runlog.check import check
-    from tgdag.schedule.simulation import simulate
-    from tgdag.schedule.tuning import tune
+    from tgdag.runs.simulation import simulate
+    from tgdag.runs.tuning import tune
 
 __all__ = [
     "CycleError",
@@ -42,15 +42,15 @@ _MODULES = {
     "check": "runlog.check",
     "load": "api.loading",
     "read_durations": "api.durations",
-    "simulate": "schedule.simulation",
-    "tune": "schedule.tuning",
+    "simulate": "runs.simulation",
+    "tune": "runs.tuning",
 }
 
 
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module 'tgdag' has no attribute {name!r}")
-    return getattr(import_module(f"tgdag.{_MODULES.get(name, 'diagnostics')}"), name)
+    return getattr(import_module(f"tgdag.{_MODULES.get(name, 'base.diagnostics')}"), name)
 
 
 def __dir__() -> list[str]:

@@ -24,7 +24,7 @@ class Campaign:
     """Goes on after a find, and keeps the first input for each place that fails."""
 
     def __init__(self, run: Callable[[bytes], None], seconds: float, directory: Path) -> None:
-        from tgdag.diagnostics import TgdagError
+        from tgdag.base.diagnostics import TgdagError
 
         self.run = run
         self.allowed = TgdagError

@@ -1,8 +1,8 @@
 """The reader of a unit's apply log, and the walk that is worked out from it."""
 
-from tgdag.render.json import render_json
+from tgdag.render.formats.json import render_json
+from tgdag.render.formats.terminal import PLAIN
 from tgdag.render.resource_walk import render_walk, walk_data
-from tgdag.render.terminal import PLAIN
 from tgdag.resources.graph import build_graph
 from tgdag.resources.prediction import replay
 from tgdag.resources.sources import wire_file

@@ -1,10 +1,10 @@
 """The DOT reader, and all that is worked out and written from the graph that it gives."""
 
-from tgdag.render.dot import render_dot
-from tgdag.render.json import render_json
-from tgdag.render.mermaid import render_mermaid
+from tgdag.render.formats.dot import render_dot
+from tgdag.render.formats.json import render_json
+from tgdag.render.formats.mermaid import render_mermaid
+from tgdag.render.formats.terminal import PLAIN
 from tgdag.render.resource_graph import render_resource_graph, resource_diagram, resource_graph_data
-from tgdag.render.terminal import PLAIN
 from tgdag.resources.graph import build_graph
 from tgdag.resources.sources import wire_file
 

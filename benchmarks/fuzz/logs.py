@@ -6,13 +6,13 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from tgdag.api.loading import load
-from tgdag.logfile import LogFile
+from tgdag.base.logfile import LogFile
 from tgdag.render.check import render_check
 from tgdag.render.check_data import check_data, check_suites, render_check_markdown
-from tgdag.render.github import render_annotations
-from tgdag.render.json import render_json
-from tgdag.render.junit import render_junit
-from tgdag.render.terminal import PLAIN
+from tgdag.render.formats.github import render_annotations
+from tgdag.render.formats.json import render_json
+from tgdag.render.formats.junit import render_junit
+from tgdag.render.formats.terminal import PLAIN
 from tgdag.render.transcript import file_names, render_transcript
 from tgdag.runlog.check import check
 from tgdag.runlog.transcript import read_transcript

@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from tests.hcl.expression_table import TABLE
-from tgdag import textio
-from tgdag.diagnostics import TgdagError
+from tgdag.base import textio
+from tgdag.base.diagnostics import TgdagError
 from tgdag.hcl.outline import parse_body
 from tgdag.hcl.references import references
 from tgdag.hcl.source import Source

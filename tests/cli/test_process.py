@@ -84,7 +84,7 @@ def test_output_is_the_same_under_any_hash_seed(command):
 def test_a_plain_listing_imports_nothing_heavy():
     done = run_tool(sys.executable, "-X", "importtime", "-m", "tgdag", "list", "--dag", cwd=SAMPLE)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "tgdag.discovery.unit" in imported
+    assert "tgdag.units.unit" in imported
     assert not imported & {"networkx", "anyio", "hcl2", "yaml", "rich", "regex"}
 
 

@@ -10,8 +10,8 @@ import pytest
 
 from tests.discovery.hcl import dependency
 from tests.support import units, write_files
-from tgdag import limits
-from tgdag.discovery import parallel, workers
+from tgdag.base import limits
+from tgdag.units import parallel, workers
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has workers")
 
@@ -86,7 +86,7 @@ def test_the_limit_on_memory_is_that_of_one_process(tree, spread, tgdag, monkeyp
 
 BUSY = """
 import time
-from tgdag.discovery.workers import start_worker
+from tgdag.units.workers import start_worker
 
 def work():
     print("started", flush=True)

@@ -1,6 +1,6 @@
 """A scope with Terraform's functions and files in memory, and nothing of Terragrunt's."""
 
-from tgdag import paths
+from tgdag.base import paths
 from tgdag.hcl import functions
 from tgdag.hcl.evaluator import evaluate
 from tgdag.hcl.memory import Allowance, Memory

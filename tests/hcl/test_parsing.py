@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tgdag.diagnostics import InputError
+from tgdag.base.diagnostics import InputError
 from tgdag.hcl import nodes
 from tgdag.hcl.expressions import leaf_node, parse_expression
 from tgdag.hcl.lowering import read_with_grammar

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support import run_tool
-from tgdag.diagnostics import InputError
+from tgdag.base.diagnostics import InputError
 from tgdag.pipelines.commands import Script, default_command
 
 pytestmark = pytest.mark.tools("sh")

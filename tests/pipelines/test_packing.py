@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tgdag.graph import dag
+from tgdag.base import dag
 from tgdag.pipelines.jobs import job_id, slug
 from tgdag.pipelines.packing import pack_levels, pack_needs
 

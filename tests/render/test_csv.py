@@ -1,4 +1,4 @@
-from tgdag.render.csv import render_csv
+from tgdag.render.formats.csv import render_csv
 
 
 def test_cells_are_quoted_and_none_is_empty():

@@ -3,8 +3,8 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.support import run_tool
-from tgdag.render.diagram import CYCLE, Diagram, Edge, Node, Style
-from tgdag.render.dot import render_dot
+from tgdag.render.formats.diagram import CYCLE, Diagram, Edge, Node, Style
+from tgdag.render.formats.dot import render_dot
 
 NAMES = [
     "end",

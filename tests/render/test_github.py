@@ -1,5 +1,5 @@
-from tgdag.diagnostics import Finding, Location
-from tgdag.render.github import render_annotations
+from tgdag.base.diagnostics import Finding, Location
+from tgdag.render.formats.github import render_annotations
 
 
 def test_properties_and_message_are_escaped():

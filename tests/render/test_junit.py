@@ -1,7 +1,7 @@
 from xml.etree import ElementTree
 
-from tgdag.diagnostics import Finding, Location
-from tgdag.render.junit import Case, Suite, finding_case, render_junit
+from tgdag.base.diagnostics import Finding, Location
+from tgdag.render.formats.junit import Case, Suite, finding_case, render_junit
 
 
 def parsed(*cases):

@@ -5,8 +5,8 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
-from tests.lint.cases import ID_MOCK, REMOTE, s3
-from tests.lint.support import READ_ID, VPC, dependency, unit
+from tests.linting.cases import ID_MOCK, REMOTE, s3
+from tests.linting.support import READ_ID, VPC, dependency, unit
 from tests.support import PROJECT, units
 
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from tgdag.render.markdown import Section, code, escape, fenced, render_document, table
+from tgdag.render.formats.markdown import Section, code, escape, fenced, render_document, table
 
 HOSTILE = [
     "a|b",

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tgdag.render.diagram import CYCLE, Diagram, Edge, Node, Style
-from tgdag.render.mermaid import render_mermaid, size_findings
-from tgdag.render.terminal import printable
+from tgdag.render.formats.diagram import CYCLE, Diagram, Edge, Node, Style
+from tgdag.render.formats.mermaid import render_mermaid, size_findings
+from tgdag.render.formats.terminal import printable
 
 
 def label_of(name):

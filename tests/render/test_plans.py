@@ -4,7 +4,7 @@ import pytest
 
 from tests.plan_files import plan, resource
 from tests.support import units
-from tgdag.render.markdown import COMMENT_SIZE
+from tgdag.render.formats.markdown import COMMENT_SIZE
 
 
 @pytest.fixture

@@ -1,5 +1,5 @@
 from tests.support import CASES
-from tgdag.graph import dag
+from tgdag.base import dag
 
 TERRAFORM = CASES / "terraform"
 

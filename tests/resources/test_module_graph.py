@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.resources.support import reachable, resource, rules
-from tgdag import limits
+from tgdag.base import limits
 
 A = resource("a")
 PAIR = {

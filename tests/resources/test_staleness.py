@@ -1,7 +1,7 @@
 import pytest
 
 from tests.plan_files import RECORDED, expected, state, zipped
-from tgdag import limits
+from tgdag.base import limits
 
 CASE = RECORDED / "plan-zip-tofu"
 APPLIES = expected(CASE.name)["apply_against"]

@@ -5,7 +5,7 @@ import gzip
 import pytest
 
 from tests.runlog.logs import APPLIED, DESTROYED, SUMMARY, header, line, log_of
-from tgdag.diagnostics import CycleError, Exit, InputError, exit_code
+from tgdag.base.diagnostics import CycleError, Exit, InputError, exit_code
 
 VALID = {"vpc": (1, 2), "app": (3, 4)}
 INVERTED = {"app": (1, 2), "vpc": (3, 4)}

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tgdag.diagnostics import InputError
+from tgdag.base.diagnostics import InputError
 
 COLUMNS = "Name,Started,Ended,Result,Reason,Cause\n"
 

@@ -1,7 +1,7 @@
 import pytest
 
-from tgdag.diagnostics import InputError
-from tgdag.schedule.duration_table import looks_like_table, parse_table
+from tgdag.base.diagnostics import InputError
+from tgdag.runs.duration_table import looks_like_table, parse_table
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.schedule import strategies
-from tgdag.graph import dag
+from tgdag.base import dag
 from tgdag.schedule.lost_order import lost_order
 
 CHAIN = {"a": ["b"], "b": ["c"], "c": []}

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 
 from tests.schedule import strategies
-from tgdag.diagnostics import InputError
+from tgdag.base.diagnostics import InputError
 from tgdag.schedule.critical_path import critical_path
 from tgdag.schedule.event_loop import run_events
 from tgdag.schedule.policy import Queue, Rules

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.plan_files import RECORDED, plan, resource, state
-from tgdag.diagnostics import InputError
-from tgdag.plans.summary import summarize
+from tgdag.base.diagnostics import InputError
+from tgdag.plan_review.summary import summarize
 from tgdag.resources.moves import find_moves
 from tgdag.resources.state_diff import compare_states
 from tgdag.terraform.plan import parse_plan

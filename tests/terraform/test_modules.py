@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from tgdag import paths
-from tgdag.files import Files
+from tgdag.base import paths
+from tgdag.hcl.files import HclFiles
 from tgdag.hcl.outline import Source
 from tgdag.terraform.modules import ModuleReader
 
@@ -12,7 +12,7 @@ from tgdag.terraform.modules import ModuleReader
 def read(tree):
     def run(files, directory="m", extra=()):
         top = paths.absolute(tree(files))
-        reader = ModuleReader(Files(top))
+        reader = ModuleReader(HclFiles(top))
         sources = [Source(f"{top}/{directory}/{name}", name, text) for name, text in extra]
         return reader, reader.read(f"{top}/{directory}", sources)
 

@@ -1,9 +1,16 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tgdag.discovery.model import Edge
-from tgdag.graph import dag
-from tgdag.views.graph import GraphView, Link, Node, grouped, reduced, with_cycles_marked
+from tgdag.base import dag
+from tgdag.config.model import Edge
+from tgdag.render.pages.views.graph import (
+    GraphView,
+    Link,
+    Node,
+    grouped,
+    reduced,
+    with_cycles_marked,
+)
 
 
 def view_of(needs):

@@ -3,8 +3,8 @@ from itertools import combinations
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tgdag.graph import dag
-from tgdag.views.layout import BOX_HEIGHT, lay_out
+from tgdag.base import dag
+from tgdag.render.pages.views.layout import BOX_HEIGHT, lay_out
 
 pairs = st.lists(st.tuples(st.integers(0, 24), st.integers(0, 24)), max_size=60, unique=True)
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 
-from tgdag.diagnostics import InputError, Location
-from tgdag.discovery.model import Command
+from tgdag.base.diagnostics import InputError, Location
+from tgdag.base.logfile import LogFile, Progress
+from tgdag.base.textio import StrPath
+from tgdag.config.model import Command
 from tgdag.graph.unit_graph import UnitGraph
-from tgdag.logfile import LogFile, Progress
-from tgdag.schedule.duration_table import looks_like_table, parse_table
-from tgdag.schedule.durations import Source, of_command
-from tgdag.schedule.exclusions import action_of
-from tgdag.textio import StrPath
+from tgdag.runs.duration_table import looks_like_table, parse_table
+from tgdag.runs.durations import Source, of_command
+from tgdag.runs.exclusions import action_of
 
 
 def read_durations(

@@ -5,17 +5,17 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 
-from tgdag import limits, paths, textio
-from tgdag.boundary import Boundary, refuse_links_out
-from tgdag.diagnostics import Finding, InputError
-from tgdag.discovery import assumptions
-from tgdag.discovery.context import Settings
-from tgdag.discovery.releases import choose_release
-from tgdag.discovery.tree import Tree
-from tgdag.files import Disk
+from tgdag.base import limits, paths, textio
+from tgdag.base.boundary import Boundary, refuse_links_out
+from tgdag.base.diagnostics import Finding, InputError
+from tgdag.base.files import Disk
+from tgdag.config import assumptions
+from tgdag.config.context import Settings
+from tgdag.config.releases import choose_release
 from tgdag.graph.filters import FilterError, Not, Query, parse_query
 from tgdag.graph.selection import Selection
 from tgdag.graph.unit_graph import UnitGraph
+from tgdag.units.tree import Tree
 
 FILTERS_FILE = ".terragrunt-filters"
 EXCLUDES_FILE = ".terragrunt-excludes"

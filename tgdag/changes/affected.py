@@ -5,20 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from tgdag import paths
+from tgdag.base import dag, paths
+from tgdag.base.diagnostics import CycleError, Finding, merge_repeats
 from tgdag.changes import breakage
 from tgdag.changes.comparison import Changes, Comparison, compare
 from tgdag.changes.matching import Matcher
 from tgdag.changes.reasons import Reason, reasons_of
 from tgdag.changes.watches import Watcher
-from tgdag.diagnostics import CycleError, Finding, merge_repeats
-from tgdag.discovery.context import GENERATED_DIRECTORY, STACK_FILE, UNIT_FILE
-from tgdag.discovery.tree import Tree
-from tgdag.discovery.unit import Unit
-from tgdag.graph import dag
+from tgdag.config.context import GENERATED_DIRECTORY, STACK_FILE, UNIT_FILE
 from tgdag.graph.selection import with_dependencies
 from tgdag.graph.spanning import spanning_needs
 from tgdag.graph.unit_graph import UnitGraph
+from tgdag.units.tree import Tree
+from tgdag.units.unit import Unit
 
 Pair = tuple[str, str]
 """A dependent and its dependency."""

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 
+from tgdag.base import dag
+from tgdag.base.diagnostics import Finding, merge_repeats
 from tgdag.changes.affected import Impact, Pair
 from tgdag.changes.breakage import REMOVED_DEPENDENCY
 from tgdag.changes.reasons import MOST_REASONS, Reason
-from tgdag.diagnostics import Finding, merge_repeats
-from tgdag.discovery.model import Command
-from tgdag.graph import dag
+from tgdag.config.model import Command
 from tgdag.graph.spanning import spanning_needs
 from tgdag.graph.unit_graph import UnitGraph
+from tgdag.runs.order_findings import lost_order_findings
+from tgdag.runs.run_queue import RunQueue
 from tgdag.schedule.lost_order import lost_order
-from tgdag.schedule.order_findings import lost_order_findings
-from tgdag.schedule.run_queue import RunQueue
 
 _Reasons = dict[str, tuple[Reason, ...]]
 

@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
-from tgdag import paths
-from tgdag.diagnostics import InputError, Location
-from tgdag.discovery.config_file import Bound
-from tgdag.discovery.model import Read
-from tgdag.discovery.unit import Unit
+from tgdag.base import paths
+from tgdag.base.diagnostics import InputError, Location
+from tgdag.config.config_file import Bound
+from tgdag.config.model import Read
 from tgdag.hcl import nodes
 from tgdag.hcl.values import Unknown, Value
+from tgdag.units.unit import Unit
 
 VAR_FILE = "var file"
 

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 
-from tgdag import paths
+from tgdag.base import paths
+from tgdag.base.diagnostics import Finding, InputError, Location
 from tgdag.changes.arguments import VAR_FILE
 from tgdag.changes.comparison import Changes
 from tgdag.changes.matching import Matcher
 from tgdag.changes.watches import Watch
-from tgdag.diagnostics import Finding, InputError, Location
-from tgdag.discovery.unit import Unit
-from tgdag.files import Files
 from tgdag.hcl import nodes
+from tgdag.hcl.files import HclFiles
+from tgdag.units.unit import Unit
 
 REMOVED_DEPENDENCY = "removed-dependency"
 
@@ -66,11 +66,11 @@ def _is_needed(watch: Watch) -> bool:
     return watch.via in (_SEARCH, "module")
 
 
-def _is_gone(watch: Watch, files: Files) -> bool:
+def _is_gone(watch: Watch, files: HclFiles) -> bool:
     return watch.kind != "unknown" and files.kind(watch.path) is None
 
 
-def _has_fallback(place: Location, files: Files) -> bool:
+def _has_fallback(place: Location, files: HclFiles) -> bool:
     """Whether the call at `place` has a default, or stands in `try`, `can` or a conditional."""
     for attribute in files.body(paths.join(files.root, place.file)).all_attributes():
         first = attribute.location.line

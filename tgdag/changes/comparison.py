@@ -7,13 +7,13 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from tgdag import paths
+from tgdag.base import paths
+from tgdag.base.files import Disk
+from tgdag.base.git import Repository
 from tgdag.changes import refs
 from tgdag.changes.file_list import names_in_lines
 from tgdag.changes.revision import Revision
 from tgdag.changes.snapshot import Snapshot
-from tgdag.files import Disk
-from tgdag.git import Repository
 
 Status = Literal["added", "changed", "deleted"]
 

@@ -6,7 +6,7 @@ import codecs
 import os
 import re
 
-from tgdag import textio
+from tgdag.base import textio
 
 _STATUS = re.compile(r"[ACDMRTU]\d{0,3}\t")
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cache
 
-from tgdag import paths
+from tgdag.base import paths
 from tgdag.changes.comparison import Changes
 from tgdag.changes.watches import GLOB_MARK, Watch
-from tgdag.discovery.context import SKIPPED_DIRECTORIES, STACK_FILE, UNIT_FILE
-from tgdag.discovery.tree import Tree
+from tgdag.config.context import SKIPPED_DIRECTORIES, STACK_FILE, UNIT_FILE
+from tgdag.units.tree import Tree
 
 
 class Matcher:

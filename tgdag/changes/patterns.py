@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from tgdag import paths
+from tgdag.base import paths
 from tgdag.changes.watches import Watch, Watcher
-from tgdag.discovery.tree import Tree
-from tgdag.discovery.unit import Unit
+from tgdag.units.tree import Tree
+from tgdag.units.unit import Unit
 
 _SPECIAL = re.compile(r"[\\*?\[\]]|^!")
 

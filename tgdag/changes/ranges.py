@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from tgdag.base.diagnostics import Finding, counted, some
 from tgdag.changes.affected import find_affected
 from tgdag.changes.comparison import Comparison
-from tgdag.diagnostics import Finding, counted, some
-from tgdag.discovery.tree import Tree
+from tgdag.units.tree import Tree
 
 
 def units_in_range(tree: Tree, base: str | None, head: str) -> tuple[list[str], list[Finding]]:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from tgdag.base.diagnostics import Location
+from tgdag.base.files import Files
 from tgdag.changes.comparison import Changes
 from tgdag.changes.matching import Matcher
 from tgdag.changes.watches import Watch
-from tgdag.diagnostics import Location
-from tgdag.files import Files
 
 MOST_REASONS = 25
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from tgdag.diagnostics import InputError, suggest
-from tgdag.git import Repository
+from tgdag.base.diagnostics import InputError, suggest
+from tgdag.base.git import Repository
 
 _DEEPEN = (
     "fetch the whole history: git fetch --unshallow"

@@ -6,9 +6,9 @@ import errno
 import os
 from collections.abc import Collection, Mapping
 
-from tgdag import paths
+from tgdag.base import paths
+from tgdag.base.files import Disk, Entry, Kind
 from tgdag.changes.snapshot import LINK, SUBMODULE, Blob, link_target
-from tgdag.files import Disk, Entry, Kind
 
 _MOST_LINKS = 40
 _ENTRIES: dict[str, Entry] = {LINK: "link", SUBMODULE: "dir"}

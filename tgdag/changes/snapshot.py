@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from tgdag import paths
-from tgdag.boundary import repository_top
-from tgdag.discovery.context import GENERATED_DIRECTORY, SKIPPED_DIRECTORIES
-from tgdag.git import Repository
+from tgdag.base import paths
+from tgdag.base.boundary import repository_top
+from tgdag.base.git import Repository
+from tgdag.config.context import GENERATED_DIRECTORY, SKIPPED_DIRECTORIES
 
 FILE, PROGRAM, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
 _LONGEST_PATH = 4096

@@ -7,21 +7,20 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from typing import Literal, NamedTuple
 
-from tgdag import paths
+from tgdag.base import paths
+from tgdag.base.diagnostics import InputError, Location
 from tgdag.changes.arguments import argument_reads, chain_of
-from tgdag.diagnostics import InputError, Location
-from tgdag.discovery.config import Config
-from tgdag.discovery.config_file import Bound, text
-from tgdag.discovery.context import SKIPPED_DIRECTORIES, UNIT_FILE, VALUES_FILE
-from tgdag.discovery.model import Read
-from tgdag.discovery.reads import all_reads, may_read
-from tgdag.discovery.sources import local_source
-from tgdag.discovery.stacks import Member, generated_by
-from tgdag.discovery.tree import Tree
-from tgdag.discovery.unit import Unit
-from tgdag.discovery.unit_module import unit_module
+from tgdag.config.config import Config
+from tgdag.config.config_file import Bound, text
+from tgdag.config.context import SKIPPED_DIRECTORIES, UNIT_FILE, VALUES_FILE
+from tgdag.config.model import Read
+from tgdag.config.reads import all_reads, may_read
+from tgdag.config.stacks import Member, generated_by
 from tgdag.hcl.values import Unknown
 from tgdag.terraform.modules import Module, ModuleReader
+from tgdag.units.tree import Tree
+from tgdag.units.unit import Unit
+from tgdag.units.unit_module import unit_module
 
 GLOB_MARK = "mark_glob_as_read"
 """The one listing for which the content of the files counts too."""
@@ -100,7 +99,7 @@ class Watcher:
         source = text(member.file.bind(member.block.body, "source"))
         if not isinstance(source, str):
             return None
-        local = local_source(self._tree.context, source, member.file.config.directory)
+        local = self._tree.context.local_source(source, member.file.config.directory)
         return local and paths.child(local, UNIT_FILE)
 
     def _stack_watches(self, config: Config) -> list[Watch]:
@@ -128,7 +127,7 @@ class Watcher:
         context = self._tree.context
         if start is None or context.settings.source_map:
             return False
-        return local_source(context, start[1], unit.directory) is None
+        return context.local_source(start[1], unit.directory) is None
 
     def _of_module(self, root: Module) -> list[Watch]:
         found = []

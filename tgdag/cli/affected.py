@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal
 import typer
 from typer.core import TyperCommand
 
-from tgdag import paths
+from tgdag.base import paths
+from tgdag.base.diagnostics import InputError, some
 from tgdag.changes.affected import Impact, impact_of
 from tgdag.changes.answer import Answer, answer, with_lost_order
 from tgdag.changes.comparison import Changes, Comparison, compare, named_changes
@@ -15,13 +16,12 @@ from tgdag.changes.file_list import parse_file_list
 from tgdag.cli import console
 from tgdag.cli.loading import check_files, load_graph
 from tgdag.cli.options import As, TreeOptions, reads_tree
-from tgdag.diagnostics import InputError, some
-from tgdag.discovery.context import STACK_FILE, UNIT_FILE
-from tgdag.discovery.model import Command
+from tgdag.config.context import STACK_FILE, UNIT_FILE
+from tgdag.config.model import Command
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.render import affected as render
-from tgdag.render.json import render_json
-from tgdag.render.terminal import PLAIN
+from tgdag.render.formats.json import render_json
+from tgdag.render.formats.terminal import PLAIN
 
 _Format = Literal["text", "json", "markdown", "filters"]
 

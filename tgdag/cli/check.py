@@ -5,18 +5,18 @@ from typing import Annotated, Literal
 
 import typer
 
-from tgdag import paths
+from tgdag.base import paths
 from tgdag.cli import console
 from tgdag.cli.loading import check_files, load_graph
 from tgdag.cli.options import TreeOptions, parallelism_option, reads_tree
 from tgdag.cli.run_report import Html, report_check
-from tgdag.discovery.tree import Tree
 from tgdag.render.check import render_check
 from tgdag.render.check_data import check_data, check_suites, render_check_markdown
-from tgdag.render.github import render_annotations
-from tgdag.render.json import render_json
-from tgdag.render.junit import render_junit
+from tgdag.render.formats.github import render_annotations
+from tgdag.render.formats.json import render_json
+from tgdag.render.formats.junit import render_junit
 from tgdag.runlog.check import Check, check
+from tgdag.units.tree import Tree
 
 _Format = Literal["text", "json", "junit", "github", "markdown"]
 

@@ -6,19 +6,19 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from tgdag import paths, textio
+from tgdag.base import paths, textio
+from tgdag.base.diagnostics import Finding, InputError, Location
 from tgdag.cli import console
 from tgdag.cli.ci_systems import GITHUB_JOBS, LOCAL_ACTION, WRITERS, Request
 from tgdag.cli.durations import DefaultDuration, DurationsOption, read_durations
 from tgdag.cli.loading import check_files, load_graph
 from tgdag.cli.options import As, TreeOptions, reads_tree
-from tgdag.diagnostics import Finding, InputError, Location
-from tgdag.discovery.model import Command
-from tgdag.discovery.tree import Tree
+from tgdag.config.model import Command
 from tgdag.pipelines.work import plan_work
-from tgdag.render.json import render_json
+from tgdag.render.formats.json import render_json
 from tgdag.render.pipeline import pipeline_data, pipeline_summary
-from tgdag.schedule.durations import check_sources, time_units
+from tgdag.runs.durations import check_sources, time_units
+from tgdag.units.tree import Tree
 
 _System = Literal["github", "gitlab", "atlantis"]
 _ONLY_FOR = {

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from tgdag import paths
+from tgdag.base import dag, paths
+from tgdag.base.diagnostics import Finding, InputError
+from tgdag.base.limits import MIB
 from tgdag.cli.options import TreeOptions
-from tgdag.diagnostics import Finding, InputError
-from tgdag.graph import dag
 from tgdag.graph.unit_graph import UnitGraph
-from tgdag.limits import MIB
 from tgdag.pipelines.commands import Script, default_command
 from tgdag.pipelines.jobs import Pipeline
 from tgdag.pipelines.packing import pack_levels, pack_needs

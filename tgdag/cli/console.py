@@ -11,9 +11,9 @@ from typing import NoReturn, TextIO
 
 import typer
 
-from tgdag import textio
-from tgdag.diagnostics import Finding, exit_code
-from tgdag.render.terminal import Painter, without_commands
+from tgdag.base import textio
+from tgdag.base.diagnostics import Finding, exit_code
+from tgdag.render.formats.terminal import Painter, without_commands
 
 _PATIENCE = 0.5
 """Seconds of work before a progress bar is worth showing."""
@@ -47,7 +47,7 @@ def say(message: str) -> None:
 
 def report(findings: Iterable[Finding]) -> None:
     for finding in findings:
-        from tgdag.render.diagnostic import render_finding
+        from tgdag.render.formats.diagnostic import render_finding
 
         sys.stderr.write(without_commands(render_finding(finding, painter(sys.stderr))))
 

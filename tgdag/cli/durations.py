@@ -8,7 +8,7 @@ import typer
 from tgdag.api import durations
 from tgdag.cli import console
 from tgdag.graph.unit_graph import UnitGraph
-from tgdag.schedule.durations import Source
+from tgdag.runs.durations import Source
 
 DurationsOption = Annotated[
     list[str] | None,

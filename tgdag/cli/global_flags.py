@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 
-from tgdag.discovery.releases import EXPERIMENTS
+from tgdag.config.releases import EXPERIMENTS
 
 # Terragrunt's own, which scripts pass along and which change none of tgdag's answers.
 _IGNORED_SWITCHES = frozenset(

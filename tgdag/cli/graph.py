@@ -6,21 +6,21 @@ from typing import Annotated
 
 import typer
 
+from tgdag.base.diagnostics import Finding, InputError
 from tgdag.cli import console
 from tgdag.cli.loading import check_files, load_graph
 from tgdag.cli.options import As, TreeOptions, reads_tree
-from tgdag.diagnostics import Finding, InputError
-from tgdag.discovery.model import Command
+from tgdag.config.model import Command
 from tgdag.graph.unit_graph import UnitGraph
-from tgdag.render.dot import render_dot
-from tgdag.render.json import render_json
-from tgdag.render.mermaid import render_mermaid, size_findings
-from tgdag.render.pictures.graph_diagram import as_diagram
-from tgdag.render.pictures.graph_json import graph_data
-from tgdag.render.pictures.graph_page import render_graph_page
-from tgdag.render.pictures.graph_svg import render_graph_svg
-from tgdag.views.graph import GraphView, focused, grouped, reduced
-from tgdag.views.units import title_of, view_of
+from tgdag.render.formats.dot import render_dot
+from tgdag.render.formats.json import render_json
+from tgdag.render.formats.mermaid import render_mermaid, size_findings
+from tgdag.render.pages.graph_diagram import as_diagram
+from tgdag.render.pages.graph_json import graph_data
+from tgdag.render.pages.graph_page import render_graph_page
+from tgdag.render.pages.graph_svg import render_graph_svg
+from tgdag.render.pages.views.graph import GraphView, focused, grouped, reduced
+from tgdag.render.pages.views.units import title_of, view_of
 
 
 class Format(StrEnum):

@@ -4,24 +4,24 @@ from typing import Annotated, Literal
 
 import typer
 
-from tgdag import paths
-from tgdag.boundary import Boundary
+from tgdag.base import paths
+from tgdag.base.boundary import Boundary
+from tgdag.base.diagnostics import Exit, InputError, counted
 from tgdag.cli import console
 from tgdag.cli.loading import check_files, load_graph
 from tgdag.cli.options import TreeOptions, reads_tree
-from tgdag.diagnostics import Exit, InputError, counted
-from tgdag.discovery.tree import Tree
-from tgdag.lint.baseline import baseline_text, read_baseline
-from tgdag.lint.catalog import RULES
-from tgdag.lint.report import Report
-from tgdag.lint.report import lint as lint_graph
-from tgdag.lint.settings import FailOn, Settings
-from tgdag.lint.settings_file import advise, find_settings, read_settings
+from tgdag.linting.baseline import baseline_text, read_baseline
+from tgdag.linting.catalog import RULES
+from tgdag.linting.report import Report
+from tgdag.linting.report import lint as lint_graph
+from tgdag.linting.settings import FailOn, Settings
+from tgdag.linting.settings_file import advise, find_settings, read_settings
 from tgdag.render import lint as rendering
-from tgdag.render.github import render_annotations
-from tgdag.render.json import render_json
-from tgdag.render.junit import render_junit
-from tgdag.render.sarif import render_sarif
+from tgdag.render.formats.github import render_annotations
+from tgdag.render.formats.json import render_json
+from tgdag.render.formats.junit import render_junit
+from tgdag.render.formats.sarif import render_sarif
+from tgdag.units.tree import Tree
 
 _Format = Literal["text", "json", "sarif", "github", "junit"]
 _Rules = list[str] | None

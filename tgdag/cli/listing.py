@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
+from tgdag.base import dag
 from tgdag.cli import console
 from tgdag.cli.loading import load_graph
 from tgdag.cli.options import TextOrJson, TreeOptions, reads_tree
-from tgdag.discovery.model import Command
-from tgdag.graph import dag
+from tgdag.config.model import Command
 from tgdag.graph.listing import make_listing
 from tgdag.render import listing as render
 

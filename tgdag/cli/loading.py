@@ -6,19 +6,19 @@ import os
 import re
 from collections.abc import Iterable
 
-from tgdag import limits, textio
 from tgdag.api import loading
-from tgdag.boundary import refuse_links_out
+from tgdag.base import limits, textio
+from tgdag.base.boundary import refuse_links_out
+from tgdag.base.diagnostics import Finding, InputError, Location
+from tgdag.base.files import Disk
 from tgdag.cli import console
 from tgdag.cli.options import TreeOptions
 from tgdag.cli.outputs import check_output
-from tgdag.diagnostics import Finding, InputError, Location
-from tgdag.discovery.assumptions import split_assumption
-from tgdag.discovery.model import Command
-from tgdag.discovery.parallel import parse_units
-from tgdag.files import Disk
+from tgdag.config.assumptions import split_assumption
+from tgdag.config.model import Command
 from tgdag.graph.filters import GitRange, Not, Query, path_term
 from tgdag.graph.unit_graph import UnitGraph
+from tgdag.units.parallel import parse_units
 
 _ENV_LINE = r"""(?:export\s+)?([^\s=#]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|(.*?))(?:\s+#.*)?"""
 

@@ -7,11 +7,11 @@ from typing import Annotated
 
 import typer
 
+from tgdag.base.diagnostics import Finding, InputError, Location, counted
+from tgdag.base.logfile import LogFile
 from tgdag.cli import console
 from tgdag.cli.options import Format, TextOrJson
 from tgdag.cli.outputs import check_output
-from tgdag.diagnostics import Finding, InputError, Location, counted
-from tgdag.logfile import LogFile
 from tgdag.render.transcript import (
     chapter_text,
     file_names,

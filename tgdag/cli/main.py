@@ -11,9 +11,9 @@ from typing import Annotated
 
 import typer
 
+from tgdag.base.diagnostics import Exit, InputError, TgdagError, exit_code
 from tgdag.cli import console
 from tgdag.cli.global_flags import take_global_flags
-from tgdag.diagnostics import Exit, InputError, TgdagError, exit_code
 
 # Each module has `register(app)`. Only the one that is called is imported, for a quick start.
 _MODULES = {

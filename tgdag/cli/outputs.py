@@ -8,9 +8,9 @@ import sys
 from collections.abc import Iterable
 from contextlib import suppress
 
-from tgdag import paths
-from tgdag.boundary import links_out, repository_top
-from tgdag.diagnostics import InputError, Location
+from tgdag.base import paths
+from tgdag.base.boundary import links_out, repository_top
+from tgdag.base.diagnostics import InputError, Location
 
 _CONFIGURATION = re.compile(r"\.(hcl|tf|tofu|tfvars|tfstate)(\.json)?$|^tgdag\.toml$").search
 _PAGE = re.compile(r"\s*(<!--.*?-->\s*)*<(!doctype html|html)\b", re.IGNORECASE | re.DOTALL).match
@@ -42,7 +42,7 @@ def check_output(
 
 
 def _is_tracked(link: str) -> bool:
-    from tgdag.git import GitError, Repository
+    from tgdag.base.git import GitError, Repository
 
     top = repository_top(paths.parent(link))
     try:

@@ -6,15 +6,15 @@ from typing import Annotated, Literal
 
 import typer
 
-from tgdag import paths
+from tgdag.base import paths
+from tgdag.base.diagnostics import Exit, InputError, TgdagError
 from tgdag.cli import console
 from tgdag.cli.loading import check_files, load_graph
 from tgdag.cli.options import As, TreeOptions, reads_tree
-from tgdag.diagnostics import Exit, InputError, TgdagError
-from tgdag.discovery.model import Command
-from tgdag.plans.gates import Gates
-from tgdag.plans.review import Review, review_plan
-from tgdag.render.json import render_json
+from tgdag.config.model import Command
+from tgdag.plan_review.gates import Gates
+from tgdag.plan_review.review import Review, review_plan
+from tgdag.render.formats.json import render_json
 from tgdag.render.plans import plans_data, render_github, render_markdown, render_text
 from tgdag.terraform.plan import read_plan
 
@@ -96,9 +96,9 @@ def _review_tree(
     tree: TreeOptions, path: str, out_dir: str | None, command: Command, gates: Gates
 ) -> tuple[Review, str]:
     """The review, and the way from the repository's root to the tree, for annotations."""
-    from tgdag.plans.directories import PlanDirectories
-    from tgdag.plans.tree_review import review_tree
-    from tgdag.schedule.run_queue import build_queue
+    from tgdag.plan_review.directories import PlanDirectories
+    from tgdag.plan_review.tree_review import review_tree
+    from tgdag.runs.run_queue import build_queue
 
     directories = PlanDirectories(path, out_dir)
     planning = Command(("plan", "-destroy") if command.destroys else ("plan",))

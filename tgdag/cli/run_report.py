@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tgdag import textio
-from tgdag.diagnostics import Finding
+from tgdag.base import textio
+from tgdag.base.diagnostics import Finding
 from tgdag.graph.unit_graph import UnitGraph
-from tgdag.render.terminal import PLAIN
+from tgdag.render.formats.terminal import PLAIN
 
 if TYPE_CHECKING:
+    from tgdag.render.pages.views.run import RunView
     from tgdag.runlog.check import Check
-    from tgdag.schedule.simulation import Simulation
-    from tgdag.schedule.tuning import Tuning
-    from tgdag.views.run import RunView
+    from tgdag.runs.simulation import Simulation
+    from tgdag.runs.tuning import Tuning
 
 
 def _a_file(name: str | None) -> str | None:
@@ -32,22 +32,22 @@ Html = Annotated[
 
 
 def report_simulation(file: str, graph: UnitGraph, simulation: "Simulation") -> None:
+    from tgdag.render.pages.views.predicted import simulated_run
     from tgdag.render.timing import timing_lines
-    from tgdag.views.predicted import simulated_run
 
     notes = timing_lines(simulation.timing, PLAIN)
     _write(file, graph, [simulated_run(simulation)], simulation.findings, notes)
 
 
 def report_tuning(file: str, graph: UnitGraph, tuning: "Tuning") -> None:
+    from tgdag.render.pages.views.predicted import tuned_run
     from tgdag.render.timing import timing_lines
-    from tgdag.views.predicted import tuned_run
 
     _write(file, graph, [tuned_run(tuning)], tuning.findings, timing_lines(tuning.timing, PLAIN))
 
 
 def report_check(file: str, graph: UnitGraph, check: "Check") -> None:
-    from tgdag.views.observed import observed_run
+    from tgdag.render.pages.views.observed import observed_run
 
     _write(file, graph, [observed_run(run) for run in check.runs], check.findings)
 
@@ -59,7 +59,7 @@ def _write(
     findings: Iterable[Finding],
     notes: Sequence[str] = (),
 ) -> None:
-    from tgdag.render.pictures.run_page import render_run_page
-    from tgdag.views.units import title_of
+    from tgdag.render.pages.run_page import render_run_page
+    from tgdag.render.pages.views.units import title_of
 
     textio.write_text(file, render_run_page(runs, findings, title_of(graph), notes))

@@ -8,7 +8,7 @@ from tgdag.cli import console
 from tgdag.cli.loading import load_graph
 from tgdag.cli.options import Format, TextOrJson, TreeOptions, reads_tree
 from tgdag.graph.relations import relations
-from tgdag.render.json import findings_data, render_json
+from tgdag.render.formats.json import findings_data, render_json
 from tgdag.render.relations import relations_data, render_relations
 
 

@@ -9,10 +9,10 @@ from tgdag.cli.durations import DefaultDuration, DurationsOption, Seed, read_dur
 from tgdag.cli.loading import check_files, load_graph
 from tgdag.cli.options import As, TreeOptions, parallelism_option, reads_tree
 from tgdag.cli.run_report import Html, report_simulation
-from tgdag.render.json import render_json
+from tgdag.render.formats.json import render_json
 from tgdag.render.simulation import render_simulation
 from tgdag.render.simulation_data import render_simulation_csv, simulation_data
-from tgdag.schedule.simulation import simulate
+from tgdag.runs.simulation import simulate
 
 
 def register(app: typer.Typer) -> None:

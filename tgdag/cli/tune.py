@@ -9,9 +9,9 @@ from tgdag.cli.durations import DefaultDuration, DurationsOption, Seed, read_dur
 from tgdag.cli.loading import check_files, load_graph
 from tgdag.cli.options import As, TreeOptions, reads_tree
 from tgdag.cli.run_report import Html, report_tuning
-from tgdag.render.json import render_json
+from tgdag.render.formats.json import render_json
 from tgdag.render.tuning import render_tuning, tuning_data
-from tgdag.schedule.tuning import tune
+from tgdag.runs.tuning import tune
 
 
 def register(app: typer.Typer) -> None:

@@ -9,14 +9,14 @@ from typing import Annotated
 
 import typer
 
+from tgdag.base.diagnostics import Exit, InputError, exit_code
+from tgdag.base.logfile import strip_escapes
 from tgdag.cli import console
 from tgdag.cli.loading import environment, load_graph
 from tgdag.cli.options import Format, TextOrJson, TreeOptions, reads_tree
-from tgdag.diagnostics import Exit, InputError, exit_code
 from tgdag.graph.comparison import compare
-from tgdag.logfile import strip_escapes
 from tgdag.render.comparison import comparison_data, render_comparison
-from tgdag.render.json import findings_data, render_json
+from tgdag.render.formats.json import findings_data, render_json
 
 
 @reads_tree

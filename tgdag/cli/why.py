@@ -4,13 +4,13 @@ from typing import Annotated
 
 import typer
 
+from tgdag.base import dag
+from tgdag.base.diagnostics import InputError
 from tgdag.cli import console
 from tgdag.cli.loading import load_graph
 from tgdag.cli.options import Format, TextOrJson, TreeOptions, reads_tree
-from tgdag.diagnostics import InputError
-from tgdag.graph import dag
 from tgdag.graph.relations import chains
-from tgdag.render.json import findings_data, render_json
+from tgdag.render.formats.json import findings_data, render_json
 from tgdag.render.relations import chains_data, render_chains
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from tgdag.diagnostics import Finding, Location
-from tgdag.discovery.unit import Unit
-from tgdag.graph import dag
+from tgdag.base import dag
+from tgdag.base.diagnostics import Finding, Location
 from tgdag.graph.unit_graph import UnitGraph
+from tgdag.units.unit import Unit
 
 _NO_REASON = "no known reason; check that --terragrunt-version fits, and please report it"
 _LOSES_EDGES = ("exposed-inputs", "repeated-block", "dependency-inputs", "unresolved-exclude")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from tgdag.diagnostics import InputError
+from tgdag.base.diagnostics import InputError
 
 NOTHING = "!{./**}"
 """No query at all would select everything."""

@@ -12,9 +12,8 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple, NoReturn, TypeAlias
 
-from tgdag import limits
-from tgdag.diagnostics import InputError, Location, suggest
-from tgdag.discovery import globs
+from tgdag.base import globs, limits
+from tgdag.base.diagnostics import InputError, Location, suggest
 
 _CHOICES = {"type": ("unit", "stack"), "external": ("true", "false")}
 _KEYS = ("name", "reading", "source", *_CHOICES)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import NamedTuple
 
-from tgdag.diagnostics import CycleError, Finding, counted
-from tgdag.discovery.model import Command
-from tgdag.discovery.unit import Unit
-from tgdag.graph import dag
+from tgdag.base import dag
+from tgdag.base.diagnostics import CycleError, Finding, counted
+from tgdag.config.model import Command
 from tgdag.graph.unit_graph import UnitGraph
+from tgdag.units.unit import Unit
 
 
 class Listing(NamedTuple):
@@ -59,7 +59,7 @@ def _stack_notes(graph: UnitGraph) -> list[Finding]:
     stacks = [unit for unit in graph.units.values() if unit.kind == "stack"]
     if not stacks or graph.tree.context.settings.expand_stacks:
         return []
-    from tgdag.discovery.stacks import members
+    from tgdag.config.stacks import members
 
     waiting = []
     for stack in stacks:

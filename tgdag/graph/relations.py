@@ -5,10 +5,10 @@ from __future__ import annotations
 from itertools import pairwise
 from typing import NamedTuple
 
-from tgdag.discovery.model import Edge
-from tgdag.discovery.unit import Unit
-from tgdag.graph import dag
+from tgdag.base import dag
+from tgdag.config.model import Edge
 from tgdag.graph.unit_graph import UnitGraph
+from tgdag.units.unit import Unit
 
 _MOST_CHAINS = 10
 

@@ -6,14 +6,13 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from tgdag import paths
-from tgdag.diagnostics import Finding
-from tgdag.discovery import globs
-from tgdag.discovery.explain import unknown_finding
-from tgdag.discovery.tree import Tree
-from tgdag.discovery.unit import Unit
+from tgdag.base import globs, paths
+from tgdag.base.diagnostics import Finding
+from tgdag.config.explain import unknown_finding
 from tgdag.graph.filters import GitRange, Match, Not, Query, Term, Traversal
 from tgdag.hcl.values import Unknown
+from tgdag.units.tree import Tree
+from tgdag.units.unit import Unit
 
 RangeResolver = Callable[[Tree, str | None, str], tuple[list[str], list[Finding]]]
 """Gives the paths of the units that changed between two Git revisions, and its warnings."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from tgdag.graph import dag
+from tgdag.base import dag
 from tgdag.graph.unit_graph import UnitGraph
 
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
-from tgdag import paths
-from tgdag.diagnostics import (
+from tgdag.base import dag, paths
+from tgdag.base.diagnostics import (
     CycleError,
     Exit,
     Finding,
@@ -18,11 +18,10 @@ from tgdag.diagnostics import (
     merge_repeats,
     suggest,
 )
-from tgdag.discovery.model import Edge
-from tgdag.discovery.tree import Tree
-from tgdag.discovery.unit import Unit
-from tgdag.graph import dag
+from tgdag.config.model import Edge
 from tgdag.graph.selection import with_dependencies
+from tgdag.units.tree import Tree
+from tgdag.units.unit import Unit
 
 _LONGEST_CHAIN = 20
 

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable
 from itertools import islice
 from typing import Any
 
-from tgdag import limits
+from tgdag.base import limits
 from tgdag.hcl import numbers
 from tgdag.hcl.values import (
     EvalError,

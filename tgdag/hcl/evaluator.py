@@ -12,8 +12,8 @@ from functools import lru_cache
 from sys import getsizeof
 from typing import Any
 
-from tgdag import limits
-from tgdag.diagnostics import InputError, LimitError, Location
+from tgdag.base import limits
+from tgdag.base.diagnostics import InputError, LimitError, Location
 from tgdag.hcl import conversions, nodes, operations
 from tgdag.hcl.expressions import parse_template
 from tgdag.hcl.nodes import Node

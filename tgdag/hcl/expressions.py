@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from tgdag.diagnostics import LimitError
+from tgdag.base.diagnostics import LimitError
 from tgdag.hcl import nodes, numbers, scanning
 from tgdag.hcl.nodes import Node
 from tgdag.hcl.plain import read_plain

@@ -6,8 +6,8 @@ import json
 import re
 from collections.abc import Iterator
 
-from tgdag import limits, textio
-from tgdag.diagnostics import InputError
+from tgdag.base import limits, textio
+from tgdag.base.diagnostics import InputError
 from tgdag.hcl import nodes, numbers
 from tgdag.hcl.expressions import parse_template
 from tgdag.hcl.outline import Attribute, Block, Body

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from tgdag.diagnostics import Location
+from tgdag.base.diagnostics import Location
 
 _HARMLESS = re.compile(r'\s*(?:(?:config_path|paths?)\s*=|\w+(?: +"[\w-]+"?)+\s*\{?\s*$)').match
 _TELLING = re.compile(r'[^\s"${}()\[\],=]')

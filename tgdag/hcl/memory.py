@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from sys import getsizeof
 
-from tgdag import limits
+from tgdag.base import limits
 from tgdag.hcl.values import Value
 
 _ALLOWANCE = 64 * 1024

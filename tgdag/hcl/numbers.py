@@ -9,8 +9,8 @@ from __future__ import annotations
 import re
 from typing import TypeGuard
 
-from tgdag import limits
-from tgdag.diagnostics import LimitError
+from tgdag.base import limits
+from tgdag.base.diagnostics import LimitError
 from tgdag.hcl.values import EvalError, Number, Value
 
 _PRECISION = 512

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 
-from tgdag.diagnostics import suggest
+from tgdag.base.diagnostics import suggest
 from tgdag.hcl import conversions, numbers
 from tgdag.hcl.values import EvalError, Lazy, SetValue, Unknown, Value, first_unknown, type_name
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from tgdag.diagnostics import InputError, Location
+from tgdag.base.diagnostics import InputError, Location
 from tgdag.hcl.expressions import parse_expression
 from tgdag.hcl.nodes import Node
 from tgdag.hcl.scanning import (

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from tgdag import limits
+from tgdag.base import limits
 
 
 class Fault(Exception):

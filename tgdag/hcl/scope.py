@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
-from tgdag.diagnostics import Location
+from tgdag.base.diagnostics import Location
 from tgdag.hcl.memory import Allowance
 from tgdag.hcl.values import Lazy, Unknown, Value
 

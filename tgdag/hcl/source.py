@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections.abc import Callable
 from itertools import accumulate
 
-from tgdag.diagnostics import InputError, LimitError, Location
+from tgdag.base.diagnostics import InputError, LimitError, Location
 from tgdag.hcl.masking import masked
 from tgdag.hcl.scanning import Fault, PastLimit
 

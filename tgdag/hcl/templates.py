@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from tgdag import limits
+from tgdag.base import limits
 from tgdag.hcl import nodes
 from tgdag.hcl.conversions import normalized
 from tgdag.hcl.nodes import Node

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from tgdag import limits
-from tgdag.diagnostics import Location
+from tgdag.base import limits
+from tgdag.base.diagnostics import Location
 
 if TYPE_CHECKING:
     from fractions import Fraction

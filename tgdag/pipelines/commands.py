@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
-from tgdag.diagnostics import InputError, suggest
+from tgdag.base.diagnostics import InputError, suggest
 from tgdag.graph.exact_filter import filter_to_run
 from tgdag.pipelines.jobs import slug
 

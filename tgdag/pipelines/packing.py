@@ -11,7 +11,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from heapq import heapify, heappop, heappush, heapreplace
 
-from tgdag.graph import dag
+from tgdag.base import dag
 from tgdag.pipelines.jobs import Job, Pipeline, job_id, join_id
 
 Seconds = Mapping[str, float]

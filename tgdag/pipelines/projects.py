@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from tgdag import paths
-from tgdag.diagnostics import Finding, InputError, Location, merge_repeats
+from tgdag.base import paths
+from tgdag.base.diagnostics import Finding, InputError, Location, merge_repeats
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.pipelines.jobs import Pipeline, slug
 

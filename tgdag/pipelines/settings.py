@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tgdag import limits, textio
-from tgdag.diagnostics import InputError, Location
+from tgdag.base import limits, textio
+from tgdag.base.diagnostics import InputError, Location
 
 if TYPE_CHECKING:
     import yaml

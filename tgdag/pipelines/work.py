@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from tgdag.diagnostics import Exit, Finding, TgdagError, exit_code
-from tgdag.discovery.explain import unknown_finding
-from tgdag.discovery.model import Command
-from tgdag.graph import dag
+from tgdag.base import dag
+from tgdag.base.diagnostics import Exit, Finding, TgdagError, exit_code
+from tgdag.config.explain import unknown_finding
+from tgdag.config.model import Command
 from tgdag.graph.spanning import spanning_needs
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.hcl.values import Unknown
-from tgdag.schedule.exclusions import setting_of
-from tgdag.schedule.run_queue import RunQueue, build_queue
+from tgdag.runs.exclusions import setting_of
+from tgdag.runs.run_queue import RunQueue, build_queue
 
 
 class IncompleteError(TgdagError):

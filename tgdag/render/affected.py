@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from tgdag.base.diagnostics import counted, some
 from tgdag.changes.affected import Pair
 from tgdag.changes.answer import Answer
 from tgdag.changes.reasons import MOST_REASONS, Reason
-from tgdag.diagnostics import counted, some
 from tgdag.graph.exact_filter import NOTHING, filter_to_run
-from tgdag.render import markdown
-from tgdag.render.json import findings_data
-from tgdag.render.terminal import Painter, lines, printable
+from tgdag.render.formats import markdown
+from tgdag.render.formats.json import findings_data
+from tgdag.render.formats.terminal import Painter, lines, printable
 
 _SHOWN = 3
 

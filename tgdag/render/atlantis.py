@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from tgdag.pipelines.projects import Project
 from tgdag.pipelines.settings import Settings, merged, only, without
-from tgdag.render.yaml import render_yaml
+from tgdag.render.formats.yaml import render_yaml
 
 RESERVED = ("name", "dir", "execution_order_group", "depends_on")
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from tgdag.diagnostics import counted, some
-from tgdag.render.terminal import Painter, duration, lines, table
+from tgdag.base.diagnostics import counted, some
+from tgdag.render.formats.terminal import Painter, duration, lines, table
 from tgdag.render.timing import headings, paragraphs
 from tgdag.runlog.check import Check, CheckedRun
 from tgdag.runlog.replay import Replay

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tgdag.diagnostics import Finding
-from tgdag.render import markdown
+from tgdag.base.diagnostics import Finding
 from tgdag.render.check import conclusion, describe, replay_rows, run_title, start_order
-from tgdag.render.diagnostic import render_finding
-from tgdag.render.json import findings_data
-from tgdag.render.junit import Case, Suite, finding_case
-from tgdag.render.markdown import Section, code, escape
+from tgdag.render.formats import markdown
+from tgdag.render.formats.diagnostic import render_finding
+from tgdag.render.formats.json import findings_data
+from tgdag.render.formats.junit import Case, Suite, finding_case
+from tgdag.render.formats.markdown import Section, code, escape
 from tgdag.runlog.check import Check, CheckedRun
 from tgdag.runlog.findings import Violation, order_violation, quote
 from tgdag.runlog.records import Record

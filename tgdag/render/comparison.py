@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tgdag.diagnostics import counted
+from tgdag.base.diagnostics import counted
 from tgdag.graph.comparison import Difference
 from tgdag.graph.unit_graph import UnitGraph
-from tgdag.render.terminal import Painter, lines
+from tgdag.render.formats.terminal import Painter, lines
 
 _NAMES = {"tgdag": "tgdag", "terragrunt": "Terragrunt"}
 

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from tgdag.pipelines.commands import Script
 from tgdag.pipelines.jobs import Job, Pipeline
 from tgdag.pipelines.settings import Settings, merged, only, without
-from tgdag.render.json import json_line
-from tgdag.render.yaml import render_yaml
+from tgdag.render.formats.json import json_line
+from tgdag.render.formats.yaml import render_yaml
 
 RESERVED = ("needs", "if", "uses", "strategy.matrix")
 

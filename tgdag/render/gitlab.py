@@ -5,7 +5,7 @@ from __future__ import annotations
 from tgdag.pipelines.commands import Script
 from tgdag.pipelines.jobs import Job, Pipeline
 from tgdag.pipelines.settings import Settings, merged, only, without
-from tgdag.render.yaml import render_yaml
+from tgdag.render.formats.yaml import render_yaml
 
 RESERVED = ("needs", "script", "stage", "trigger", "parallel")
 

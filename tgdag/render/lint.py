@@ -8,14 +8,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import groupby
 
-from tgdag.diagnostics import Finding, counted
-from tgdag.lint.report import Report
-from tgdag.lint.rule import Rule
-from tgdag.lint.settings import Settings
-from tgdag.render.diagnostic import render_finding
-from tgdag.render.json import findings_data
-from tgdag.render.junit import Case, Suite, finding_case
-from tgdag.render.terminal import PLAIN, Painter, lines, table
+from tgdag.base.diagnostics import Finding, counted
+from tgdag.linting.report import Report
+from tgdag.linting.rule import Rule
+from tgdag.linting.settings import Settings
+from tgdag.render.formats.diagnostic import render_finding
+from tgdag.render.formats.json import findings_data
+from tgdag.render.formats.junit import Case, Suite, finding_case
+from tgdag.render.formats.terminal import PLAIN, Painter, lines, table
 
 _PER_RULE = 5
 _DETAILS = 30

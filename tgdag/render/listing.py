@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Container, Mapping, Sequence
 
-from tgdag.discovery.model import Exclude
-from tgdag.discovery.unit import Unit
-from tgdag.paths import byte_order
-from tgdag.render.json import render_json
-from tgdag.render.terminal import Painter, lines, printable
+from tgdag.base.paths import byte_order
+from tgdag.config.model import Exclude
+from tgdag.render.formats.json import render_json
+from tgdag.render.formats.terminal import Painter, lines, printable
+from tgdag.units.unit import Unit
 
 _DEEPEST_BRANCH = 100
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tgdag.discovery.model import Dependency, Edge, Mocks
+from tgdag.config.model import Dependency, Edge, Mocks
 from tgdag.hcl.values import Unknown, Value, first_unknown
 
 UNKNOWN = "(unknown)"

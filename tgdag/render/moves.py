@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from tgdag.diagnostics import counted
-from tgdag.render.json import findings_data
-from tgdag.render.terminal import lines, printable
+from tgdag.base.diagnostics import counted
+from tgdag.render.formats.json import findings_data
+from tgdag.render.formats.terminal import lines, printable
 from tgdag.resources.moves import Repair
 
 

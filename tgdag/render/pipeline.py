@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 
-from tgdag.diagnostics import Finding, counted
+from tgdag.base.diagnostics import Finding, counted
 from tgdag.pipelines.jobs import Pipeline
 from tgdag.pipelines.work import Work
-from tgdag.render.json import findings_data
-from tgdag.render.terminal import duration
+from tgdag.render.formats.json import findings_data
+from tgdag.render.formats.terminal import duration
 
 
 def pipeline_data(

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tgdag.diagnostics import Finding, counted
-from tgdag.plans.review import Review
-from tgdag.plans.summary import COUNTED, Item, UnitPlan
-from tgdag.render import markdown
-from tgdag.render.github import render_annotations
-from tgdag.render.json import findings_data
-from tgdag.render.terminal import Painter, lines, table
+from tgdag.base.diagnostics import Finding, counted
+from tgdag.plan_review.review import Review
+from tgdag.plan_review.summary import COUNTED, Item, UnitPlan
+from tgdag.render.formats import markdown
+from tgdag.render.formats.github import render_annotations
+from tgdag.render.formats.json import findings_data
+from tgdag.render.formats.terminal import Painter, lines, table
 
 _NUMBERS = range(1, len(COUNTED) + 1)
 _TROUBLE = {"errored": "errored", "missing": "no plan", "unreadable": "unreadable"}

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from tgdag.diagnostics import counted
-from tgdag.render.json import findings_data
-from tgdag.render.terminal import Painter, lines, table
+from tgdag.base.diagnostics import counted
+from tgdag.render.formats.json import findings_data
+from tgdag.render.formats.terminal import Painter, lines, table
 from tgdag.resources.providers import Plugin, ProviderReport
 
 _COLUMNS = ("UNIT", "STARTED", "PLUGIN", "PID", "PROTOCOL", "SOCKET", "EXIT", "CALLS")

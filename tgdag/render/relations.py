@@ -5,13 +5,13 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 
-from tgdag.diagnostics import Location, counted
-from tgdag.discovery.model import Declaration, Dependency, Edge, Mocks, Read
-from tgdag.discovery.unit import Unit
+from tgdag.base.diagnostics import Location, counted
+from tgdag.config.model import Declaration, Dependency, Edge, Mocks, Read
 from tgdag.graph.relations import Chains, Hop, Relations
 from tgdag.hcl.values import Unknown
+from tgdag.render.formats.terminal import Painter, lines, table
 from tgdag.render.mocks import UNKNOWN, mocks_data, plain
-from tgdag.render.terminal import Painter, lines, table
+from tgdag.units.unit import Unit
 
 _MERGES = {"shallow": "missing top-level keys", "deep_map_only": "missing keys at any depth"}
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 
-from tgdag.diagnostics import Location, counted
-from tgdag.graph import dag
-from tgdag.render import diagram
-from tgdag.render.json import findings_data
-from tgdag.render.terminal import Painter, lines
+from tgdag.base import dag
+from tgdag.base.diagnostics import Location, counted
+from tgdag.render.formats import diagram
+from tgdag.render.formats.json import findings_data
+from tgdag.render.formats.terminal import Painter, lines
 from tgdag.resources.graph import ResourceGraph
 
 _NOUNS = {

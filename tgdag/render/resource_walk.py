@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tgdag.diagnostics import counted
-from tgdag.render.terminal import Painter, duration, lines, table
+from tgdag.base.diagnostics import counted
+from tgdag.render.formats.terminal import Painter, duration, lines, table
 from tgdag.resources.prediction import Prediction
 from tgdag.resources.walk import Walk
 from tgdag.resources.walk_order import Order

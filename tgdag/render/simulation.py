@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from tgdag.diagnostics import counted, some
-from tgdag.render.terminal import Painter, duration, lines, table
+from tgdag.base.diagnostics import counted, some
+from tgdag.render.formats.terminal import Painter, duration, lines, table
 from tgdag.render.timing import critical_path_lines, headings, indented, paragraphs, timing_lines
-from tgdag.schedule.simulation import Simulation
-from tgdag.schedule.spread import ASSUMED_SIGMA
+from tgdag.runs.simulation import Simulation
+from tgdag.runs.spread import ASSUMED_SIGMA
 from tgdag.schedule.timeline import Schedule, Turn
 
 _MOST_SLOTS = 32

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import asdict
 
-from tgdag.render.csv import Cell, render_csv
-from tgdag.render.json import findings_data
+from tgdag.render.formats.csv import Cell, render_csv
+from tgdag.render.formats.json import findings_data
 from tgdag.render.timing import timing_data
-from tgdag.schedule.simulation import Simulation
+from tgdag.runs.simulation import Simulation
 
 _COLUMNS = (
     *("path", "start", "end", "slot", "result", "reason", "cause"),

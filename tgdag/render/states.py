@@ -6,9 +6,9 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from tgdag.diagnostics import counted
-from tgdag.render.json import findings_data
-from tgdag.render.terminal import Painter, lines, table
+from tgdag.base.diagnostics import counted
+from tgdag.render.formats.json import findings_data
+from tgdag.render.formats.terminal import Painter, lines, table
 from tgdag.resources.push import PushVerdict
 from tgdag.resources.staleness import SavedPlanSummary, Staleness
 from tgdag.resources.state_diff import Difference

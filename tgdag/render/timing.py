@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from tgdag.diagnostics import counted, some
-from tgdag.render.terminal import Painter, duration, table
+from tgdag.base.diagnostics import counted, some
+from tgdag.render.formats.terminal import Painter, duration, table
+from tgdag.runs.durations import Source, Timing
 from tgdag.schedule.critical_path import CriticalPath
-from tgdag.schedule.durations import Source, Timing
 
 _BLOCKS = " ▏▎▍▌▋▊▉█"
 

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from tgdag.render.json import render_json
-from tgdag.render.terminal import Painter, lines, printable
+from tgdag.render.formats.json import render_json
+from tgdag.render.formats.terminal import Painter, lines, printable
 from tgdag.runlog.transcript import Chapter, Line, Transcript
 
 _BATCH = 2_000

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tgdag.diagnostics import counted
-from tgdag.render.json import findings_data
-from tgdag.render.terminal import Painter, duration, lines, table
+from tgdag.base.diagnostics import counted
+from tgdag.render.formats.json import findings_data
+from tgdag.render.formats.terminal import Painter, duration, lines, table
 from tgdag.render.timing import (
     bar,
     critical_path_lines,
@@ -16,8 +16,8 @@ from tgdag.render.timing import (
     timing_data,
     timing_lines,
 )
+from tgdag.runs.tuning import Tuning
 from tgdag.schedule.sweeps import NEAR_BEST, ladder
-from tgdag.schedule.tuning import Tuning
 
 _WIDEST_BAR = 60
 

@@ -7,9 +7,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from tgdag import limits
-from tgdag.diagnostics import Exit, Finding, InputError, Location
-from tgdag.graph import dag
+from tgdag.base import dag, limits
+from tgdag.base.diagnostics import Exit, Finding, InputError, Location
 from tgdag.resources.redundancy import redundant_depends_on
 from tgdag.resources.wiring import EdgeKind, Origin, Resource, Wire, Wiring
 from tgdag.terraform.address import Key

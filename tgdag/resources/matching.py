@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
-from tgdag import limits
+from tgdag.base import limits
 
 T = TypeVar("T")
 

@@ -12,8 +12,8 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import chain
 
-from tgdag import limits
-from tgdag.diagnostics import Exit, Finding, InputError, Location, TgdagError, suggest
+from tgdag.base import limits
+from tgdag.base.diagnostics import Exit, Finding, InputError, Location, TgdagError, suggest
 from tgdag.resources.wiring import EdgeKind, Resource, Wire, Wiring
 from tgdag.terraform.module_outline import Outline, ProviderName, outline_of
 from tgdag.terraform.module_references import Use

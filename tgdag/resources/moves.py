@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tgdag.diagnostics import Finding, Location, counted
+from tgdag.base.diagnostics import Finding, Location, counted
 from tgdag.resources.matching import Match, Wanted, match
 from tgdag.resources.module_moves import find_module_moves, lies_in
 from tgdag.resources.shifts import Shift, find_shifts

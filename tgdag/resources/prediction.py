@@ -6,9 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tgdag import limits
-from tgdag.diagnostics import Location
-from tgdag.graph import dag
+from tgdag.base import dag, limits
+from tgdag.base.diagnostics import Location
 from tgdag.resources.graph import ResourceGraph
 from tgdag.resources.walk_order import node_of
 from tgdag.schedule.critical_path import critical_path

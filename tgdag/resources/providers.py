@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from tgdag.diagnostics import Finding, Location
+from tgdag.base.diagnostics import Finding, Location
 from tgdag.terraform.trace import Event
 
 _SCHEMA = "GetProviderSchema"

@@ -6,7 +6,7 @@ import json
 from dataclasses import dataclass
 from typing import Literal
 
-from tgdag.diagnostics import Finding, Location, counted
+from tgdag.base.diagnostics import Finding, Location, counted
 from tgdag.terraform.state import Instance, State
 
 Reason = Literal[

@@ -7,8 +7,8 @@ from functools import reduce
 from itertools import accumulate
 from operator import or_
 
-from tgdag.diagnostics import Finding
-from tgdag.graph import dag
+from tgdag.base import dag
+from tgdag.base.diagnostics import Finding
 from tgdag.resources.wiring import Wire, Wiring
 
 _SOME, _ALL = 0b01, 0b10

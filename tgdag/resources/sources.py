@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from tgdag import paths, textio
-from tgdag.diagnostics import InputError, Location
-from tgdag.logfile import strip_escapes
+from tgdag.base import paths, textio
+from tgdag.base.diagnostics import InputError, Location
+from tgdag.base.logfile import strip_escapes
 from tgdag.resources.module_wiring import wire_module
 from tgdag.resources.wiring import Wiring, wire_graph_file, wire_state
 from tgdag.terraform.declarations import EXTENSIONS

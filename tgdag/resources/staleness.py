@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-from tgdag.diagnostics import Finding, Location
+from tgdag.base.diagnostics import Finding, Location
 from tgdag.resources.state_diff import Difference, compare_objects
 from tgdag.terraform.saved_plan import Member, SavedPlan
 from tgdag.terraform.state import State

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from shlex import quote
 from typing import Any, Literal
 
-from tgdag.diagnostics import Finding, InputError, Location
+from tgdag.base.diagnostics import Finding, InputError, Location
 from tgdag.terraform.state import Instance, State
 
 Kind = Literal["added", "removed", "changed"]

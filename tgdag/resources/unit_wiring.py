@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from tgdag.diagnostics import Exit, Finding, InputError, TgdagError
-from tgdag.discovery.explain import unknown_finding
-from tgdag.discovery.unit import Unit
-from tgdag.discovery.unit_module import unit_module
+from tgdag.base.diagnostics import Exit, Finding, InputError, TgdagError
+from tgdag.config.explain import unknown_finding
 from tgdag.hcl.values import Unknown
 from tgdag.resources.sources import wire_directory
 from tgdag.resources.wiring import Wiring
 from tgdag.terraform.modules import ModuleReader
+from tgdag.units.unit import Unit
+from tgdag.units.unit_module import unit_module
 
 
 def wire_unit(unit: Unit) -> Wiring:

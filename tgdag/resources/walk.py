@@ -6,8 +6,8 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tgdag.diagnostics import Finding, Location, counted
-from tgdag.graph import dag
+from tgdag.base import dag
+from tgdag.base.diagnostics import Finding, Location, counted
 from tgdag.resources.graph import ResourceGraph
 from tgdag.resources.walk_order import Order, check_order, span_of
 from tgdag.schedule import judging

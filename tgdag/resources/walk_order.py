@@ -11,8 +11,8 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from tgdag.diagnostics import Exit, Finding, Location, counted
-from tgdag.graph import dag
+from tgdag.base import dag
+from tgdag.base.diagnostics import Exit, Finding, Location, counted
 from tgdag.resources.graph import Edge, ResourceGraph
 from tgdag.schedule import judging
 from tgdag.terraform.address import Key, Module

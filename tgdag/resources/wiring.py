@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from tgdag.diagnostics import Finding, Location
-from tgdag.graph import dag
+from tgdag.base import dag
+from tgdag.base.diagnostics import Finding, Location
 from tgdag.terraform.address import Key, Step, module_text
 from tgdag.terraform.graph_file import GraphFile
 from tgdag.terraform.state import State

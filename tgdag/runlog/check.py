@@ -7,11 +7,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from tgdag.diagnostics import Finding, InputError, Location, counted
-from tgdag.discovery.model import Command
-from tgdag.graph import dag
+from tgdag.base import dag
+from tgdag.base.diagnostics import Finding, InputError, Location, counted
+from tgdag.base.logfile import LogFile, Progress
+from tgdag.base.textio import StrPath
+from tgdag.config.model import Command
 from tgdag.graph.unit_graph import UnitGraph
-from tgdag.logfile import LogFile, Progress
 from tgdag.runlog import findings
 from tgdag.runlog.findings import Violation
 from tgdag.runlog.replay import Replay, replay
@@ -19,7 +20,6 @@ from tgdag.runlog.runs import Run, read_runs
 from tgdag.schedule import judging
 from tgdag.schedule.judging import Judgement, Link, Peak
 from tgdag.schedule.policy import Rules
-from tgdag.textio import StrPath
 
 Verdict = Literal["ok", "violation", "inconclusive"]
 

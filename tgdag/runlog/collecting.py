@@ -10,9 +10,9 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from tgdag import limits
-from tgdag.diagnostics import Location
-from tgdag.discovery.model import Command
+from tgdag.base import limits
+from tgdag.base.diagnostics import Location
+from tgdag.config.model import Command
 from tgdag.runlog import phrases
 from tgdag.runlog.evidence import Evidence, Sign, Trail
 from tgdag.runlog.records import Record

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-from tgdag.discovery.model import Command
-from tgdag.discovery.releases import Release
+from tgdag.config.model import Command
+from tgdag.config.releases import Release
 from tgdag.runlog import phrases
 from tgdag.runlog.evidence import Evidence
 

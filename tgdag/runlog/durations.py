@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Literal
 
-from tgdag.diagnostics import InputError, Location
+from tgdag.base.diagnostics import InputError, Location
+from tgdag.base.logfile import LogFile
 from tgdag.graph.unit_graph import UnitGraph
-from tgdag.logfile import LogFile
 from tgdag.runlog.findings import inconclusive
 from tgdag.runlog.replay import held_slots
 from tgdag.runlog.runs import Run, read_runs
-from tgdag.schedule.durations import Source
+from tgdag.runs.durations import Source
 
 _KINDS: dict[str, Literal["report", "log", "debug log"]] = {
     "report": "report",

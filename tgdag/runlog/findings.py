@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tgdag.diagnostics import Exit, Finding, Location, counted, some
-from tgdag.graph import dag
+from tgdag.base import dag
+from tgdag.base.diagnostics import Exit, Finding, Location, counted, some
 from tgdag.runlog.records import Record
 from tgdag.runlog.runs import Run
 from tgdag.schedule.judging import Judgement, Peak, inversions_across_gaps

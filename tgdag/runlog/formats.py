@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from tgdag.logfile import strip_escapes
+from tgdag.base.logfile import strip_escapes
 from tgdag.runlog import custom_format
 from tgdag.runlog.clock import WallClock, find_stamp, time_of_day
 from tgdag.runlog.custom_format import LEVELS, TOOL_TAG

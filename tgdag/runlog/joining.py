@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tgdag.diagnostics import InputError, Location
+from tgdag.base.diagnostics import InputError, Location
 from tgdag.runlog.clock import DAY
 from tgdag.runlog.evidence import Evidence, Trail
 from tgdag.runlog.records import Form

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from tgdag.logfile import LogFile
+from tgdag.base.logfile import LogFile
 from tgdag.runlog import reports
 from tgdag.runlog.collecting import Collector
 from tgdag.runlog.evidence import Evidence

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from tgdag.graph import dag
+from tgdag.base import dag
 from tgdag.runlog.runs import Run
 from tgdag.schedule.judging import judge
 from tgdag.schedule.policy import Rules

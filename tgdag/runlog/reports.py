@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from tgdag import textio
-from tgdag.diagnostics import InputError, Location
-from tgdag.discovery.model import Command
+from tgdag.base import textio
+from tgdag.base.diagnostics import InputError, Location
+from tgdag.config.model import Command
 from tgdag.runlog.clock import Stamp, find_stamp, time_of_day
 from tgdag.runlog.evidence import Evidence, Sign
 from tgdag.runlog.records import Form, Format, Record

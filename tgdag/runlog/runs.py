@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from tgdag.diagnostics import InputError, Location, counted
-from tgdag.discovery.model import Command
-from tgdag.discovery.releases import Release
+from tgdag.base.diagnostics import InputError, Location, counted
+from tgdag.base.logfile import LogFile
+from tgdag.config.model import Command
+from tgdag.config.releases import Release
 from tgdag.graph.unit_graph import UnitGraph
-from tgdag.logfile import LogFile
 from tgdag.runlog import joining
 from tgdag.runlog.direction import Direction, given_direction, is_pool, told_direction
 from tgdag.runlog.evidence import Evidence

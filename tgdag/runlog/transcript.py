@@ -11,10 +11,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO, NamedTuple
 
-from tgdag import paths
-from tgdag.diagnostics import InputError, Location, counted, suggest
-from tgdag.discovery.releases import Release
-from tgdag.logfile import LogFile
+from tgdag.base import paths
+from tgdag.base.diagnostics import InputError, Location, counted, suggest
+from tgdag.base.logfile import LogFile
+from tgdag.config.releases import Release
 from tgdag.runlog import joining
 from tgdag.runlog.clock import find_stamp
 from tgdag.runlog.direction import told_direction

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from tgdag.graph import dag
+from tgdag.base import dag
 from tgdag.schedule.policy import Queue
 from tgdag.schedule.trace import in_seconds, in_ticks
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from tgdag.graph import dag
+from tgdag.base import dag
 
 
 class Moment(NamedTuple):

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 
-from tgdag.graph import dag
+from tgdag.base import dag
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,8 +15,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from random import Random
 
-from tgdag.diagnostics import InputError
-from tgdag.graph import dag
+from tgdag.base import dag
+from tgdag.base.diagnostics import InputError
 
 
 @dataclass(frozen=True, slots=True)

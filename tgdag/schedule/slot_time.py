@@ -11,7 +11,7 @@ from bisect import bisect_left
 from collections.abc import Collection, Mapping
 from heapq import heappop, heappush
 
-from tgdag.graph import dag
+from tgdag.base import dag
 
 Spans = Mapping[str, tuple[float, float]]
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from tgdag.graph import dag
+from tgdag.base import dag
 from tgdag.schedule.event_loop import run_events
 from tgdag.schedule.policy import Queue, Rules
 from tgdag.schedule.trace import in_seconds, in_ticks

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from heapq import heappop, heappush
 from typing import Literal, NamedTuple
 
-from tgdag.graph import dag
+from tgdag.base import dag
 from tgdag.schedule.policy import Queue, Rules
 from tgdag.schedule.trace import Trace, in_seconds, in_ticks
 

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
-from tgdag.diagnostics import InputError, Location
+from tgdag.base.diagnostics import InputError, Location
 from tgdag.terraform.address import Address
 from tgdag.terraform.address_syntax import ADDRESS, parse_address
 from tgdag.terraform.document import Record

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from tgdag import limits
-from tgdag.diagnostics import InputError, Location, counted
+from tgdag.base import limits
+from tgdag.base.diagnostics import InputError, Location, counted
 from tgdag.hcl.outline import Attribute, Block, Body, HclSyntaxError
 
 EXTENSIONS = (".tf", ".tofu", ".tf.json", ".tofu.json")

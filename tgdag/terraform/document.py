@@ -10,9 +10,9 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, NoReturn, TypeVar
 
-from tgdag import limits, textio
-from tgdag.diagnostics import InputError, Location
-from tgdag.paths import slashed
+from tgdag.base import limits, textio
+from tgdag.base.diagnostics import InputError, Location
+from tgdag.base.paths import slashed
 from tgdag.terraform.address import Address, Key, Module, parse_module
 
 T = TypeVar("T")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Literal, NamedTuple
 
-from tgdag.diagnostics import InputError, Location
+from tgdag.base.diagnostics import InputError, Location
 from tgdag.terraform.address import Address
 from tgdag.terraform.address_syntax import ADDRESS, parse_address
 from tgdag.terraform.dot_syntax import parse_digraph

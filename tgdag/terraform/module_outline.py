@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from tgdag.diagnostics import InputError, Location
+from tgdag.base.diagnostics import InputError, Location
 from tgdag.hcl import nodes
 from tgdag.hcl.evaluator import evaluate
 from tgdag.hcl.outline import Attribute

@@ -6,7 +6,7 @@ import copy
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from tgdag.diagnostics import InputError, Location
+from tgdag.base.diagnostics import InputError, Location
 from tgdag.hcl import nodes
 from tgdag.hcl.expressions import parse_expression
 from tgdag.hcl.outline import Attribute

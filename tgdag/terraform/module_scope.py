@@ -6,12 +6,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from tgdag import paths
-from tgdag.boundary import OutsideError
-from tgdag.diagnostics import InputError, Location
-from tgdag.files import Files
+from tgdag.base import paths
+from tgdag.base.boundary import OutsideError
+from tgdag.base.diagnostics import InputError, Location
 from tgdag.hcl import functions
 from tgdag.hcl.evaluator import evaluate
+from tgdag.hcl.files import HclFiles
 from tgdag.hcl.memory import Allowance
 from tgdag.hcl.outline import Attribute
 from tgdag.hcl.scope import CallSite
@@ -44,7 +44,7 @@ class ModuleScope:
     """Local values and `path.*` are known; variables and resources are not."""
 
     def __init__(
-        self, files: Files, directory: str, root: str | None, locals: Mapping[str, Attribute]
+        self, files: HclFiles, directory: str, root: str | None, locals: Mapping[str, Attribute]
     ) -> None:
         self.allowance = Allowance(files.memory)
         self._files = files
@@ -131,7 +131,7 @@ class Lookup(Lazy):
 class _Access:
     """The files of one function call. A relative path starts at the root module."""
 
-    def __init__(self, files: Files, base: str, site: CallSite, reads: list[ModuleRead]) -> None:
+    def __init__(self, files: HclFiles, base: str, site: CallSite, reads: list[ModuleRead]) -> None:
         self._files = files
         self._base = base
         self._site = site

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tgdag import paths
-from tgdag.diagnostics import InputError, Location
-from tgdag.files import Files
+from tgdag.base import paths
+from tgdag.base.diagnostics import InputError, Location
 from tgdag.hcl.evaluator import evaluate
+from tgdag.hcl.files import HclFiles
 from tgdag.hcl.outline import Attribute, Body, Source, parse_body
 from tgdag.terraform.declarations import (
     Declaration,
@@ -88,7 +88,7 @@ class Reached(NamedTuple):
 class ModuleReader:
     """Reads each directory once, however many units and calls use it. It never raises."""
 
-    def __init__(self, files: Files) -> None:
+    def __init__(self, files: HclFiles) -> None:
         self.files = files
         self._modules: dict[str, Module] = {}
 

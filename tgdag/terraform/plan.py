@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from tgdag.diagnostics import InputError, Location
+from tgdag.base.diagnostics import InputError, Location
+from tgdag.base.textio import StrPath
 from tgdag.terraform.address import Address, Module, object_name
 from tgdag.terraform.document import Record, format_version, kind_of, parse_document, read_input
 from tgdag.terraform.plan_shortcuts import IN_BRIEF, IN_FULL, NO_OP
-from tgdag.textio import StrPath
 
 KNOWN_ACTIONS = frozenset({"no-op", "open", "read", "create", "update", "delete", "forget"})
 _IDLE_ACTIONS = frozenset({"no-op", "open"})

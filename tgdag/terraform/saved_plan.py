@@ -7,8 +7,8 @@ import zipfile
 import zlib
 from typing import NamedTuple
 
-from tgdag import limits, textio
-from tgdag.diagnostics import InputError, Location
+from tgdag.base import limits, textio
+from tgdag.base.diagnostics import InputError, Location
 from tgdag.terraform.document import ZIP_MARK, parse_document, read_input
 from tgdag.terraform.state import State, parse_state
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from tgdag.diagnostics import InputError, Location
+from tgdag.base.diagnostics import InputError, Location
+from tgdag.base.textio import StrPath
 from tgdag.terraform.address import Address, object_name
 from tgdag.terraform.document import Record, format_version, kind_of, parse_document, read_input
-from tgdag.textio import StrPath
 
 FORMAT = 4
 

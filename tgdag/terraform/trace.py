@@ -10,8 +10,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
-from tgdag.diagnostics import InputError, Location
-from tgdag.logfile import LogFile, strip_escapes
+from tgdag.base.diagnostics import InputError, Location
+from tgdag.base.logfile import LogFile, strip_escapes
 from tgdag.terraform.address_syntax import ADDRESS
 
 Kind = Literal[

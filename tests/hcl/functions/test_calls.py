@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tests.hcl.sandbox import Sandbox
 from tests.support import PROJECT, run_tool
-from tgdag.diagnostics import LimitError, Location
+from tgdag.base.diagnostics import LimitError, Location
 from tgdag.hcl import conversions, functions, numbers
 from tgdag.hcl.scope import CallSite
 from tgdag.hcl.values import Cause, EvalError, ListValue, MapValue, SetValue, Unknown

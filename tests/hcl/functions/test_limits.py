@@ -3,7 +3,7 @@
 import pytest
 
 from tests.hcl.sandbox import Sandbox
-from tgdag import limits
+from tgdag.base import limits
 
 
 def _doubled(value, times):

@@ -1,7 +1,7 @@
 """The LOG of `tf walk`: one apply out of the tool's own output, or out of Terragrunt's."""
 
-from tgdag.diagnostics import Finding, InputError, Location, counted
-from tgdag.logfile import LogFile
+from tgdag.base.diagnostics import Finding, InputError, Location, counted
+from tgdag.base.logfile import LogFile
 from tgdag.runlog.transcript import tool_lines
 from tgdag.terraform.apply_log import Apply, ToolLine, read_applies
 

@@ -7,10 +7,10 @@ import typer
 from tgdag.cli import console
 from tgdag.cli.options import As, TreeOptions, reads_unit
 from tgdag.cli.tf.graph_source import load_resource_graph
-from tgdag.discovery.model import Command
-from tgdag.render.dot import render_dot
-from tgdag.render.json import render_json
-from tgdag.render.mermaid import render_mermaid, size_findings
+from tgdag.config.model import Command
+from tgdag.render.formats.dot import render_dot
+from tgdag.render.formats.json import render_json
+from tgdag.render.formats.mermaid import render_mermaid, size_findings
 from tgdag.render.resource_graph import render_resource_graph, resource_diagram, resource_graph_data
 
 

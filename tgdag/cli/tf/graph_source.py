@@ -2,13 +2,13 @@
 
 import os
 
-from tgdag import paths
-from tgdag.boundary import Boundary
+from tgdag.base import paths
+from tgdag.base.boundary import Boundary
+from tgdag.base.diagnostics import InputError, Location
 from tgdag.cli.loading import check_files, load_graph
 from tgdag.cli.options import TreeOptions
-from tgdag.diagnostics import InputError, Location
-from tgdag.discovery.context import GENERATED_DIRECTORY, UNIT_FILE
-from tgdag.files import Files
+from tgdag.config.context import GENERATED_DIRECTORY, UNIT_FILE
+from tgdag.hcl.files import HclFiles
 from tgdag.resources.graph import ResourceGraph, build_graph
 from tgdag.resources.sources import wire_directory, wire_file
 from tgdag.resources.wiring import Wiring
@@ -35,7 +35,7 @@ def _wiring(source: str, options: TreeOptions) -> Wiring:
         return _unit_wiring(directory, options)
     root = paths.absolute(options.working_dir)
     boundary = Boundary(paths.absolute(directory), options.untrusted)
-    reader = ModuleReader(Files(root, boundary=boundary))
+    reader = ModuleReader(HclFiles(root, boundary=boundary))
     return wire_directory(reader, reader.read(paths.absolute(directory)), paths.slashed(source))
 
 

@@ -6,7 +6,7 @@ import typer
 
 from tgdag.cli import console
 from tgdag.cli.options import Format, TextOrJson
-from tgdag.render.json import render_json
+from tgdag.render.formats.json import render_json
 from tgdag.render.moves import moves_data, moves_remark, render_moves
 from tgdag.resources.moves import find_moves
 from tgdag.terraform.plan import read_plan

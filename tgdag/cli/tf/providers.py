@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
+from tgdag.base.logfile import LogFile
 from tgdag.cli import console
 from tgdag.cli.options import Format, TextOrJson
-from tgdag.logfile import LogFile
-from tgdag.render.json import render_json
+from tgdag.render.formats.json import render_json
 from tgdag.render.providers import providers_data, render_providers
 from tgdag.resources.providers import follow_plugins
 from tgdag.terraform.trace import read_trace

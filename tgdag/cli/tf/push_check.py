@@ -6,7 +6,7 @@ import typer
 
 from tgdag.cli import console
 from tgdag.cli.options import Format, TextOrJson
-from tgdag.render.json import render_json
+from tgdag.render.formats.json import render_json
 from tgdag.render.states import push_data, render_push
 from tgdag.resources.push import check_push
 from tgdag.terraform.document import check_one_stdin

@@ -6,7 +6,7 @@ import typer
 
 from tgdag.cli import console
 from tgdag.cli.options import Format, TextOrJson
-from tgdag.render.json import render_json
+from tgdag.render.formats.json import render_json
 from tgdag.render.states import render_saved_plan, saved_plan_data
 from tgdag.resources.staleness import check_staleness, summarize
 from tgdag.terraform.saved_plan import read_saved_plan

@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
+from tgdag.base.diagnostics import InputError
 from tgdag.cli import console
 from tgdag.cli.options import Format, TextOrJson
-from tgdag.diagnostics import InputError
-from tgdag.render.json import findings_data, render_json
+from tgdag.render.formats.json import findings_data, render_json
 from tgdag.render.states import comparison_data, render_comparison, render_state, state_data
 from tgdag.resources.state_diff import compare_states, state_findings
 from tgdag.terraform.document import check_one_stdin

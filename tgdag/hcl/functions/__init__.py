@@ -11,7 +11,7 @@ from functools import cache
 from importlib import import_module
 from typing import NamedTuple
 
-from tgdag.diagnostics import suggest
+from tgdag.base.diagnostics import suggest
 from tgdag.hcl.functions.declaration import Function
 from tgdag.hcl.scope import CallSite, FileAccess
 from tgdag.hcl.values import Cause, Unknown, Value

@@ -7,7 +7,7 @@ import re
 import string
 from functools import partial, reduce
 
-from tgdag import limits
+from tgdag.base import limits
 from tgdag.hcl import numbers
 from tgdag.hcl.conversions import to_number
 from tgdag.hcl.functions.declaration import (

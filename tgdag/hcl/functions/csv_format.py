@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from tgdag import limits
+from tgdag.base import limits
 from tgdag.hcl.functions.declaration import STRING, Misuse, function
 from tgdag.hcl.functions.text import BYTE_ORDER_MARK
 from tgdag.hcl.values import ListValue

@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from tgdag import limits
+from tgdag.base import limits
 from tgdag.hcl.conversions import to_string
 from tgdag.hcl.functions.declaration import STRING, Misuse, Parameter, function
 from tgdag.hcl.values import EvalError, Value

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from decimal import MAX_PREC, Context, Decimal
 
-from tgdag import limits
+from tgdag.base import limits
 from tgdag.hcl import numbers
 from tgdag.hcl.values import Number
 

@@ -11,8 +11,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from tgdag import limits
-from tgdag.diagnostics import counted
+from tgdag.base import limits
+from tgdag.base.diagnostics import counted
 from tgdag.hcl import conversions
 from tgdag.hcl.values import EvalError, SetValue, Unknown, Value, first_unknown
 

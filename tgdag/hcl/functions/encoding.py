@@ -10,7 +10,7 @@ import zlib
 from contextlib import suppress
 from urllib.parse import quote_plus
 
-from tgdag import limits
+from tgdag.base import limits
 from tgdag.hcl.functions import Context
 from tgdag.hcl.functions.declaration import STRING, Misuse, function
 from tgdag.hcl.functions.filesystem import read_bytes

@@ -6,7 +6,7 @@ import os
 import posixpath
 from contextlib import suppress
 
-from tgdag import paths
+from tgdag.base import paths
 from tgdag.hcl.conversions import to_set
 from tgdag.hcl.functions import Context
 from tgdag.hcl.functions.declaration import OBJECT, STRING, Misuse, function

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
-from tgdag import limits
+from tgdag.base import limits
 from tgdag.hcl import conversions, numbers
 from tgdag.hcl.functions import json_format
 from tgdag.hcl.functions.decimals import float_text

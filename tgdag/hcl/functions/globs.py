@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from itertools import groupby
 
-from tgdag import limits
+from tgdag.base import limits
 from tgdag.hcl.functions.declaration import Misuse
 
 _TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]\\]|(?!))*+\]?|.", re.DOTALL)

@@ -7,8 +7,8 @@ import re
 from functools import lru_cache
 from typing import NoReturn
 
-from tgdag import limits, textio
-from tgdag.diagnostics import InputError, LimitError
+from tgdag.base import limits, textio
+from tgdag.base.diagnostics import InputError, LimitError
 from tgdag.hcl import conversions, numbers
 from tgdag.hcl.functions.declaration import KNOWN, STRING, Misuse, function
 from tgdag.hcl.functions.text import BYTE_ORDER_MARK

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 
-from tgdag import limits
+from tgdag.base import limits
 from tgdag.hcl import conversions
 from tgdag.hcl.functions.declaration import (
     ANYTHING,

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
 
-from tgdag import limits
+from tgdag.base import limits
 from tgdag.hcl.conversions import check_size, unify
 from tgdag.hcl.functions.declaration import (
     ANYTHING,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import regex
 
-from tgdag import limits
+from tgdag.base import limits
 from tgdag.hcl.functions import re2
 from tgdag.hcl.functions.declaration import STRING, Misuse, function
 from tgdag.hcl.functions.text import joined

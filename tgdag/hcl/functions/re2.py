@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from tgdag import limits
+from tgdag.base import limits
 from tgdag.hcl.functions.declaration import Misuse
 
 _MOST_REPEATS = 1000

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from itertools import product
 
-from tgdag import limits
+from tgdag.base import limits
 from tgdag.hcl.conversions import check_size, identity, to_set, unify
 from tgdag.hcl.functions.declaration import SEQUENCE, SET, function, to_sequence
 from tgdag.hcl.values import ListValue, SetValue, Value, first_unknown

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from itertools import takewhile
 
-from tgdag import limits
+from tgdag.base import limits
 from tgdag.hcl.functions.declaration import INTEGER, STRING, STRINGS, Misuse, function
 from tgdag.hcl.functions.text import graphemes
 from tgdag.hcl.values import ListValue

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from tgdag import limits
+from tgdag.base import limits
 from tgdag.hcl.functions.declaration import Misuse
 
 BYTE_ORDER_MARK = "\ufeff"

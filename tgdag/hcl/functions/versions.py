@@ -6,7 +6,7 @@ import operator
 import re
 from typing import NamedTuple
 
-from tgdag import limits
+from tgdag.base import limits
 from tgdag.hcl.functions.declaration import STRING, Misuse, function
 
 _LABELS = r"[0-9A-Za-z~-]++(?:\.[0-9A-Za-z~-]++|(?!))*+"

@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from tgdag import limits
+from tgdag.base import limits
 from tgdag.hcl import conversions
 from tgdag.hcl.functions.declaration import STRING, Misuse, function
 from tgdag.hcl.functions.yaml_scalars import STANDARD_TAG, scalar_value, unsupported_tag

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from datetime import datetime
 
-from tgdag.diagnostics import LimitError
+from tgdag.base.diagnostics import LimitError
 from tgdag.hcl import conversions, numbers
 from tgdag.hcl.functions.declaration import Misuse
 from tgdag.hcl.values import Cause, Unknown, Value

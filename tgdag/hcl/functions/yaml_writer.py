@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import yaml
 
-from tgdag import limits
+from tgdag.base import limits
 from tgdag.hcl import conversions
 from tgdag.hcl.functions.declaration import KNOWN, Misuse, function
 from tgdag.hcl.values import Value

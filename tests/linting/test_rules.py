@@ -1,0 +1,169 @@
+import pytest
+
+from tests.linting.cases import HITS, INNOCENT, UNJUDGED, s3, two_sharing
+from tests.linting.support import (
+    READ_ID,
+    READ_NAME,
+    VPC,
+    app,
+    block,
+    dependency,
+    include,
+    places,
+    remote_state,
+    unit,
+)
+from tests.support import PROJECT, SAMPLE, units
+from tgdag.linting import passed_on
+from tgdag.linting.catalog import RULES
+
+
+def each(table):
+    return [
+        pytest.param(rule, case, id=f"{rule}: {name}")
+        for rule, cases in table.items()
+        for name, case in cases.items()
+    ]
+
+
+@pytest.mark.parametrize(("rule", "case"), each(HITS))
+def test_a_defect_is_reported_once_at_its_line(lint, rule, case):
+    files, place = case
+    report = lint(files, rule)
+    assert places(report) == [place]
+    assert report["findings"][0]["severity"] == RULES[rule].severity
+
+
+@pytest.mark.parametrize(("rule", "files"), each(INNOCENT))
+def test_the_nearest_innocent_tree_is_not_reported(lint, rule, files):
+    assert lint(files, rule)["findings"] == []
+
+
+@pytest.mark.parametrize(("rule", "files"), each(UNJUDGED))
+def test_a_rule_without_the_facts_is_silent_and_says_so(lint, rule, files):
+    report = lint(files, rule)
+    assert report["findings"] == []
+    assert {entry["rule"] for entry in report["unjudged"]} == {rule}
+
+
+def test_every_rule_has_both_kinds_of_case():
+    own = RULES.keys() - {rule.name for rule in passed_on.RULES}
+    assert own <= HITS.keys() & INNOCENT.keys()
+
+
+def test_the_manual_has_every_rule_with_its_default():
+    manual = (PROJECT / "docs" / "lint-rules.md").read_text(encoding="utf-8")
+    for rule in RULES.values():
+        assert f"`{rule.name}` | {rule.severity} |" in manual
+
+
+def test_the_sample_tree_is_clean(tgdag):
+    result = tgdag("lint", "--working-dir", SAMPLE, "--fail-on", "warning")
+    assert result == (0, "No findings in 12 units.\n", "")
+
+
+def test_a_knot_lists_every_edge_and_the_one_that_breaks_it(lint):
+    needs = {"a": ["b"], "b": ["c", "d"], "c": ["a"], "d": ["a"], "e": ["a"]}
+    [finding] = lint(units(needs), "cycle")["findings"]
+    assert finding["details"] == [
+        "a -> b (a/terragrunt.hcl:2)  <- remove",
+        "b -> c (b/terragrunt.hcl:2)",
+        "b -> d (b/terragrunt.hcl:2)",
+        "c -> a (c/terragrunt.hcl:2)",
+        "d -> a (d/terragrunt.hcl:2)",
+    ]
+    assert finding["help"] == "remove 1 edge: a -> b"
+
+
+def test_a_cycle_is_broken_where_no_outputs_flow(lint):
+    files = units({"vpc": ["app"]}) | unit("app", dependency())
+    assert lint(files, "cycle")["findings"][0]["help"] == "remove 1 edge: vpc -> app"
+
+
+def test_separate_cycles_are_separate_findings(lint):
+    report = lint(units({"a": ["b"], "b": ["a"], "c": ["d"], "d": ["c"]}), "cycle")
+    assert [finding["message"] for finding in report["findings"]] == [
+        "dependency cycle: a -> b -> a",
+        "dependency cycle: c -> d -> c",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("written", "advice"),
+    [
+        ("prod/eu/dbs", 'did you mean prod/eu/db ("../db")?'),
+        ("prod/eu/vpc", 'did you mean prod/vpc ("../../vpc")?'),
+        ("prod/eu/zzz", None),
+    ],
+)
+def test_a_missing_dependency_suggests_the_nearest_unit(lint, written, advice):
+    needs = {"prod/eu/app": [written], "prod/eu/db": [], "prod/vpc": [], "dev/vpc": []}
+    assert lint(units(needs), "missing-dependency")["findings"][0]["help"] == advice
+
+
+def test_a_misspelt_output_gets_a_suggestion(lint):
+    files = app(dependency(), READ_ID.replace(".id", ".ids"))
+    assert lint(files, "unknown-output")["findings"][0]["help"] == "did you mean id?"
+
+
+def test_a_defect_in_a_shared_include_is_one_finding(lint):
+    [finding] = lint(VPC | two_sharing(dependency() + READ_NAME), "unknown-output")["findings"]
+    assert (finding["unit"], finding["other_units"]) == ("a", ["b"])
+
+
+def test_it_is_one_finding_even_if_each_unit_misses_another_target(lint):
+    shared = include(path="../../root.hcl")
+    files = {"root.hcl": dependency()} | unit("dev/a", shared) | unit("prod/a", shared)
+    [finding] = lint(files, "missing-dependency")["findings"]
+    assert finding["other_units"] == ["prod/a"]
+    assert "prod/vpc" in finding["details"][0]
+
+
+def test_one_unknown_value_that_stops_many_lines_is_one_finding(lint):
+    edge = dependency(path="../${include.root.locals.name}")
+    files = {"root.hcl": 'locals { name = get_env("X_UNSET") }\n'}
+    files |= unit("a", include("expose = true"), edge) | unit("b", include("expose = true"), edge)
+    [finding] = lint(files, "unresolved-edge")["findings"]
+    assert finding["other_units"] == ["b"]
+
+
+@pytest.mark.parametrize("selected", ["a", "b"])
+def test_selected_units_are_judged_against_the_whole_tree(lint, selected):
+    files = unit("a", s3("k")) | unit("b", s3("k")) | unit("c", s3("x")) | unit("d", s3("x"))
+    assert places(lint(files, "duplicate-state-key", "--filter", selected)) == [
+        "b/terragrunt.hcl:5"
+    ]
+
+
+def test_an_address_that_may_hold_a_password_is_compared_but_not_shown(lint):
+    files = two_sharing(remote_state("http", 'address = "https://me:hunter2@state.test"'))
+    report = lint(files, "duplicate-state-key")
+    assert len(report["findings"]) == 1
+    assert "hunter2" not in str(report)
+
+
+def test_a_stack_is_linted_as_generated_and_its_template_is_no_unit(tree, tgdag):
+    def member(name, values):
+        lines = ('source = "../catalog/app"', f'path = "{name}"', f"values = {values}")
+        return block(f'unit "{name}"', *lines)
+
+    stack = member("a", '{ key = "k" }') + member("b", '{ key = "k" }')
+    tree({"prod/terragrunt.stack.hcl": stack} | unit("catalog/app", s3("${values.key}")))
+    report = tgdag("lint", "--format", "json").json
+    assert places(report) == ["catalog/app/terragrunt.hcl:5"]
+    assert report["findings"][0]["unit"] == "prod/.terragrunt-stack/b"
+    assert report["summary"]["units"] == 2
+
+
+@pytest.mark.parametrize(
+    ("path", "rule"),
+    [
+        ('"${dirname(find_in_parent_folders("no.hcl"))}/app.hcl"', "missing-include"),
+        ('"../no.hcl"', "missing-include"),
+        ('get_env("X_UNSET")', "unresolved-edge"),
+    ],
+)
+def test_lint_and_listings_agree_on_whether_an_include_is_missing(tree, tgdag, path, rule):
+    tree(unit("app", block("include", f"path = {path}")))
+    assert f"[{rule}]" in tgdag("lint").stdout
+    assert f"[{rule}]" in tgdag("list", "--dag").stderr

@@ -1,0 +1,1 @@
+"""Files, text, paths, limits and diagnostics: what every other package stands on."""

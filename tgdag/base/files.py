@@ -1,0 +1,188 @@
+"""The file system as a tree's configuration sees it. Paths are absolute, clean and use `/`."""
+
+from __future__ import annotations
+
+import os
+import stat
+from typing import Literal
+
+from tgdag.base import limits, paths, textio
+from tgdag.base.boundary import Boundary, OutsideError
+from tgdag.base.diagnostics import InputError, Location
+
+Kind = Literal["file", "dir", "other"]
+Entry = Literal["file", "dir", "link"]
+"""What a directory says of an entry, links not followed. A pipe or a device counts as a file."""
+
+_MANIFEST = ".terragrunt-stack-manifest"
+_READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+
+
+class Disk:
+    """The real file system. A subclass can serve something else, such as a Git revision."""
+
+    def kind(self, path: str) -> Kind | None:
+        """What is at `path`, links followed."""
+        try:
+            mode = os.stat(path).st_mode
+        except (OSError, ValueError):
+            return None
+        return "file" if stat.S_ISREG(mode) else "dir" if stat.S_ISDIR(mode) else "other"
+
+    def entries(self, directory: str) -> dict[str, Entry]:
+        """Raises `OSError`."""
+        with os.scandir(directory) as listing:
+            return {
+                entry.name: ("link" if entry.is_symlink() else "dir" if entry.is_dir() else "file")
+                for entry in listing
+            }
+
+    def read(self, path: str, most: int) -> bytes:
+        """Up to `most` bytes. Raises `OSError`, also for a pipe or a device: it might never end."""
+        descriptor = os.open(path, _READ_FLAGS)
+        try:
+            status = os.fstat(descriptor)
+            if not stat.S_ISREG(status.st_mode):
+                raise OSError("it is not a regular file")
+            data = os.read(descriptor, min(status.st_size + 1, most))
+            while len(data) not in (status.st_size, most) and (
+                more := os.read(descriptor, most - len(data))
+            ):
+                data += more
+            return data
+        finally:
+            os.close(descriptor)
+
+    def resolve(self, path: str) -> str:
+        """`path` with links resolved."""
+        return paths.absolute(path)
+
+
+class Files:
+    """A disk, plus the copies that generating the tree's stacks would put on it."""
+
+    def __init__(
+        self, root: str, disk: Disk | None = None, boundary: Boundary | None = None
+    ) -> None:
+        self.root = root
+        self.disk = disk or Disk()
+        self.boundary = boundary or Boundary(root)
+        self._copies: dict[str, str] = {}
+        self._occupied: set[str] = set()
+        self._generated: dict[str, set[str]] = {}
+        self._generated_files: set[str] = set()
+        self._kinds: dict[str, Kind | None] = {}
+
+    def shown(self, path: str) -> str:
+        """The name of `path` in output."""
+        return paths.relative(path, self.root)
+
+    def admit(self, path: str) -> None:
+        """Raises `OutsideError` for what an untrusted tree may not look at."""
+        if self.boundary.untrusted and not self.boundary.may_read(
+            self.disk.resolve(self.origin(path))
+        ):
+            raise OutsideError(self.shown(path))
+
+    def copy(self, source: str, destination: str) -> None:
+        """From now on, act as if the directory `source` had been copied to `destination`."""
+        self._copies[destination] = self.origin(source)
+        if self.disk.kind(destination) == "dir":
+            self._occupied.add(destination)
+        self.make_directory(destination)
+
+    def make_file(self, path: str) -> None:
+        """From now on `path` exists. Its contents are for the caller to supply."""
+        self._generated_files.add(path)
+
+    def make_directory(self, directory: str) -> None:
+        self._generated.setdefault(directory, set())
+        for path in paths.ancestors(directory)[:-1]:
+            self._generated.setdefault(paths.parent(path), set()).add(paths.name(path))
+
+    def origin(self, path: str) -> str:
+        """The path on the disk behind `path`: itself, unless it is part of a copy."""
+        if self._copies:
+            for directory in paths.ancestors(path):
+                if directory in self._copies:
+                    copied = self._copies[directory] + path[len(directory) :]
+                    kept = directory in self._occupied and self._outlives_copy(path, copied)
+                    return path if kept else copied
+        return path
+
+    def _outlives_copy(self, path: str, copied: str) -> bool:
+        """A copy leaves what it does not replace, unless a manifest marks an earlier copy."""
+        if self.disk.kind(copied) or not (kind := self.disk.kind(path)):
+            return False
+        directory = path if kind == "dir" else paths.parent(path)
+        return self.disk.kind(paths.child(directory, _MANIFEST)) is None
+
+    def kind(self, path: str) -> Kind | None:
+        if path in self._generated:
+            return "dir"
+        if path in self._generated_files:
+            return "file"
+        path = self.origin(path)
+        if path not in self._kinds:
+            self._kinds[path] = self.disk.kind(path)
+        return self._kinds[path]
+
+    def note_absent(self, path: str) -> None:
+        """Spare the disk a question that a listing has already answered."""
+        self._kinds[self.origin(path)] = None
+
+    def entries(self, directory: str) -> dict[str, Entry]:
+        """In no particular order. Raises `InputError`."""
+        self.admit(directory)
+        origin = self.origin(directory)
+        try:
+            if origin == directory and directory not in self._generated:
+                return self.disk.entries(origin)
+            real = self.disk.entries(origin) if self.disk.kind(origin) == "dir" else {}
+            if origin != directory and self.disk.kind(directory) == "dir":
+                for name, entry in self.disk.entries(directory).items():
+                    path = paths.child(directory, name)
+                    if name not in real and self.origin(path) == path:
+                        real = real | {name: entry}
+        except (OSError, ValueError) as error:
+            raise self._unreadable(error, origin) from error
+        generated: dict[str, Entry] = dict.fromkeys(self._generated.get(directory, ()), "dir")
+        return generated | real
+
+    def below(self, directory: str, skipped: frozenset[str] = frozenset()) -> list[str]:
+        """The files at any depth, as sorted paths from `directory`. Links to directories and
+        `skipped` names are not entered."""
+        found = []
+        pending = [""]
+        while pending:
+            prefix = pending.pop()
+            folder = paths.join(directory, prefix)
+            for name, entry in self.entries(folder).items():
+                if entry == "dir":
+                    if name not in skipped:
+                        pending.append(f"{prefix}{name}/")
+                elif entry == "file" or self.kind(paths.child(folder, name)) == "file":
+                    found.append(prefix + name)
+        return sorted(found)
+
+    def resolve(self, path: str) -> str:
+        """`path` with links resolved, if it exists."""
+        if self.origin(path) != path or self.kind(path) is None:
+            return path
+        return self.disk.resolve(path)
+
+    def read(self, path: str) -> bytes:
+        """Raises `InputError`."""
+        self.admit(path)
+        path = self.origin(path)
+        try:
+            data = self.disk.read(path, limits.FILE_SIZE.maximum + 1)
+        except (OSError, ValueError) as error:
+            raise self._unreadable(error, path) from error
+        if len(data) > limits.FILE_SIZE.maximum:
+            raise limits.FILE_SIZE.error(Location(self.shown(path)))
+        return data
+
+    def _unreadable(self, error: OSError | ValueError, path: str) -> InputError:
+        cause = error if isinstance(error, OSError) else OSError("its name is not a valid path")
+        return textio.unreadable(cause, self.shown(path))

@@ -1,0 +1,1 @@
+"""Evaluating one configuration: its includes, Terragrunt's functions and the files read."""

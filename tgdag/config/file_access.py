@@ -1,0 +1,82 @@
+"""A function call's view of the file system, which notes all that it is asked."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Literal
+
+from tgdag.base import paths
+from tgdag.config.context import SKIPPED_DIRECTORIES
+from tgdag.hcl.scope import CallSite
+from tgdag.hcl.values import EvalError
+
+if TYPE_CHECKING:
+    from tgdag.config.config_file import ConfigFile
+
+TouchKind = Literal["content", "presence", "listing", "unknown", "search", "config"]
+Touch = tuple[TouchKind, str, str, CallSite | None, Any]
+"""A read in the raw: kind, path, function, call, and then for a listing its matcher, for a search
+the names, for a config the `Config`. `discovery.reads` works them up for whoever asks."""
+
+
+class Caller:
+    """The file and the place from which a function is called."""
+
+    __slots__ = ("config", "context", "file", "function", "site")
+
+    def __init__(self, file: ConfigFile, function: str, site: CallSite) -> None:
+        self.file = file
+        self.config = file.config
+        self.context = file.config.context
+        self.function = function
+        self.site = site
+
+    def touch(self, kind: TouchKind, path: str, detail: object = None) -> None:
+        self.file.touch((kind, path, self.function, self.site, detail))
+
+    def from_unit(self, path: str) -> str:
+        """Terragrunt's functions start at the unit, even in an included file."""
+        return paths.join(self.config.directory, path)
+
+    def from_file(self, path: str) -> str:
+        """Terraform's functions start at the file in which they are written."""
+        if (path == "~" or path.startswith("~/")) and (home := self.home()):
+            path = home + path[1:]
+        return paths.join(self.file.directory, path)
+
+    def read(self, function: str, path: str) -> bytes:
+        path = self.from_file(path)
+        self.touch("content", path)
+        files = self.context.files
+        files.admit(path)
+        if files.kind(path) is None:
+            raise EvalError(f"reads {files.shown(path)}, which does not exist")
+        if files.kind(path) == "dir":
+            raise EvalError(f"reads {files.shown(path)}, which is a directory")
+        return files.read(path)
+
+    def exists(self, function: str, path: str) -> bool:
+        path = self.from_file(path)
+        self.touch("presence", path)
+        self.context.files.admit(path)
+        kind = self.context.files.kind(path)
+        if kind in ("dir", "other"):
+            raise EvalError(f"calls {function} on {self.shown(path)}, which is not a regular file")
+        return kind == "file"
+
+    def matching(self, function: str, directory: str, matches: Callable[[str], bool]) -> list[str]:
+        directory = self.from_file(directory)
+        self.touch("listing", directory, matches)
+        self.context.files.admit(directory)
+        if self.context.files.kind(directory) != "dir":
+            return []
+        return list(filter(matches, self.context.files.below(directory, SKIPPED_DIRECTORIES)))
+
+    def shown(self, path: str) -> str:
+        return self.context.files.shown(self.from_file(path))
+
+    def home(self) -> str | None:
+        """An untrusted tree is not told; it gets a place that is as far outside."""
+        environment = self.context.settings.environment
+        home = paths.slashed(environment.get("HOME") or environment.get("USERPROFILE", ""))
+        return home or ("/~" if self.context.files.boundary.untrusted else None)

@@ -1,0 +1,293 @@
+"""Terragrunt's own functions. Those that would run, decrypt or call anything give an unknown."""
+
+from __future__ import annotations
+
+import shlex
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from tgdag.base import paths, textio
+from tgdag.config.assumptions import AWS_FUNCTIONS, call_text
+from tgdag.config.context import STACK_FILE, UNIT_FILE
+from tgdag.config.exposed import ConfigView, generated_values
+from tgdag.config.file_access import Caller
+from tgdag.hcl import functions as terraform
+from tgdag.hcl.functions.declaration import ANYTHING, STRING, Function, Misuse, Parameter, function
+from tgdag.hcl.scope import CallSite
+from tgdag.hcl.values import Cause, EvalError, Lazy, NoSuchFile, Unknown, Value
+
+if TYPE_CHECKING:
+    from tgdag.config.config_file import ConfigFile
+
+_FUNCTIONS: dict[str, Function] = {}
+_READERS = (
+    "file",  # and every name that begins so
+    "find_in_parent_folders",
+    "mark_",
+    "read_",
+    "sops_decrypt_file",
+    "templatefile",
+)
+_COMMANDS_THAT_NEED = {
+    "vars": "apply console destroy import plan push refresh",
+    "locking": "apply destroy import plan refresh taint untaint",
+    "input": "apply import init plan refresh",
+    "parallelism": "apply plan destroy",
+}
+
+
+def call(file: ConfigFile, name: str, arguments: list[Value], site: CallSite) -> Value | Lazy:
+    caller = Caller(file, name, site)
+    if name.startswith(_READERS):
+        _note_blocked_read(caller, arguments)
+    elif name == "run_cmd":
+        _note_scripts(caller, [word for word in arguments if isinstance(word, str)])
+    if name in _FUNCTIONS:
+        result: Value | Lazy = _FUNCTIONS[name].call(name, arguments, caller)
+        return result
+    if name in terraform.NAMES:
+        return terraform.call(name, arguments, site, caller)
+    return terraform.not_known(name, site, _FUNCTIONS)
+
+
+def _note_blocked_read(caller: Caller, arguments: list[Value]) -> None:
+    """A function with an unknown argument is not run, but in a real run it would read."""
+    naming = arguments[: 2 if caller.function == "fileset" else 1]
+    if any(isinstance(argument, Unknown) for argument in naming):
+        caller.touch("unknown", "")
+    elif any(isinstance(argument, Unknown) for argument in arguments):
+        _note_known_names(caller, [name for name in arguments if isinstance(name, str)])
+
+
+def _note_known_names(caller: Caller, names: list[str]) -> None:
+    if caller.function == "find_in_parent_folders":
+        caller.touch("search", paths.parent(caller.config.directory), tuple(names))
+    elif caller.function == "mark_glob_as_read":
+        caller.touch("unknown", "")
+
+
+def _note_scripts(caller: Caller, words: list[str]) -> None:
+    for path in map(caller.from_unit, words):
+        if caller.context.files.kind(path) == "file":  # most likely the script
+            caller.touch("content", path)
+        elif not paths.is_within(path, caller.config.directory):  # or one that is gone
+            caller.touch("presence", path)
+
+
+def _declare(
+    *parameters: Parameter, names: tuple[str, ...] = (), **options: Any
+) -> Callable[[Callable[..., Any]], None]:
+    def register(body: Callable[..., Any]) -> None:
+        declared = function(*parameters, contextual=True, **options)(body)
+        _FUNCTIONS.update(dict.fromkeys(names or (body.__name__,), declared))
+
+    return register
+
+
+@_declare(STRING, STRING, optional=2)
+def find_in_parent_folders(caller: Caller, name: str = "", fallback: str | None = None) -> str:
+    names = (name,) if name else (f"{UNIT_FILE}.json", UNIT_FILE)
+    start = paths.parent(caller.config.directory)
+    caller.touch("search", start, names)
+    found = caller.context.search_upwards(start, names) or fallback
+    if found is None:
+        raise NoSuchFile(f"looks for {names[-1]}, which is in no parent folder")
+    return found
+
+
+@_declare()
+def get_terragrunt_dir(caller: Caller) -> str:
+    return caller.config.directory
+
+
+@_declare()
+def get_original_terragrunt_dir(caller: Caller) -> str:
+    return caller.config.original_directory
+
+
+def _include_directory(caller: Caller, label: str | None) -> str:
+    includes = caller.config.includes
+    if caller.file.included_by:
+        return caller.file.directory
+    if len(includes) <= 1:
+        return includes[0].directory if includes else caller.config.directory
+    for include in includes:
+        if include.label == label:
+            return include.directory
+    raise Misuse("no label of an include, which a unit that has several must give")
+
+
+@_declare(STRING, optional=1)
+def get_parent_terragrunt_dir(caller: Caller, label: str | None = None) -> str:
+    return _include_directory(caller, label)
+
+
+@_declare(STRING, optional=1)
+def path_relative_to_include(caller: Caller, label: str | None = None) -> str:
+    return paths.relative(caller.config.directory, _include_directory(caller, label))
+
+
+@_declare(STRING, optional=1)
+def path_relative_from_include(caller: Caller, label: str | None = None) -> str:
+    return paths.relative(_include_directory(caller, label), caller.config.directory)
+
+
+def _repository(caller: Caller) -> str:
+    root = caller.context.repository_root(caller.config.directory)
+    if root is None:
+        raise EvalError(f"calls {caller.function} outside a Git repository", "run git init")
+    return root
+
+
+@_declare()
+def get_repo_root(caller: Caller) -> str:
+    return _repository(caller)
+
+
+@_declare()
+def get_path_from_repo_root(caller: Caller) -> str:
+    return paths.relative(caller.config.directory, _repository(caller))
+
+
+@_declare()
+def get_path_to_repo_root(caller: Caller) -> str:
+    return paths.relative(_repository(caller), caller.config.directory)
+
+
+@_declare(STRING, STRING, optional=1)
+def get_env(caller: Caller, name: str, default: str | None = None) -> str:
+    value = caller.context.settings.environment.get(name)
+    if value is not None:
+        caller.context.secrets.add(value)
+        return value
+    if default is None:
+        help = f"set {name}, pass --env {name}=VALUE, or give get_env a default"
+        if caller.context.files.boundary.untrusted:
+            help = f"--untrusted hides the environment; pass --env {name}=VALUE if it is no secret"
+        raise EvalError(f"reads {name}, which is not set", help)
+    return default
+
+
+@_declare()
+def get_platform(caller: Caller) -> str:
+    return {"win32": "windows"}.get(sys.platform, sys.platform.rstrip("0123456789"))
+
+
+@_declare()
+def get_terraform_command(caller: Caller) -> str:
+    return caller.context.settings.command[0]
+
+
+@_declare()
+def get_terraform_cli_args(caller: Caller) -> list[str]:
+    return list(caller.context.settings.command)
+
+
+@_declare()
+def get_terragrunt_source_cli_flag(caller: Caller) -> str:
+    return caller.context.settings.environment.get("TG_SOURCE", "")
+
+
+@_declare(names=tuple(f"get_terraform_commands_that_need_{what}" for what in _COMMANDS_THAT_NEED))
+def _commands_that_need(caller: Caller) -> list[str]:
+    return _COMMANDS_THAT_NEED[caller.function.rpartition("_")[2]].split()
+
+
+@_declare()
+def get_default_retryable_errors(caller: Caller) -> Unknown:
+    message = "calls get_default_retryable_errors, whose list changes from release to release"
+    return Unknown(Cause(message, caller.site.locate()))
+
+
+@_declare(STRING, ANYTHING, optional=1)
+def read_terragrunt_config(caller: Caller, written: str, *default: Value) -> Value | Lazy:
+    files = caller.context.files
+    path = caller.from_unit(written)
+    if files.kind(path) == "dir":
+        inside = [paths.child(path, name) for name in (f"{UNIT_FILE}.json", UNIT_FILE, STACK_FILE)]
+        path = next(filter(files.kind, inside), inside[1])
+    if files.kind(path) is None:
+        caller.touch("content", path)
+        if not default:
+            raise EvalError(f"reads {files.shown(path)}, which does not exist")
+        return default[0]
+    if (values := generated_values(caller.context, path)) is not None:
+        caller.touch("content", path)
+        return values
+    config = caller.config.read(path)
+    caller.touch("config", path, config)
+    return ConfigView(config)
+
+
+@_declare(STRING)
+def read_tfvars_file(caller: Caller, written: str) -> Value:
+    path = caller.from_unit(written)
+    text = textio.decode(caller.read(caller.function, path), caller.shown(path))
+    if path.endswith(".json"):
+        variables = terraform.call("jsondecode", [text], caller.site, caller)
+    else:
+        file = caller.config.read(path).own
+        if file.body.errors:
+            raise file.body.errors[0]
+        variables = {key: file.value(item) for key, item in file.body.attributes.items()}
+    return terraform.call("jsonencode", [variables], caller.site, caller)
+
+
+@_declare(STRING)
+def mark_as_read(caller: Caller, path: str) -> str:
+    caller.touch("content", caller.from_unit(path))
+    return path
+
+
+@_declare(STRING, STRING, optional=1)
+def mark_glob_as_read(caller: Caller, *arguments: str) -> list[str]:
+    from tgdag.base import globs
+
+    directory, pattern = globs.split_fixed(caller.from_unit(arguments[-1]))
+    try:
+        matches = globs.matcher(pattern, spanning_nothing=True)
+    except globs.GlobError as error:
+        raise Misuse(f"a pattern in which {error}") from None
+    found = caller.matching(caller.function, directory, matches)
+    return [paths.child(directory, name) for name in found]
+
+
+def _may_be_secret(caller: Caller, argument: str) -> bool:
+    """It holds a variable's value, or may be made from one, as by `base64encode`."""
+    if any(secret in argument for secret in filter(None, caller.context.secrets)):
+        return True
+    source = caller.file.body.source.text
+    computed = argument not in source and not caller.context.files.kind(caller.from_unit(argument))
+    return computed and "get_env" in source
+
+
+def _not_called(caller: Caller, arguments: tuple[str, ...], why: str) -> Value:
+    text = call_text(caller.function, arguments)
+    if text in caller.context.settings.assumed:
+        return caller.context.settings.assumed[text]
+    if any(_may_be_secret(caller, argument) for argument in arguments):
+        text = f"{caller.function}(ARGUMENTS)"
+    help = f"pass --assume {shlex.quote(text + '=VALUE')}"
+    return Unknown(Cause(f"calls {caller.function}, {why}", caller.site.locate(), help))
+
+
+@_declare(STRING, rest=STRING)
+def run_cmd(caller: Caller, *arguments: str) -> Value:
+    return _not_called(caller, arguments, "and tgdag runs nothing from the tree")
+
+
+@_declare(STRING)
+def sops_decrypt_file(caller: Caller, path: str) -> Value:
+    caller.touch("content", caller.from_unit(path))
+    return _not_called(caller, (path,), "and tgdag decrypts nothing")
+
+
+@_declare(names=AWS_FUNCTIONS)
+def _aws_identity(caller: Caller) -> Value:
+    return _not_called(caller, (), "which needs cloud credentials")
+
+
+@_declare()
+def get_working_dir(caller: Caller) -> Value:
+    return _not_called(caller, (), "which names a directory that a run creates")

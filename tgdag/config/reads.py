@@ -1,0 +1,125 @@
+"""The files that a configuration reads: all of them, or the ones that Terragrunt reports."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from tgdag.base import paths
+from tgdag.base.diagnostics import Location
+from tgdag.config.config import Config
+from tgdag.config.config_file import ConfigFile
+from tgdag.config.context import SKIPPED_DIRECTORIES, candidates
+from tgdag.config.exposed import declares_dependencies
+from tgdag.config.model import Read
+from tgdag.hcl.outline import Attribute
+from tgdag.hcl.values import Unknown
+from tgdag.terraform.declarations import EXTENSIONS
+
+_Chain = tuple[Location, ...]
+
+_PARSED_IN_DISCOVERY = {
+    *("include", "feature", "locals", "dependencies", "dependency", "errors", "exclude"),
+    *("remote_state", "prevent_destroy", "iam_role", "iam_web_identity_token"),
+    *("terraform_binary", "terraform_version_constraint", "terragrunt_version_constraint"),
+}
+_REPORTED = ("include", "sops_decrypt_file", "mark_as_read")
+_REPORTED_IF_THERE = ("read_terragrunt_config", "read_tfvars_file")
+_MODULE_SUFFIXES = (*EXTENSIONS, ".hcl")
+_READER = re.compile(r"file|find_in_parent_folders|mark_|read_|run_cmd|values")
+
+
+def may_read(attribute: Attribute) -> bool:
+    """A read belongs to the attribute that spells the call, so the others need not be parsed."""
+    return _READER.search(attribute.text) is not None
+
+
+def all_reads(config: Config, *, discovery_only: bool = False) -> tuple[Read, ...]:
+    """Each read once, by the first chain that leads to it."""
+    unique: dict[object, Read] = {}
+    for read in _Collector(discovery_only).config(config, ()):
+        place = read.chain[0] if read.kind in ("listing", "unknown") else None
+        unique.setdefault((read.kind, read.path, read.function, read.matches, place), read)
+    return tuple(unique.values())
+
+
+def reported_reads(config: Config, module: str | None) -> tuple[str, ...]:
+    """What `find --reading` prints, as absolute paths. `module` is the local source, if any."""
+    files, marks_many = config.context.files, config.context.release.marks_many_as_read
+    found: set[str] = set()
+
+    def below(directory: str) -> list[str]:
+        return files.below(directory, SKIPPED_DIRECTORIES) if files.kind(directory) == "dir" else []
+
+    for read in all_reads(config, discovery_only=True):
+        exists = read.function in _REPORTED_IF_THERE and files.kind(read.path)
+        if read.kind == "content" and (exists or read.function in _REPORTED):
+            found.add(read.path)
+        elif read.matches and read.function == "mark_glob_as_read" and marks_many:
+            matching = filter(read.matches, below(read.path))
+            found.update(paths.child(read.path, name) for name in matching)
+    if module and marks_many:
+        sources = (name for name in below(module) if name.endswith(_MODULE_SUFFIXES))
+        found.update(paths.child(module, name) for name in sources)
+    return tuple(sorted(found, key=paths.byte_order))
+
+
+class _Collector:
+    def __init__(self, discovery_only: bool) -> None:
+        self.discovery_only = discovery_only
+        self.seen: set[str] = set()
+
+    def config(self, config: Config, chain: _Chain) -> Iterator[Read]:
+        yield from self.lost_includes(config, chain)
+        for file in config.files:
+            through = (file.included_by.location, *chain) if file.included_by else chain
+            if file.included_by:
+                yield Read("content", file.path, "include", through)
+            elif file is not config.own:
+                yield Read("content", file.path, "autoinclude", (Location(file.body.source.name),))
+            whole = bool(chain) or (file.exposed and not declares_dependencies(file))
+            for attribute in _attributes(file, whole or not self.discovery_only):
+                yield from self.attribute(file, attribute, through)
+
+    def lost_includes(self, config: Config, chain: _Chain) -> Iterator[Read]:
+        found = {file.included_by for file in config.includes}
+        for block in config.own.body.blocks_of("include"):
+            written = config.own.bind(block.body, "path")
+            if written and written.attribute not in found:
+                through = (written.location, *chain)
+                if isinstance(path := written.value, str):
+                    yield Read("content", paths.join(config.directory, path), "include", through)
+                elif isinstance(path, Unknown) and written.attribute not in config.own.touches:
+                    yield Read("unknown", "", "include", through)
+
+    def attribute(self, file: ConfigFile, attribute: Attribute, chain: _Chain) -> Iterator[Read]:
+        if not may_read(attribute):
+            return
+        file.lazy_value(attribute)
+        for kind, path, function, site, detail in file.touches.get(attribute, ()):
+            through = (site.locate() if site else attribute.location, *chain)
+            if through[0].file != attribute.source.name:  # in a template that it renders
+                through = (through[0], attribute.location, *chain)
+            if kind == "search":
+                found = file.config.context.search_upwards(path, detail)
+                for place in candidates(path, detail):
+                    yield Read("presence", place, function, through)
+                    if place == found:
+                        break
+            elif kind == "config":
+                yield Read("content", path, function, through)
+                if path not in self.seen:
+                    self.seen.add(path)
+                    yield from self.config(detail, through)
+            else:
+                yield Read(kind, path, function, through, detail)
+
+
+def _attributes(file: ConfigFile, whole: bool) -> list[Attribute]:
+    return [
+        attribute
+        for attribute in file.body.all_attributes()
+        if whole
+        or attribute.section in _PARSED_IN_DISCOVERY
+        or (attribute.section, attribute.name) == ("terraform", "source")
+    ]

@@ -1,0 +1,109 @@
+"""Everything that differs between Terragrunt releases."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from tgdag.base import limits, paths, textio
+from tgdag.base.boundary import refuse_links_out
+from tgdag.base.diagnostics import InputError
+
+EXPERIMENTS = ("mark-many-as-read", "runner-pool", "stack-dependencies", "symlinks")
+"""Those that change one of tgdag's answers."""
+
+
+class Release(NamedTuple):
+    version: tuple[int, int, int] = (1, 1, 999)
+    """A version given without its patch number stands for the latest patch."""
+    experiments: frozenset[str] = frozenset()
+
+    @property
+    def pool_scheduler(self) -> bool:
+        """Frozen batches in a fixed order, rather than first ready, first served."""
+        return self.version >= (0, 89, 0) or "runner-pool" in self.experiments
+
+    @property
+    def honours_skip(self) -> bool:
+        return self.version < (1, 0, 0)
+
+    @property
+    def inherits_skip(self) -> bool:
+        """Earlier, `skip = true` in an included root file skipped only that file's own unit."""
+        return self.version >= (0, 68, 0)
+
+    @property
+    def always_runs_in_cache(self) -> bool:
+        """A unit with no source is copied to `.terragrunt-cache` too."""
+        return self.version >= (1, 0, 0)
+
+    @property
+    def stack_dependencies(self) -> bool:
+        """`autoinclude`, and edges to the units of a stack."""
+        return self.version >= (1, 1, 0) or "stack-dependencies" in self.experiments
+
+    @property
+    def finished_stack_dependencies(self) -> bool:
+        """Unlike in the experiment, nested stacks count, and an autoinclude replaces edges."""
+        return self.version >= (1, 1, 0)
+
+    @property
+    def marks_many_as_read(self) -> bool:
+        """`mark_glob_as_read` and a local module's files count in `--reading`."""
+        return self.version >= (1, 1, 0) or "mark-many-as-read" in self.experiments
+
+    @property
+    def shares_features(self) -> bool:
+        """A feature flag declared in an include is visible all through the unit."""
+        return self.version >= (1, 1, 2)
+
+    @property
+    def follows_links(self) -> bool:
+        return "symlinks" in self.experiments
+
+    def __str__(self) -> str:
+        major, minor, patch = self.version
+        return f"{major}.{minor}" if patch == _LATEST else f"{major}.{minor}.{patch}"
+
+
+_LATEST = 999
+_VERSION = r"v?(\d{1,4})(?:\.(\d{1,4}))?(?:\.(\d{1,4}))?"
+_PINS = {
+    ".terragrunt-version": rf"\A\s*{_VERSION}",
+    ".tool-versions": rf"(?m)^[ \t]*terragrunt[ \t]+{_VERSION}",
+    "mise.toml": rf"""(?m)^[ \t]*["']?(?:\S*[:/.])?terragrunt["']?[ \t]*=[^\n#]*?["']{_VERSION}""",
+}
+
+
+def choose_release(
+    version: str | None, experiments: frozenset[str], directory: str, untrusted: bool
+) -> Release:
+    """The release asked for, else the one pinned at or above `directory`, else the latest known."""
+    match = _pinned(directory, untrusted) if version is None else _given(version)
+    if match is None:
+        return Release(experiments=experiments)
+    major, minor, patch = (int(part) if part else _LATEST for part in match.groups())
+    return Release((major, minor, patch), experiments)
+
+
+def _given(version: str) -> re.Match[str]:
+    match = re.fullmatch(rf"{_VERSION}(?:[-+][\w.+-]+)?", version.strip())
+    if match is None:
+        raise InputError(f"{version!r} is not a Terragrunt version", help="write it like 1.0.6")
+    return match
+
+
+def _pinned(directory: str, untrusted: bool) -> re.Match[str] | None:
+    """A pin such as `latest` names no number, so the search goes on above it."""
+    from os.path import isfile
+
+    for folder in paths.ancestors(directory):
+        for name, pattern in _PINS.items():
+            file = paths.child(folder, name)
+            if untrusted:
+                refuse_links_out(file)
+            if isfile(file) and (
+                match := re.search(pattern, textio.read_text(file, limits.FILE_SIZE))
+            ):
+                return match
+    return None

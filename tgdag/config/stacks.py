@@ -1,0 +1,235 @@
+"""Stack files: what they would generate, and generating it in memory."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import NamedTuple
+
+from tgdag.base import limits, paths
+from tgdag.base.diagnostics import Exit, Finding, LimitError
+from tgdag.config.config import Config
+from tgdag.config.config_file import Bound, ConfigFile, flag, text
+from tgdag.config.context import GENERATED_DIRECTORY, STACK_FILE, UNIT_FILE, VALUES_FILE, Context
+from tgdag.config.explain import unknown_at, unknown_finding
+from tgdag.hcl.operations import missing_name
+from tgdag.hcl.outline import Block, Body
+from tgdag.hcl.values import Lazy, Unknown, Value
+from tgdag.sources.addresses import split_source
+
+_AUTOINCLUDE_FILE = "terragrunt.autoinclude.stack.hcl"
+_RULE = "unresolved-stack"
+
+
+class Member(NamedTuple):
+    """A `unit` or `stack` block."""
+
+    file: ConfigFile
+    block: Block
+    directory: str
+    """Where it is generated."""
+    values: Bound | None
+    autoinclude: ConfigFile | None
+
+    @property
+    def config_path(self) -> str:
+        return paths.child(self.directory, UNIT_FILE if self.block.type == "unit" else STACK_FILE)
+
+
+class _Autoinclude(ConfigFile):
+    """An `autoinclude` block: a layer of the generated unit, evaluated in the stack file."""
+
+    __slots__ = ("stack_file",)
+
+    def __init__(self, stack_file: ConfigFile, body: Body) -> None:
+        super().__init__(stack_file.config, stack_file.path, body)
+        self.stack_file = stack_file
+
+    @property
+    def locals_bodies(self) -> list[Body]:
+        return self.stack_file.locals_bodies
+
+
+def _blocks(config: Config) -> list[tuple[ConfigFile, Block]]:
+    """A later file replaces a block of the same name."""
+    context, layers = config.context, list(config.layers)
+    if context.release.stack_dependencies:
+        parent = context.generated.get(config.directory)
+        on_disk = paths.child(config.directory, _AUTOINCLUDE_FILE)
+        if parent and parent.autoinclude:
+            layers.append(parent.autoinclude)
+        elif context.files.kind(on_disk):
+            layers.append(ConfigFile(config, on_disk))
+    named: dict[tuple[str, str], list[tuple[ConfigFile, Block]]] = {}
+    for file in layers:
+        own: dict[tuple[str, str], list[tuple[ConfigFile, Block]]] = {}
+        for block in (*file.body.blocks_of("unit"), *file.body.blocks_of("stack")):
+            own.setdefault((block.type, block.label), []).append((file, block))
+        named |= own
+    return [pair for pairs in named.values() for pair in pairs]
+
+
+def _destination(config: Config, file: ConfigFile, block: Block) -> str | Unknown:
+    written = file.bind(block.body, "path")
+    path = text(written) or unknown_at("has no path", block.location)
+    bare = flag(file.bind(block.body, "no_dot_terragrunt_stack"), False)
+    if isinstance(path, Unknown):
+        return path
+    if isinstance(bare, Unknown):
+        return bare
+    base = config.directory if bare else paths.child(config.directory, GENERATED_DIRECTORY)
+    directory = paths.join(base, path)
+    if os.path.isabs(path) or not paths.is_within(directory, base) or directory == config.directory:
+        return unknown_at("has a path that leads out of the stack", (written or block).location)
+    return directory
+
+
+class Destinations(Lazy):
+    """The variable `unit` or `stack` of a stack file."""
+
+    def __init__(self, config: Config, kind: str) -> None:
+        self.config = config
+        self.kind = kind
+        self.blocks = {pair[1].label: pair for pair in _blocks(config) if pair[1].type == kind}
+
+    def names(self) -> list[str]:
+        return list(self.blocks)
+
+    def get(self, name: str) -> Value:
+        if name not in self.blocks:
+            raise missing_name(f"{self.kind}.{name}", name, self.names())
+        return {"name": name, "path": _destination(self.config, *self.blocks[name])}
+
+
+def destinations(config: Config, kind: str) -> Destinations:
+    known = config.context.destinations
+    if (config, kind) not in known:
+        known[config, kind] = Destinations(config, kind)
+    return known[config, kind]
+
+
+def members(config: Config) -> tuple[list[Member], list[Finding]]:
+    """What a stack file generates, and why some of it cannot be told."""
+    if refusal := _refusal(config):
+        return [], [refusal]
+    found: dict[str, Member] = {}
+    problems = []
+    for file, block in _blocks(config):
+        config.note_errors(block.body)
+        directory = _destination(config, file, block)
+        if isinstance(directory, str) and directory in found:
+            other = found[directory].block.location
+            directory = unknown_at(f"has the same path as the block at {other}", block.location)
+        if isinstance(directory, Unknown):
+            message = f'cannot tell where {block.type} "{block.label}" is generated'
+            problems.append(unknown_finding(_RULE, message, block.location, directory))
+            continue
+        extras = block.body.blocks_of("autoinclude")
+        active = extras and config.context.release.stack_dependencies
+        autoinclude = _Autoinclude(file, extras[0].body) if active else None
+        values = file.bind(block.body, "values")
+        found[directory] = Member(file, block, directory, values, autoinclude)
+    return list(found.values()), list(dict.fromkeys(config.problems + problems))
+
+
+def _refusal(config: Config) -> Finding | None:
+    """Why a generated stack is not opened.
+
+    A stack may include itself and stop by its `values`. Once it has passed the limit on depth,
+    though, its other copies inside itself are left shut: two a level would make a million.
+    """
+    context, body = config.context, config.own.body
+    chain = generated_by(context, config.directory)
+    if not chain:
+        return None
+    if body in context.endless_stacks and any(link.file.config.own.body is body for link in chain):
+        return context.endless_stacks[body]
+    context.nested_stacks.add(config.directory)
+    try:
+        limits.NESTED_STACKS.check(len(context.nested_stacks), chain[-1].block.location)
+        limits.STACK_UNITS.check(len(context.generated), chain[-1].block.location)
+    except LimitError as error:
+        return error.findings[0]
+    return None
+
+
+def generate(config: Config, member: Member) -> Finding | None:
+    """Lay one member over the file system, or say why its contents cannot be known."""
+    context, block = config.context, member.block
+    context.generated[member.directory] = member
+    if member.values:
+        context.files.make_file(paths.child(member.directory, VALUES_FILE))
+    written = member.file.bind(block.body, "source")
+    place = (written or block).location
+    chain = generated_by(context, member.directory)
+    if len(chain) > limits.STACK_DEPTH.maximum:
+        finding = limits.STACK_DEPTH.error(place).findings[0]
+        for link in chain:
+            context.endless_stacks.setdefault(link.file.config.own.body, finding)
+        return finding
+    if len(context.generated) > limits.STACK_UNITS.maximum:
+        return limits.STACK_UNITS.error(place).findings[0]
+    source = text(written) or unknown_at("has no source", place)
+    message = f'cannot tell what is in {block.type} "{block.label}"'
+    if isinstance(source, Unknown):
+        return unknown_finding(_RULE, message, place, source)
+    local = context.local_source(source, config.directory)
+    wanted = paths.name(member.config_path)
+    if local is not None:
+        unchecked = flag(member.file.bind(block.body, "no_validation"), False) is True
+        if context.files.kind(local if unchecked else paths.child(local, wanted)):
+            context.files.copy(local, member.directory)
+            return None
+        cause = f"names {context.files.shown(local)}, which has no {wanted}"
+        return unknown_finding(_RULE, message, place, unknown_at(cause, place))
+    if context.files.kind(member.config_path):
+        return None
+    address = re.sub(
+        r"(?<=://)[^/@]*:[^/@]*@|(?<=https://)[^/@]*@", "***@", split_source(source)[0]
+    )
+    return Finding(
+        _RULE,
+        "error",
+        message,
+        place,
+        details=("its source is remote, and no generated copy is on disk",),
+        help=f"run terragrunt stack generate, or pass --source-map {address}=DIR",
+        exit=Exit.UNDECIDED,
+    )
+
+
+def generated_by(context: Context, directory: str) -> list[Member]:
+    """The blocks that lead to a directory, innermost first."""
+    above = paths.ancestors(directory) if context.generated else ()
+    return [context.generated[folder] for folder in above if folder in context.generated]
+
+
+def unit_directories(context: Context, directory: str) -> tuple[list[str], list[Finding]]:
+    """Where a stack's units are or will be, with those of nested stacks that can be read."""
+    if directory not in context.stack_units:
+        context.stack_units[directory] = _unit_directories(context, directory)
+    return context.stack_units[directory]
+
+
+def _unit_directories(context: Context, directory: str) -> tuple[list[str], list[Finding]]:
+    found: list[str] = []
+    problems: list[Finding] = []
+    pending = [directory]
+    for stack in pending:
+        listed, more = members(Config(context, paths.child(stack, STACK_FILE)))
+        problems += more
+        for member in listed:
+            if member.block.type == "unit":
+                found.append(member.directory)
+            elif not context.release.finished_stack_dependencies:
+                continue
+            elif len(pending) > limits.NESTED_STACKS.maximum:  # links on disk can make a loop
+                return found, [*limits.NESTED_STACKS.error(member.block.location).findings]
+            elif context.files.kind(member.config_path):
+                pending.append(member.directory)
+            else:
+                place = member.block.location
+                cause = unknown_at("is a nested stack that is not generated yet", place)
+                message = f'cannot tell which units "{member.block.label}" holds'
+                problems.append(unknown_finding(_RULE, message, place, cause))
+    return found, problems

@@ -1,0 +1,139 @@
+"""The variables of a file: `local`, `include`, `feature`, `values` and `dependency`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from tgdag.base import paths
+from tgdag.config.context import STACK_FILE, VALUES_FILE
+from tgdag.config.exposed import Attributes, ConfigView, generated_values, merged_deeply
+from tgdag.hcl.evaluator import unusable
+from tgdag.hcl.operations import missing_name
+from tgdag.hcl.values import Cause, EvalError, Lazy, Unknown, Value
+
+if TYPE_CHECKING:
+    from tgdag.config.config_file import ConfigFile
+
+# Terragrunt evaluates these before it has merged the includes or fetched any outputs.
+_EARLY_SECTIONS = frozenset({"include", "feature", "locals", "dependency", "dependencies"})
+_TRUE, _FALSE = ("1", "t", "true"), ("0", "f", "false")
+OUTPUTS = Unknown(Cause("uses a dependency's outputs, which exist only once it is applied"))
+
+
+def variable(file: ConfigFile, name: str) -> Value | Lazy:
+    section = file.section
+    if section == "include" and name in ("local", "include", "feature"):
+        raise EvalError(f"uses {name}, which an include block cannot see")
+    if name == "local":
+        # Among the locals themselves, not even `try` rescues one that is missing.
+        return Attributes(file, file.locals_bodies, "local", fatal=section == "locals")
+    if name == "include":
+        return _includes(file)
+    if name == "feature":
+        # An included `exclude` is evaluated before the unit's own flags are merged in.
+        early = section in _EARLY_SECTIONS or (section == "exclude" and file.included_by)
+        shared = not early or file.config.context.release.shares_features
+        return _Features(file, shared and section != "feature")
+    if name == "values":
+        return _values(file)
+    if name == "dependency":
+        if section in ("dependency", "dependencies"):
+            raise EvalError("uses another dependency, which Terragrunt does not allow here")
+        return OUTPUTS
+    if name in ("unit", "stack") and paths.name(file.config.own.path) == STACK_FILE:
+        from tgdag.config.stacks import destinations
+
+        return destinations(file.config, name)
+    raise EvalError(f"uses {name}, which is not a variable")
+
+
+def _includes(file: ConfigFile) -> Value | Lazy:
+    includes = file.config.includes if file is file.config.own else []
+    if len(includes) == 1 and not includes[0].label and includes[0].exposed:
+        return ConfigView(includes[0].config, includes[0])
+    return _Includes(file, includes)
+
+
+class _Includes(Lazy):
+    def __init__(self, file: ConfigFile, includes: list[ConfigFile]) -> None:
+        self.file = file
+        self.includes = {include.label: include for include in includes}
+
+    def names(self) -> list[str]:
+        return [label for label, include in self.includes.items() if include.exposed]
+
+    def get(self, name: str) -> Value | Lazy:
+        include = self.includes.get(name)
+        if include and include.exposed:
+            return ConfigView(include.config, include)
+        if include:
+            raise EvalError(f"uses include.{name}, which is not exposed", "set expose = true on it")
+        for block in self.file.body.blocks_of("include"):
+            if block.label in (name, "") and block.label not in self.includes:
+                return Unknown(Cause("uses an include that cannot be found", block.location))
+        raise missing_name(f"include.{name}", name, self.names())
+
+
+class _Features(Lazy):
+    def __init__(self, file: ConfigFile, shared: bool) -> None:
+        self.config = file.config
+        self.files = file.config.layers if shared and file in file.config.layers else [file]
+        self.overrides = file.config.context.settings.features
+
+    def names(self) -> Iterable[str]:
+        declared = [block.label for file in self.files for block in file.body.blocks_of("feature")]
+        return dict.fromkeys([*declared, *self.overrides])
+
+    def get(self, name: str) -> Value:
+        if name not in self.names():
+            if any(block.label == name for _, block in self.config.blocks("feature")):
+                raise EvalError(
+                    f"uses feature.{name}, which before Terragrunt 1.1.2 only its own file can see",
+                    f"declare it in this file too, or pass --feature {name}=VALUE",
+                )
+            raise missing_name(f"feature.{name}", name, list(self.names()))
+        default = self._default(name)
+        if name in self.overrides:
+            return {"name": name, "value": _overridden(name, default, self.overrides[name])}
+        if default is None:
+            help = f"pass --feature {name}=VALUE"
+            return Unknown(Cause(f"uses feature.{name}, which has no default", None, help))
+        return {"name": name, "value": default}
+
+    def _default(self, name: str) -> Value:
+        value: Value = None
+        deep = False
+        for file in self.files:
+            for block in file.body.blocks_of("feature"):
+                if block.label == name and (default := file.bind(block.body, "default")):
+                    value = merged_deeply(value, default.value) if deep else default.value
+                    deep = file.merge_strategy == "deep"
+        return value
+
+
+def _overridden(name: str, default: Value, text: str) -> Value:
+    if not isinstance(default, bool):
+        return text
+    if text.lower() not in _TRUE + _FALSE:
+        return Unknown(Cause(f"uses feature.{name}, a bool, but --feature sets it to other text"))
+    return text.lower() in _TRUE
+
+
+def _values(file: ConfigFile) -> Value | Lazy:
+    context = file.config.context
+    path = paths.child(file.directory, VALUES_FILE)
+    if (generated := generated_values(context, path)) is not None:
+        return generated
+    if context.files.kind(path) is None:
+        file.touch(("content", path, "values", None, None))
+        raise EvalError(
+            f"uses values, but there is no {VALUES_FILE} beside this file",
+            "if this is a template for stacks, leave it out with --filter or .terragrunt-excludes",
+        )
+    config = file.config.read(path)
+    file.touch(("config", path, "values", None, config))
+    values = config.own
+    if errors := values.body.errors:
+        return unusable(errors[0], values.body.source.locate(0, 0))
+    return Attributes(values, [values.body], "values")

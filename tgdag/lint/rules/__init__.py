@@ -1,1 +1,0 @@
-"""One module per rule. Each has a `RULE`, which `tgdag.lint.catalog` lists."""

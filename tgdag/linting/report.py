@@ -1,0 +1,182 @@
+"""Runs the rules, and applies a team's settings, comments and baseline to what they find."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from tgdag.base import paths
+from tgdag.base.diagnostics import (
+    Exit,
+    Finding,
+    Location,
+    as_one,
+    first_rows,
+    merge_repeats,
+    suggest,
+)
+from tgdag.graph.unit_graph import UnitGraph
+from tgdag.linting.baseline import Baseline, new_findings
+from tgdag.linting.catalog import RULES
+from tgdag.linting.project import Project
+from tgdag.linting.rule import Rule, Unjudged
+from tgdag.linting.settings import Level, Settings
+from tgdag.linting.suppressions import Suppressions
+
+_SEVERITIES = ("error", "warning", "note")
+_MOST_VARIANTS = 3
+_NOWHERE = Location("")
+
+_Progress = Callable[[int, int], None]
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    findings: tuple[Finding, ...]
+    """Errors first, and one for each defect, however many units it touches."""
+    acceptable: tuple[Finding, ...]
+    """What a baseline would have to hold for nothing to be reported."""
+    rules: tuple[Rule, ...]
+    """Those that ran."""
+    units: tuple[str, ...]
+    unjudged: Mapping[str, Mapping[str, str]]
+    """By unit, then by rule, why the rule could not judge it."""
+    suppressed: int
+    in_baseline: int
+    gaps: tuple[str, ...]
+    """The rules whose findings, shown or not, leave the graph incomplete."""
+    exit: Exit
+
+
+def lint(
+    graph: UnitGraph,
+    settings: Settings,
+    baseline: Baseline | None = None,
+    progress: _Progress = lambda done, total: None,
+) -> Report:
+    project = Project(graph, settings)
+    rules = [rule for rule in RULES.values() if _runs(rule, settings)]
+    found, unjudged = _check(project, rules, progress)
+    found = [_graded(finding, settings) for finding in found if not _ignored(finding, project)]
+    merged = merge_repeats(found)
+    kept = _not_suppressed(merged, Suppressions(project.files))
+    acceptable = [finding for finding in kept if finding.exit != Exit.BAD_INPUT]
+    unusable = [finding for finding in kept if finding.exit == Exit.BAD_INPUT]
+    new = unusable + new_findings(acceptable, baseline or {})
+    silent = RULES.keys() - {rule.name for rule in rules}
+    shown = _folded(f for f in new if f.rule not in silent or f.exit == Exit.BAD_INPUT)
+    gaps = sorted({finding.rule for finding in new if finding.exit == Exit.UNDECIDED})
+    return Report(
+        findings=tuple(sorted(shown, key=_order)),
+        acceptable=tuple(acceptable),
+        rules=tuple(rules),
+        units=tuple(unit.path for unit in project.units),
+        unjudged=unjudged,
+        suppressed=len(merged) - len(kept),
+        in_baseline=len(kept) - len(new),
+        gaps=tuple(gaps),
+        exit=_exit(shown, bool(gaps), settings),
+    )
+
+
+def _level(name: str, settings: Settings) -> Level:
+    return settings.severities.get(name, RULES[name].severity)
+
+
+def _runs(rule: Rule, settings: Settings) -> bool:
+    level = _level(rule.name, settings)
+    if level == "off":
+        return False
+    if settings.selected:
+        return rule.name in settings.selected
+    return level != "note" or settings.notes or settings.fails("note")
+
+
+def _check(
+    project: Project, rules: list[Rule], progress: _Progress
+) -> tuple[list[Finding], dict[str, dict[str, str]]]:
+    found: list[Finding] = []
+    unjudged: dict[str, dict[str, str]] = {}
+    for done, rule in enumerate(rules):
+        progress(done, len(rules))
+        for outcome in rule.check(project):
+            if isinstance(outcome, Unjudged):
+                unjudged.setdefault(outcome.unit, {}).setdefault(rule.name, outcome.reason)
+            else:
+                found.append(outcome)
+    # Whichever rules ran, a graph with gaps must not pass for a clean one.
+    found += [
+        finding
+        for finding in project.discovery_findings
+        if finding.rule not in RULES or finding.exit != Exit.FINDING
+    ]
+    return found, dict(sorted(unjudged.items()))
+
+
+def _ignored(finding: Finding, project: Project) -> bool:
+    if finding.rule in RULES and _level(finding.rule, project.settings) == "off":
+        return True
+    place = finding.location
+    return place is not None and project.settings.ignored_paths.match(
+        paths.join(project.files.root, place.file)
+    )
+
+
+def _graded(finding: Finding, settings: Settings) -> Finding:
+    if finding.exit == Exit.BAD_INPUT:
+        return replace(finding, severity="error")
+    if finding.rule in RULES and (level := _level(finding.rule, settings)) != "off":
+        return replace(finding, severity=level)
+    return replace(finding, severity="warning") if finding.exit == Exit.UNDECIDED else finding
+
+
+def _not_suppressed(findings: list[Finding], suppressions: Suppressions) -> list[Finding]:
+    kept = []
+    for finding in findings:
+        words = suppressions.named_at(finding) if finding.exit != Exit.BAD_INPUT else []
+        if finding.rule not in words:
+            typos = [word for word in words if word not in RULES and suggest(word, [finding.rule])]
+            remarks = [f"the tgdag:ignore comment names {word}, which is no rule" for word in typos]
+            kept.append(replace(finding, details=(*finding.details, *remarks)))
+    return kept
+
+
+def _folded(findings: Iterable[Finding]) -> list[Finding]:
+    """A line in a shared file is one defect even if it goes wrong differently for each unit, and
+    so is one unknown value that stops many lines."""
+    groups: dict[object, list[Finding]] = {}
+    for finding in findings:
+        key: object = (finding.rule, finding.location)
+        if finding.rule.startswith("unresolved-") and finding.related:
+            key = (finding.rule, finding.related[0])
+        elif finding.rule in ("cycle", "syntax-error") or not (finding.location or _NOWHERE).line:
+            key = finding
+        groups.setdefault(key, []).append(finding)
+    return [_fold(group) for group in groups.values()]
+
+
+def _fold(group: list[Finding]) -> Finding:
+    first, *rest = group
+    variants = [
+        f"also: {other.message}"
+        if other.location == first.location
+        else f"also at {other.location}: {other.message}"
+        for other in rest
+    ]
+    places = [place for other in group for place in (*other.related, other.location)]
+    related = dict.fromkeys(place for place in places if place and place != first.location)
+    details = (*first.details, *first_rows(variants, _MOST_VARIANTS))
+    return replace(as_one(group), details=details, related=tuple(related))
+
+
+def _order(finding: Finding) -> tuple[int, int, Location, str]:
+    rank = list(RULES).index(finding.rule) if finding.rule in RULES else -1
+    return _SEVERITIES.index(finding.severity), rank, finding.location or _NOWHERE, finding.message
+
+
+def _exit(shown: list[Finding], incomplete: bool, settings: Settings) -> Exit:
+    if any(finding.exit == Exit.BAD_INPUT for finding in shown):
+        return Exit.BAD_INPUT
+    if any(settings.fails(finding.severity) for finding in shown):
+        return Exit.FINDING
+    return Exit.UNDECIDED if incomplete else Exit.OK

@@ -1,0 +1,66 @@
+"""State that is read behind the graph's back."""
+
+from __future__ import annotations
+
+from tgdag.base import dag, paths
+from tgdag.linting.project import Project, edges_are_known
+from tgdag.linting.remote_states import states_read
+from tgdag.linting.rule import Outcomes, Rule, Unjudged
+
+_INCOMPLETE = 1
+
+
+def check(project: Project) -> Outcomes:
+    reads = []
+    for unit in project.units:
+        code = project.module(unit)
+        if code.doubt:
+            yield Unjudged(unit.path, code.doubt)
+        if not any(module.remote_states for module, _ in project.reader.reachable(code.module)):
+            continue
+        for read in states_read(project.instance(unit)):
+            if read.address is None:
+                yield Unjudged(unit.path, f'the state that "{read.name}" reads is unknown')
+            elif owners := project.state_owners.get(read.address):
+                reads.append((unit, read, [owner.unit for owner in owners]))
+    if not reads:
+        return
+    bit = {path: 2 << index for index, path in enumerate(project.needs)}
+    reach = _reach(project, bit)
+    for unit, read, units in reads:
+        reached = reach.get(unit.path, _INCOMPLETE)
+        if any(reached & bit[owner.path] for owner in units):
+            continue
+        if reached & _INCOMPLETE:
+            yield Unjudged(unit.path, "the units that it waits for are not all known")
+            continue
+        way = paths.relative(units[0].directory, unit.directory)
+        yield RULE.finding(
+            f'terraform_remote_state "{read.name}" reads the state of {units[0].path}, '
+            f"which {unit.path} does not wait for",
+            project.module(unit).placed(read.location),
+            unit.path,
+            help=f'add "{way}" to dependencies.paths in {unit.location.file}',
+        )
+
+
+def _reach(project: Project, bit: dict[str, int]) -> dict[str, int]:
+    """As a bitset, each unit and all that it waits for. A unit behind a cycle has none."""
+    reach: dict[str, int] = {}
+    for path in dag.order(project.needs):
+        reach[path] = bit[path] | (0 if edges_are_known(project.whole.units[path]) else _INCOMPLETE)
+        for target in project.needs[path]:
+            reach[path] |= reach[target]
+    return reach
+
+
+RULE = Rule(
+    "hidden-dependency",
+    "warning",
+    summary="A terraform_remote_state reads a unit that the graph does not put first.",
+    why="Terragrunt does not look inside modules, so it can run both units at once. The reader "
+    "fails on a first apply, and later gets outputs from before the run.",
+    fix="Add the other unit to dependencies.paths, or replace the data source with a dependency "
+    "block.",
+    check=check,
+)

@@ -1,0 +1,88 @@
+"""Configurations that parse, but that Terragrunt refuses."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from difflib import get_close_matches
+from functools import cache
+
+from tgdag.base.diagnostics import Finding, Location, suggest
+from tgdag.hcl.outline import Attribute, Block, Body
+from tgdag.linting.project import Project, edges_are_known
+from tgdag.linting.rule import Outcomes, Rule
+from tgdag.linting.schema import BLOCKS, TOP_LEVEL
+from tgdag.units.output_reads import Use, dependency_uses, uses_of
+from tgdag.units.unit import Unit
+
+_LIKENESS = 0.8
+"""A name that is less like any known one may be from a newer release."""
+_LOCAL_NAMES = re.compile(r"\blocal\.([\w-]+)").findall
+
+
+def check(project: Project) -> Outcomes:
+    misspelt = cache(lambda body: list(_misspelt(body)))
+    undeclared = cache(_undeclared_locals)
+    # Where an edge is unknown, another finding already names the cause.
+    for unit in filter(edges_are_known, project.units):
+        for file in (unit.config.own, *unit.config.includes):
+            for name, meant, place in misspelt(file.body):
+                message, advice = f"Terragrunt knows no {name} here", f"did you mean {meant}?"
+                yield RULE.finding(message, place, unit.path, help=advice)
+            for use, advice in undeclared(file.body):
+                if use.must_succeed(file):
+                    message = f"local.{use.name} is not declared in this file"
+                    yield RULE.finding(message, use.location, unit.path, help=advice)
+        yield from _blocks_without_path(unit)
+        yield from _reads_beside_outputs(unit)
+
+
+def _misspelt(top: Body) -> Iterator[tuple[str, str, Location]]:
+    bodies = [(top, TOP_LEVEL), *((x.body, BLOCKS[x.type]) for x in top.blocks if x.type in BLOCKS)]
+    for body, known in bodies:
+        items: dict[str, Attribute | Block] = {block.type: block for block in body.blocks}
+        for name, item in (items | body.attributes).items():
+            if name not in known and (close := get_close_matches(name, known, 1, _LIKENESS)):
+                yield name, close[0], item.location.bare
+
+
+def _undeclared_locals(body: Body) -> list[tuple[Use, str]]:
+    """Each with the help for it."""
+    declared = {name for block in body.blocks_of("locals") for name in block.body.attributes}
+    return [
+        (use, suggest(use.name, declared) or "a file sees only its own locals")
+        for attribute in body.all_attributes()
+        if not declared.issuperset(_LOCAL_NAMES(attribute.text))
+        for use in uses_of("local", attribute)
+        if use.name is not None and use.name not in declared
+    ]
+
+
+def _blocks_without_path(unit: Unit) -> Iterator[Finding]:
+    blocks = [block for _, block in unit.config.blocks("dependency")]
+    placed = {block.label for block in blocks if "config_path" in block.body.attributes}
+    for block in blocks:
+        if block.label not in placed:
+            message = f'dependency "{block.label}" has no config_path'
+            yield RULE.finding(message, block.location, unit.path)
+
+
+def _reads_beside_outputs(unit: Unit) -> Iterator[Finding]:
+    for file, use in dependency_uses(unit):
+        # `inputs` has a rule of its own.
+        if use.steps[1:2] not in ((), ("outputs",), ("inputs",)) and use.must_succeed(file):
+            message = f"dependency.{use.name} has no {use.steps[1]}"
+            advice = f"read dependency.{use.name}.outputs.NAME"
+            yield RULE.finding(message, use.location, unit.path, help=advice)
+
+
+RULE = Rule(
+    "invalid-config",
+    "warning",
+    summary="A name is misspelt, or a dependency has no config_path.",
+    why="Listings pass over what they do not know, so a misspelt dependency block makes no edge. "
+    "The run then fails on it, often only when the unit's turn comes.",
+    fix="Correct the name, or add what is missing. The locals of an include are reached through "
+    "expose = true, and a dependency offers only its outputs.",
+    check=check,
+)

@@ -1,0 +1,83 @@
+"""Files that do not parse."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache
+
+from tgdag.base.diagnostics import Exit, Finding, InputError
+from tgdag.hcl.outline import Attribute, Body
+from tgdag.linting.project import Project
+from tgdag.linting.rule import Outcomes, Rule
+from tgdag.units.unit import Unit
+
+_VARIABLE_READERS = ("read_tfvars_file", "values")
+_READERS = ("read_terragrunt_config", *_VARIABLE_READERS)
+
+
+def check(project: Project) -> Outcomes:
+    yield from project.discovered(RULE.name)
+    faults_in = cache(lambda path: _faults(project.files.body(path)))
+    reading_in = cache(_reading_attributes)
+    for unit in (*project.units, *project.stacks):
+        for path in (*_configuration_files(unit, reading_in), *_module_files(unit, project)):
+            if project.files.kind(path) == "file":
+                yield from (replace(fault, unit=unit.path) for fault in faults_in(path))
+
+
+def _reading_attributes(body: Body) -> list[Attribute]:
+    return [found for found in body.all_attributes() if any(w in found.text for w in _READERS)]
+
+
+def _configuration_files(unit: Unit, reading_in: Callable[[Body], list[Attribute]]) -> list[str]:
+    """`unit.reads` has these too, but evaluates every attribute to find them."""
+    found = dict.fromkeys(file.path for file in unit.config.files)
+    pending = unit.config.files
+    for file in pending:
+        for attribute in reading_in(file.body):
+            file.lazy_value(attribute)
+            for kind, path, function, _, config in file.touches.get(attribute, ()):
+                if kind == "config" and path not in found:
+                    found[path] = None
+                    pending += config.files
+                elif function in _VARIABLE_READERS and not path.endswith(".json"):
+                    found[path] = None
+        found[file.path] = None
+    return list(found)
+
+
+def _module_files(unit: Unit, project: Project) -> Iterator[str]:
+    if unit.kind == "unit":
+        for directory in dict.fromkeys(filter(None, (unit.directory, unit.module_directory))):
+            for module, _ in project.reader.reachable(project.reader.read(directory)):
+                yield from module.files
+
+
+def _faults(body: Body) -> list[Finding]:
+    errors = [error for inner in body.nested() for error in inner.errors]
+    is_json = body.source.path.endswith(".json")
+    for attribute in body.all_attributes():
+        if is_json and attribute.section == "variable":
+            continue  # Its strings are plain text, not templates.
+        try:
+            _ = attribute.expression
+        except InputError as error:
+            errors.append(error)
+    return [
+        replace(finding, exit=Exit.FINDING) if finding.rule == RULE.name else finding
+        for error in errors
+        for finding in error.findings
+    ]
+
+
+RULE = Rule(
+    "syntax-error",
+    "error",
+    summary="A file that a unit uses does not parse.",
+    why="Terragrunt's listings hide syntax errors, and before a run it parses only part of each "
+    "file. An error in inputs, in a generate block or in a module shows when that unit's turn "
+    "comes, after others have been applied.",
+    fix="Mend the line. One unclosed bracket or quote can cause several errors below it.",
+    check=check,
+)

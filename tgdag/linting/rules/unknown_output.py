@@ -1,0 +1,76 @@
+"""Reads of an output that the dependency does not have."""
+
+from __future__ import annotations
+
+from tgdag.base.diagnostics import suggest
+from tgdag.config.model import Dependency
+from tgdag.hcl.values import Unknown
+from tgdag.linting.project import Project
+from tgdag.linting.rule import Outcomes, Rule, Unjudged
+from tgdag.terraform.modules import Module
+from tgdag.units.output_reads import OutputRead
+
+
+def check(project: Project) -> Outcomes:
+    for unit in project.units:
+        for read in project.outputs_read(unit):
+            yield from _judge(project, unit.path, read)
+
+
+def _judge(project: Project, unit: str, read: OutputRead) -> Outcomes:
+    block = read.block
+    target = project.whole.units.get(block.target or "")
+    if block.enabled is False or target is None or target.kind != "unit":
+        return
+    module, doubt, _ = project.module(target)
+    mocked = _mocked_on_apply(block, read.output, module)
+    if read.output in module.outputs or mocked:
+        return
+    if doubt:
+        yield Unjudged(unit, f"the outputs of {target.path} are unknown: {doubt}")
+    elif mocked is None or not read.certain:
+        yield Unjudged(unit, f"{target.path} may not have to supply {read.output}")
+    else:
+        yield RULE.finding(
+            f'{target.path} has no output "{read.output}"',
+            read.use.location,
+            unit,
+            details=_about_mock(block, read.output),
+            help=suggest(read.output, module.outputs)
+            or f"declare it in {project.files.shown(project.files.origin(module.directory))}",
+        )
+
+
+def _mocked_on_apply(block: Dependency, output: str, module: Module) -> bool | None:
+    """Whether a mock supplies it even after the dependency is applied. None if unknown."""
+    mocks = block.mocks
+    if mocks is None:
+        return False
+    conditions = [
+        None if isinstance(mocks.outputs, Unknown) else output in mocks.outputs,
+        mocks.allowed_for("apply"),
+    ]
+    if module.outputs and block.skip_outputs is not True:
+        if isinstance(block.skip_outputs, Unknown) or isinstance(mocks.merge_strategy, Unknown):
+            conditions.append(None)
+        else:
+            conditions.append(mocks.merge_strategy != "no_merge")
+    return False if False in conditions else None if None in conditions else True
+
+
+def _about_mock(block: Dependency, output: str) -> tuple[str, ...]:
+    mocks = block.mocks
+    if mocks is None or isinstance(mocks.outputs, Unknown) or output not in mocks.outputs:
+        return ()
+    return (f"the mock at {mocks.location} lets a first plan pass, but apply does not get it",)
+
+
+RULE = Rule(
+    "unknown-output",
+    "error",
+    summary="An output is read that the dependency's module does not declare.",
+    why="The unit fails with Unsupported attribute once its dependency has been applied. A mock "
+    "of the same name hides that from every plan until then.",
+    fix="Correct the name, or declare the output. If it is optional, read it under try.",
+    check=check,
+)

@@ -1,0 +1,42 @@
+"""YAML that every CI system's parser reads alike."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+import yaml
+
+from tgdag.pipelines.settings import Scalar, Tagged
+from tgdag.render.formats.terminal import BRACKETED_COMMAND
+
+_TEXT = "tag:yaml.org,2002:str"
+# PyYAML follows YAML 1.1, to which `1e3`, `0o7` and `y` are text. Other parsers disagree.
+_AMBIGUOUS = re.compile(r"[-+.:]?\d\S*|:.*|[yn]|yes|no|on|off|true|false|null", re.IGNORECASE)
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, False)
+
+
+def _text(dumper: _Dumper, text: str) -> yaml.Node:
+    style = "|" if "\n" in text else "'" if _AMBIGUOUS.fullmatch(text) else None
+    return dumper.represent_scalar(_TEXT, text, '"' if BRACKETED_COMMAND.search(text) else style)
+
+
+_Dumper.add_representer(str, _text)
+_Dumper.add_representer(Scalar, lambda dumper, scalar: dumper.represent_scalar(*scalar))
+_Dumper.add_representer(
+    Tagged, lambda dumper, tagged: dumper.represent_sequence(*tagged, flow_style=True)
+)
+
+
+def render_yaml(document: Mapping[str, object], writer: str) -> str:
+    """`writer` is the command that made it, for the comment at the top."""
+    body = yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30)
+    body = BRACKETED_COMMAND.sub(r"\\x23", body)  # each is in double quotes
+    return f"# Written by `{writer}`. Do not edit.\n{body}"

@@ -1,0 +1,55 @@
+"""From a run that `check` judged to its view, with the replay beside it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tgdag.render.pages.views.run import Absence, Bar, RunView, Violation, curve_of
+from tgdag.runlog.check import CheckedRun
+from tgdag.runlog.findings import order_violation
+from tgdag.runlog.replay import Replay
+from tgdag.runlog.runs import Run
+from tgdag.schedule.critical_path import critical_path
+
+_UNSEEN_TIME = (
+    "A bar is the time in which the file shows the unit. It may have held its slot "
+    "for longer; the predicted line under it includes an estimate of that."
+)
+_NO_TIMES = "The file does not show how long units took, so there are no charts."
+
+
+def observed_run(checked: CheckedRun) -> RunView:
+    run, replay = checked.run, checked.replay
+    needs, seconds = (replay.needs, replay.seconds) if replay else ({}, {})
+    return RunView(
+        heading=f"Observed {run.direction.verb or 'run'}: {', '.join(run.files)}",
+        bars=list(_bars(run, replay)) if replay else [],
+        needs=needs,
+        critical_path=critical_path(needs, seconds),
+        parallelism=checked.parallelism,
+        curve=curve_of(needs, seconds, replay.schedule.rules) if replay else [],
+        absences=[
+            Absence(path, unit.result) for path, unit in run.units.items() if path not in needs
+        ],
+        verdict=checked.verdict,
+        violations=[
+            Violation(each.waiter, each.blocker, order_violation(run, each).details)
+            for each in checked.violations
+        ],
+        caveat=_NO_TIMES if not replay else _UNSEEN_TIME if run.basis != "debug" else None,
+    )
+
+
+def _bars(run: Run, replay: Replay) -> Iterator[Bar]:
+    # The replay starts as the first unit takes its slot, so the observed clock must too.
+    zero = max(end for _, end in run.seconds.values()) - replay.makespan
+    spans = {
+        path: (max(round(start - zero, 6), 0), round(end - zero, 6))
+        for path, (start, end) in run.seconds.items()
+    }
+    predicted = {turn.name: (turn.start, turn.end) for turn in replay.schedule.turns}
+    for path, (start, end) in spans.items():
+        last = max(replay.needs[path], key=lambda blocker: spans[blocker][1], default=None)
+        ready = 0 if last is None else min(spans[last][1], start)
+        bar = Bar(path, start, end, run.units[path].result, ready, predicted=predicted[path])
+        yield bar if last is None else bar._replace(waited_for="blocker", after=last)

@@ -1,0 +1,89 @@
+"""A run as its report shows it, whether it was predicted or observed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+from tgdag.base import dag
+from tgdag.schedule.critical_path import CriticalPath
+from tgdag.schedule.policy import Rules
+from tgdag.schedule.sweeps import Point, Sweeper, sweep_parallelism
+from tgdag.schedule.timeline import concurrency, schedule
+
+
+class Bar(NamedTuple):
+    """Times are seconds from the start of the run."""
+
+    unit: str
+    start: float
+    end: float
+    result: str
+    ready: float
+    """When the last unit that it waits for ended, or `start` if it did not wait that long."""
+    waited_for: Literal["blocker", "slot"] | None = None
+    after: str | None = None
+    """That blocker, or the unit that gave up the slot."""
+    predicted: tuple[float, float] | None = None
+    """For an observed unit, its start and end in the replay."""
+
+
+class Absence(NamedTuple):
+    """A unit that has no bar."""
+
+    unit: str
+    result: str
+    reason: str = ""
+    queued_until: float = 0
+
+
+class Violation(NamedTuple):
+    """`waiter` started before `blocker` ended."""
+
+    waiter: str
+    blocker: str
+    evidence: tuple[str, ...]
+    """The log's lines, each after its place."""
+
+
+@dataclass(frozen=True, slots=True)
+class RunView:
+    heading: str
+    bars: Sequence[Bar]
+    """In order of their start."""
+    needs: dag.Needs
+    """What each unit waits for, in the run's direction."""
+    critical_path: CriticalPath
+    parallelism: int | None
+    curve: Sequence[Point]
+    """The total time at each parallelism, if nothing fails."""
+    absences: Sequence[Absence] = ()
+    verdict: str | None = None
+    """Only an observed run has one."""
+    violations: Sequence[Violation] = ()
+    caveat: str | None = None
+    """What the bars cannot show."""
+
+    @property
+    def total(self) -> float:
+        return max((bar.end for bar in self.bars), default=0)
+
+    @property
+    def predicted_total(self) -> float | None:
+        return max((bar.predicted[1] for bar in self.bars if bar.predicted), default=None)
+
+    def load(self) -> dict[str, list[tuple[float, int]]]:
+        """How many units are running, ready for a slot, and blocked by others, at each change."""
+        cancelled = [(0.0, absence.queued_until) for absence in self.absences]
+        return {
+            "running": concurrency((bar.start, bar.end) for bar in self.bars),
+            "ready": concurrency((bar.ready, bar.start) for bar in self.bars),
+            "blocked": concurrency([*((0.0, bar.ready) for bar in self.bars), *cancelled]),
+        }
+
+
+def curve_of(needs: dag.Needs, seconds: Mapping[str, float], rules: Rules) -> list[Point]:
+    """Up to the parallelism beyond which nothing changes."""
+    useful = schedule(needs, seconds, replace(rules, parallelism=None)).peak or 1
+    return sweep_parallelism(Sweeper(needs, seconds, rules), useful)

@@ -1,0 +1,1 @@
+"""Terragrunt's rules for a run: what is queued, in which direction, and for how long."""

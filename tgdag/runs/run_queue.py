@@ -1,0 +1,149 @@
+"""What `terragrunt run --all` queues of the selected units, and in which direction."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from tgdag.base import dag
+from tgdag.base.diagnostics import Exit, Finding, TgdagError, counted, merge_repeats
+from tgdag.config.model import Command
+from tgdag.config.releases import Release
+from tgdag.graph.unit_graph import UnitGraph
+from tgdag.runs import exclusions
+from tgdag.runs.exclusions import Exclusion
+from tgdag.units.unit import Unit
+
+
+class RefusalError(TgdagError):
+    """Terragrunt would refuse the run before it starts any unit."""
+
+
+@dataclass(frozen=True, slots=True)
+class RunQueue:
+    command: Command
+    reverse: bool
+    needs: dag.Needs
+    """What each queued unit waits for: its dependencies, or in reverse its dependents."""
+    excluded: Mapping[str, Exclusion]
+    """Selected, but not queued."""
+    doomed: Mapping[str, str]
+    """Queued units that Terragrunt fails before it runs the command, with the reason."""
+    findings: tuple[Finding, ...]
+
+
+def runs_in_reverse(command: Command, release: Release) -> bool:
+    """The legacy scheduler runs `plan -destroy` forward."""
+    return command.destroys and (release.pool_scheduler or command.name != "plan")
+
+
+def build_queue(graph: UnitGraph, command: Command, *, protect_from_tree: bool = False) -> RunQueue:
+    """Raises CycleError or RefusalError if the run would not start.
+
+    Terragrunt heeds `prevent_destroy` only in selected units. `protect_from_tree` heeds it in all,
+    which a pipeline needs because each of its jobs selects just a part.
+    """
+    graph.order()
+    _refuse_missing_dependencies(graph)
+    release = graph.tree.release
+    reverse = runs_in_reverse(command, release)
+    excluded = exclusions.excluded_by_blocks(graph, command)
+    if reverse and (release.pool_scheduler or protect_from_tree):
+        guards = (graph.reachable if protect_from_tree else graph).units.values()
+        excluded = {**exclusions.protected_units(graph, guards), **excluded}
+    if release.honours_skip:
+        excluded = {**exclusions.skipped_units(graph), **excluded}
+    needs = _waits(graph, excluded)
+    special = [unit for unit in exclusions.special_units(graph) if unit.path in needs]
+    doomed = list(_doomed(special, release, reverse))
+    findings = [
+        *exclusions.undecided_settings(graph, reverse),
+        *doomed,
+        *(_not_runnable(unit) for unit in special if not unit.runnable),
+        *(_unprotected(graph, needs) if reverse else ()),
+    ]
+    return RunQueue(
+        command,
+        reverse,
+        dag.reverse(needs) if reverse else needs,
+        {path: excluded[path] for path in graph.units if path in excluded},
+        {finding.unit: finding.rule for finding in doomed if finding.unit is not None},
+        tuple(merge_repeats(findings)),
+    )
+
+
+def idle_steps(graph: UnitGraph, excluded: Mapping[str, Exclusion]) -> set[str]:
+    """Units that do not run, yet keep the order: skipped ones, and for legacy external ones."""
+    idle = {path for path, why in excluded.items() if why.reason == "skip"}
+    if not graph.tree.release.pool_scheduler:
+        units = graph.reachable.units
+        idle |= {path for path, unit in units.items() if unit.external and path not in graph.units}
+    return idle
+
+
+def _waits(graph: UnitGraph, excluded: Mapping[str, Exclusion]) -> dag.Needs:
+    queued = graph.units.keys() - excluded.keys()
+    idle = idle_steps(graph, excluded)
+    if not idle:
+        return dag.restrict(graph.needs(), queued)
+    steps = graph.reachable.narrowed(queued | idle)
+    steps.order()
+    return dag.contract(steps.needs(), queued)
+
+
+def _refuse_missing_dependencies(graph: UnitGraph) -> None:
+    if not any(finding.rule == "missing-dependency" for finding in graph.findings):
+        return
+    raise RefusalError(
+        *(
+            replace(each, severity="error", exit=Exit.FINDING)
+            if each.rule == "missing-dependency"
+            else each
+            for each in graph.findings
+        )
+    )
+
+
+def _doomed(units: Iterable[Unit], release: Release, reverse: bool) -> Iterator[Finding]:
+    for unit in units:
+        path = unit.path
+        if reverse and unit.prevent_destroy is True:
+            message = f"Terragrunt {release} fails a unit with prevent_destroy, and exits 1"
+            place = exclusions.setting_of(unit, "prevent_destroy")
+            yield Finding("prevent-destroy", "warning", message, place, path)
+        elif not release.honours_skip and unit.skip is not False:
+            place = exclusions.setting_of(unit, "skip")
+            message = f"Terragrunt {release} no longer knows skip, and fails the unit"
+            remedy = "use an exclude block, or name the older release with --terragrunt-version"
+            yield Finding("unsupported-skip", "warning", message, place, path, help=remedy)
+
+
+def _not_runnable(unit: Unit) -> Finding:
+    return Finding(
+        "not-runnable",
+        "warning",
+        f"{unit.path} has no source and no Terraform files, so the real run would fail it",
+        unit.location,
+        unit.path,
+        ("it is treated here as if it succeeded",),
+        "give it a source or an exclude block; if others only include it, rename it",
+    )
+
+
+def _unprotected(graph: UnitGraph, queued: dag.Needs) -> Iterator[Finding]:
+    """A filter that leaves out a protected unit also lifts the protection of what it needs."""
+    guards = [unit for path, unit in graph.reachable.units.items() if path not in graph.units]
+    exposed: dict[Exclusion, list[str]] = {}
+    for path, why in exclusions.protected_units(graph, guards).items():
+        if path in queued:
+            exposed.setdefault(why, []).append(path)
+    for why, paths in exposed.items():
+        others = f" and {counted(len(paths) - 1, 'other unit')}" if paths[1:] else ""
+        yield Finding(
+            "unprotected-dependency",
+            "warning",
+            f"the run destroys {paths[0]}{others}, which the protected {why.cause} needs",
+            why.location,
+            why.cause,
+            ("Terragrunt heeds prevent_destroy only in units that are selected",),
+        )

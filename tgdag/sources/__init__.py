@@ -1,0 +1,1 @@
+"""Source addresses, and the local copies of remote ones."""

@@ -1,0 +1,35 @@
+"""Where a `source` address leads on this machine."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping
+
+from tgdag.base import paths
+from tgdag.base.files import Files
+
+_REMOTE = re.compile(
+    r"\w+::|[a-zA-Z][\w+]+://|[\w.-]+@[\w.-]+:|(?:[\w-]+\.)+[a-z]{2,}(?::\d+)?/"
+).match
+_LOCAL_PREFIX = re.compile(r"\A(?:file::)?(?:file://)?")
+
+
+def split_source(source: str) -> tuple[str, str]:
+    """The address, and the subdirectory after `//`. The query is dropped."""
+    address = source.partition("?")[0]
+    scheme = address.find("://")
+    cut = address.find("//", scheme + 3 if scheme >= 0 else 1)
+    return (address, "") if cut < 0 else (address[:cut], address[cut + 2 :])
+
+
+def local_source(files: Files, source_map: Mapping[str, str], source: str, base: str) -> str | None:
+    """The directory, there or not, for a source written in `base`; None if it is a download."""
+    address, subdirectory = split_source(_LOCAL_PREFIX.sub("", source))
+    for remote, local in source_map.items():
+        if split_source(remote)[0] == address:
+            return paths.join(base, f"{local}/{subdirectory}")
+    path = paths.join(base, f"{address}/{subdirectory}")
+    if os.path.isabs(address) or not _REMOTE(address) or files.kind(path):
+        return path
+    return None

@@ -1,0 +1,1 @@
+"""The walk, stacks, and the one account of each unit."""

@@ -1,0 +1,92 @@
+"""The `dependency` and `exclude` blocks that are in force once includes are merged."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from tgdag.config.config import Config
+from tgdag.config.config_file import Bound, ConfigFile, flag, text, texts
+from tgdag.config.exposed import merged_deeply
+from tgdag.config.model import Dependency, Exclude, Mocks
+from tgdag.hcl.outline import Block
+from tgdag.hcl.values import Unknown, Value
+
+_Stack = list[tuple[ConfigFile, Block]]
+"""Blocks of one name that merge into one, weakest first."""
+
+
+def dependency_blocks(config: Config, target_of: Callable[[str], str]) -> tuple[Dependency, ...]:
+    stacks: dict[str, _Stack] = {}
+    for file, block in reversed(config.blocks("dependency")):
+        if block.label not in stacks or file.merge_strategy == "deep":
+            stacks.setdefault(block.label, []).insert(0, (file, block))
+    return tuple(_dependency(stack, target_of) for stack in reversed(stacks.values()))
+
+
+def _all(stack: _Stack, name: str) -> list[Bound]:
+    return list(filter(None, (file.bind(block.body, name) for file, block in stack)))
+
+
+def _strongest(stack: _Stack, name: str) -> Bound | None:
+    return next(reversed(_all(stack, name)), None)
+
+
+def _dependency(stack: _Stack, target_of: Callable[[str], str]) -> Dependency:
+    block = stack[-1][1]
+    written = _strongest(stack, "config_path")
+    path = text(written)
+    return Dependency(
+        block.label,
+        target_of(path) if path and isinstance(path, str) else None,
+        flag(_strongest(stack, "enabled"), True),
+        flag(_strongest(stack, "skip_outputs"), False),
+        _mocks(stack),
+        (written or block).location,
+    )
+
+
+def _mocks(stack: _Stack) -> Mocks | None:
+    written = _all(stack, "mock_outputs")
+    outputs: Value = None
+    for bound in written:
+        outputs = merged_deeply(outputs, bound.value)
+    if not isinstance(outputs, dict | Unknown):
+        return None
+    lists = _all(stack, "mock_outputs_allowed_terraform_commands")
+    allowed: tuple[str, ...] | Unknown = ()
+    for commands in map(texts, lists):
+        if isinstance(allowed, tuple):
+            allowed = allowed + commands if isinstance(commands, tuple) else commands
+    allowed_location = lists[-1].location if lists else None
+    return Mocks(
+        outputs, allowed, _merge_strategy(*stack[0]), written[-1].location, allowed_location
+    )
+
+
+def _merge_strategy(file: ConfigFile, block: Block) -> str | Unknown:
+    """A deep merge leaves this as the include set it."""
+    strategy = text(file.bind(block.body, "mock_outputs_merge_strategy_with_state"))
+    older = flag(file.bind(block.body, "mock_outputs_merge_with_state"), False)
+    return strategy or (older if isinstance(older, Unknown) else "shallow" if older else "no_merge")
+
+
+def exclude_block(config: Config) -> Exclude | None:
+    stack = config.blocks("exclude")
+    if not stack:
+        return None
+    file, block = stack[-1]
+
+    def switch(name: str) -> bool | None:
+        bound = file.bind(block.body, name)
+        return None if bound is None or bound.value is None else flag(bound, False) is True
+
+    # Only `actions` is inherited from an overridden block.
+    actions = next(filter(None, map(texts, reversed(_all(stack, "actions")))), ())
+    condition = file.bind(block.body, "if")
+    return Exclude(
+        flag(condition, False),
+        actions,
+        switch("exclude_dependencies"),
+        switch("no_run"),
+        (condition or block).location,
+    )

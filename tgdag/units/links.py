@@ -1,0 +1,134 @@
+"""The lines that give a unit its edges, after includes are merged as Terragrunt merges them.
+
+Each file has a list of paths: its `dependencies.paths` and its enabled `config_path`s. A shallow
+merge unites the lists, so overriding or disabling an included block leaves its edge in place.
+A deep merge first drops the paths of the blocks that a stronger file defines again.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tgdag.base.diagnostics import Finding, Location
+from tgdag.config.config import Config
+from tgdag.config.config_file import Bound, ConfigFile, flag
+from tgdag.config.explain import unknown_at, unknown_finding
+from tgdag.hcl import nodes
+from tgdag.hcl.outline import Attribute, Block
+from tgdag.hcl.values import Unknown, Value, type_name
+
+
+class Link(NamedTuple):
+    path: str
+    """As it is written."""
+    attribute: Attribute
+    name: str | None
+    """The label of a `dependency` block."""
+    position: int | None = None
+    """The index in `dependencies.paths`."""
+    shadowed_by: Block | None = None
+    revived: bool = False
+    """A disabled block that a deep merge turns into an edge all the same."""
+
+    @property
+    def location(self) -> Location:
+        return _element_location(self.attribute, self.position)
+
+
+class Links:
+    """Works out `found`, and the `problems` that may hide more, on construction."""
+
+    __slots__ = ("_overrides", "_pathless", "config", "found", "problems")
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.found: list[Link] = []
+        self.problems: list[Finding] = []
+        self._overrides: dict[str, Block] = {}
+        self._pathless: dict[str, Block] = {}
+        # An autoinclude is the one layer above the unit's own file, and it replaces edges.
+        top = config.layers[-1]
+        replaces = top is not config.own and config.context.release.finished_stack_dependencies
+        replaced = {block.label for block in top.body.blocks_of("dependency")} if replaces else ()
+        has_list = False
+        for file in reversed(config.layers):
+            blocks = file.body.blocks_of("dependency")
+            lists = file.body.blocks_of("dependencies")
+            if replaced and file is not top:
+                blocks = [block for block in blocks if block.label not in replaced]
+            if blocks or lists:
+                self._layer(file, blocks, lists, has_list)
+                has_list = has_list or bool(lists or self.found)
+
+    def _layer(
+        self, file: ConfigFile, blocks: Sequence[Block], lists: Sequence[Block], has_list: bool
+    ) -> None:
+        deep = file.merge_strategy == "deep"
+        dropped: list[Value] = []
+        defined = {}
+        for block in blocks:
+            self.config.note_errors(block.body)
+            written = file.bind(block.body, "config_path")
+            path = written.value if written else None
+            if written is None or path is None:
+                self._pathless[block.label] = block
+            elif deep and block.label in self._overrides:
+                dropped.append(path)
+            else:
+                defined[block.label] = block
+                self._block(block, written, path, revives=deep and has_list)
+        for block in lists:
+            self.config.note_errors(block.body)
+            if written := file.bind(block.body, "paths"):
+                self._list(written, dropped)
+        self._overrides = defined | self._overrides
+
+    def _block(self, block: Block, written: Bound, path: Value, *, revives: bool) -> None:
+        name = block.label
+        switch = written.file.bind(block.body, "enabled")
+        enabled = flag(switch, True)
+        if enabled is False:
+            if revives and path and isinstance(path, str):
+                self.found.append(Link(path, written.attribute, name, revived=True))
+            return
+        # An included file's empty path, if it survives the merge, names the unit itself.
+        if not isinstance(path, str) or not (path or written.file.included_by):
+            self._unresolved(f'cannot tell which unit "{name}" is', written.location, path)
+            return
+        if isinstance(enabled, Unknown) and switch:
+            message = f'cannot tell whether "{name}" is enabled, so its edge is kept'
+            self._unresolved(message, switch.location, enabled)
+        override = self._overrides.get(name) or self._disabling(name)
+        self.found.append(Link(path, written.attribute, name, shadowed_by=override))
+
+    def _disabling(self, name: str) -> Block | None:
+        """A stronger block with no `config_path` is ignored, whatever its `enabled` says."""
+        for file, block in self.config.blocks("dependency") if name in self._pathless else ():
+            if block is self._pathless[name] and not flag(file.bind(block.body, "enabled"), True):
+                return block
+        return None
+
+    def _list(self, written: Bound, dropped: list[Value]) -> None:
+        listed = written.value
+        if not isinstance(listed, list):
+            if listed is not None:
+                self._unresolved("cannot tell which units these are", written.location, listed)
+            return
+        for position, path in enumerate(listed):
+            if not isinstance(path, str):
+                place = _element_location(written.attribute, position)
+                self._unresolved("cannot tell which unit this is", place, path)
+            elif path not in dropped:
+                self.found.append(Link(path, written.attribute, None, position))
+
+    def _unresolved(self, message: str, place: Location, value: Value) -> None:
+        if not isinstance(value, Unknown):
+            value = unknown_at("is empty" if value == "" else f"is {type_name(value)}", place)
+        self.problems.append(unknown_finding("unresolved-edge", message, place, value))
+
+
+def _element_location(attribute: Attribute, position: int | None) -> Location:
+    if position is not None and isinstance(node := attribute.expression, nodes.Tuple):
+        return attribute.locate(node.items[position])
+    return attribute.location

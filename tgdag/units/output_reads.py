@@ -1,0 +1,127 @@
+"""Where a unit's files refer to `dependency.NAME`, and whether those references must succeed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from tgdag.base.diagnostics import InputError, Location
+from tgdag.config.config_file import ConfigFile
+from tgdag.config.model import Dependency
+from tgdag.config.parts import value_of_part
+from tgdag.hcl import nodes
+from tgdag.hcl.nodes import Node
+from tgdag.hcl.outline import Attribute, Body
+from tgdag.hcl.references import references
+from tgdag.units.unit import Unit
+
+Steps = tuple[str | int, ...]
+_Condition = tuple[Node, bool]
+"""An expression, and whether it must be true (for a loop's collection: not empty) or false."""
+
+
+class Use(NamedTuple):
+    steps: Steps
+    """What follows the variable, as far as it is literal."""
+    attribute: Attribute
+    node: Node
+    guarded: bool
+    """Under `try`, `can` or a `lookup` with a default, or reached through another file's value."""
+    conditions: tuple[_Condition, ...]
+
+    @property
+    def name(self) -> str | None:
+        """None where the dependency is picked by a computed key, or all are passed on."""
+        return str(self.steps[0]) if self.steps else None
+
+    @property
+    def output(self) -> str | None:
+        return str(self.steps[2]) if self.steps[1:2] == ("outputs",) and self.steps[2:] else None
+
+    @property
+    def location(self) -> Location:
+        return self.attribute.locate_safely(self.node)
+
+    def must_succeed(self, file: ConfigFile) -> bool | None:
+        """Whether a failure here fails the unit, as one in a branch not taken does not.
+
+        None if that cannot be worked out.
+        """
+        if self.guarded:
+            return False
+        verdict: bool | None = True
+        for node, wanted in self.conditions:
+            value = value_of_part(file, self.attribute, node)
+            if not isinstance(value, bool | list | dict):
+                verdict = None
+            elif bool(value) != wanted:
+                return False
+        return verdict
+
+
+class OutputRead(NamedTuple):
+    block: Dependency
+    output: str
+    use: Use
+    certain: bool
+    """False if it may lie in a branch that is not taken, or a file of the unit is at fault."""
+
+
+def dependency_uses(unit: Unit) -> list[tuple[ConfigFile, Use]]:
+    """In every file: Terragrunt evaluates even an include that it does not merge."""
+    return [(file, use) for file in unit.config.files for use in _uses_in(file.body)]
+
+
+def outputs_read(unit: Unit) -> list[OutputRead]:
+    """The outputs, read by name, that the unit cannot or may not do without."""
+    blocks = {block.name: block for block in unit.dependency_blocks}
+    reads = []
+    for file, use in dependency_uses(unit):
+        block = blocks.get(use.name or "")
+        if block and use.output is not None and use.attribute.section != "locals":
+            needed = use.must_succeed(file)
+            if needed is not False:
+                certain = bool(needed) and not unit.config.problems
+                reads.append(OutputRead(block, use.output, use, certain))
+    return reads
+
+
+@lru_cache(maxsize=1024)
+def _uses_in(body: Body) -> list[Use]:
+    attributes = (found for found in body.all_attributes() if "dependency" in found.text)
+    return [use for attribute in attributes for use in uses_of("dependency", attribute)]
+
+
+def uses_of(variable: str, attribute: Attribute, part: Node | None = None) -> Iterator[Use]:
+    """In an attribute or a part of it; also through another file, as `local.common.dependency`."""
+    try:
+        root = part or attribute.expression
+    except InputError:  # It may use anything. The error itself is another rule's.
+        yield Use((), attribute, nodes.Node(0, 0), True, ())
+        return
+    found = [reference for reference in references(root) if variable in reference.path]
+    conditions = _conditions(root) if found else {}
+    for path, node, guarded in found:
+        at = path.index(variable)
+        yield Use(path[at + 1 :], attribute, node, guarded or at > 0, conditions[id(node)])
+
+
+def _conditions(root: Node) -> dict[int, tuple[_Condition, ...]]:
+    """By the id of each node, what must hold for its value to count."""
+    found: dict[int, tuple[_Condition, ...]] = {id(root): ()}
+    for node in nodes.walk(root):
+        for child in node.children():
+            found[id(child)] = (*found[id(node)], *_conditions_on(child, node))
+    return found
+
+
+def _conditions_on(child: Node, parent: Node) -> Iterator[_Condition]:
+    if isinstance(parent, nodes.Conditional) and child is not parent.condition:
+        yield parent.condition, child is parent.if_true
+    elif isinstance(parent, nodes.Binary) and parent.operator in ("&&", "||"):
+        yield parent.right if child is parent.left else parent.left, parent.operator == "&&"
+    elif isinstance(parent, nodes.For) and child is not parent.collection:
+        yield parent.collection, True
+        if parent.condition is not None and child is not parent.condition:
+            yield parent.condition, True

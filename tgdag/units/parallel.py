@@ -1,0 +1,75 @@
+"""Parses many units at once, on several processes where that pays."""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+
+from tgdag.hcl.memory import Memory
+from tgdag.units.unit import Summary, Unit
+
+_UNITS_PER_PROCESS = 400
+_BATCH = 125
+
+_Parsed = tuple[Summary, bool]
+_Progress = Callable[[int, int], None]
+
+
+def parse_units(units: Sequence[Unit], progress: _Progress, *, for_run: bool = False) -> None:
+    """Give every unit its `summary`, and `for_run` its `ordinary`.
+
+    The result is the same however many processes are used.
+    """
+    parsed = _from_workers(units, progress, for_run)
+    results = zip(units, parsed or _parsed(units, for_run), strict=True)
+    for done, (unit, (summary, ordinary)) in enumerate(results):
+        unit.summary = summary
+        if for_run:
+            unit.ordinary = ordinary
+        if not parsed and done % _BATCH == 0:
+            progress(done, len(units))
+
+
+def _parsed(units: Sequence[Unit], for_run: bool) -> Iterator[_Parsed]:
+    return ((unit.summary, for_run and unit.ordinary) for unit in units)
+
+
+def _from_workers(units: Sequence[Unit], progress: _Progress, for_run: bool) -> list[_Parsed]:
+    """Nothing if workers would not pay, or if one is refused or does not finish."""
+    if (most := len(units) // _UNITS_PER_PROCESS) < 2:
+        return []
+    from tgdag.units.workers import start_worker, usable_cores
+
+    if (count := min(most, usable_cores())) < 2:
+        return []
+    batches = [units[start : start + _BATCH] for start in range(0, len(units), _BATCH)]
+    memory = units[0].tree.files.memory
+    parsed: list[_Parsed] = []
+    with suppress(ChildProcessError), ExitStack() as stack:
+        receivers = [
+            stack.enter_context(start_worker(_work(batches[first::count], memory, count, for_run)))
+            for first in range(count)
+        ]
+        for number in range(len(batches)):
+            parsed += receivers[number % count]()
+            progress(len(parsed), len(units))
+        return parsed
+    return []
+
+
+def _work(
+    batches: Sequence[Sequence[Unit]], memory: Memory, workers: int, for_run: bool
+) -> Iterator[list[_Parsed]]:
+    gc.freeze()  # or collecting would copy every page that is shared with the parent
+    memory.room //= workers
+    for units in batches:
+        results = list(_parsed(units, for_run))
+        if memory.exhausted:  # only one process can tell whether the whole tree is past the limit
+            return
+        yield results
+        # Memory that is used again is much cheaper than fresh pages.
+        for unit in units:
+            unit.release_memory()
+        gc.collect()
+        gc.freeze()

@@ -1,0 +1,109 @@
+"""The walk that finds units and stacks."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from tgdag.base import paths
+from tgdag.base.diagnostics import Exit, Finding, InputError, Location
+from tgdag.base.files import Entry
+from tgdag.config.config import Config
+from tgdag.config.context import (
+    AUTOINCLUDE_FILE,
+    SKIPPED_DIRECTORIES,
+    STACK_FILE,
+    UNIT_FILE,
+    Context,
+)
+
+Kind = Literal["unit", "stack"]
+
+
+class Gap(NamedTuple):
+    """A finding about what a directory may hold. It matters if the selection can reach there."""
+
+    directory: str
+    finding: Finding
+
+
+class Walk:
+    """Walks on construction. A stack is generated in memory as its directory is entered."""
+
+    def __init__(self, context: Context, top: str, *, skipping: str | None = None) -> None:
+        self.context = context
+        self.components: dict[str, Kind] = {}
+        self.gaps: list[Gap] = []
+        self.unknown_contents: dict[str, Finding] = {}
+        """The units of stacks that have a place, but whose files cannot be had."""
+        self._entered = {top}
+        # Terragrunt's search for dependents around the working directory ignores --no-hidden.
+        self._hidden = context.settings.hidden or skipping is not None
+        pending = [top] if self._hidden or not paths.name(top).startswith(".") else []
+        while pending:
+            if (directory := pending.pop()) != skipping:
+                pending += self._visit(directory)
+
+    def _visit(self, directory: str) -> list[str]:
+        try:
+            entries = self.context.files.entries(directory)
+            if self._classify(directory, entries) and self.context.settings.expand_stacks:
+                self._expand(directory)
+                entries = self.context.files.entries(directory)
+        except InputError as error:
+            self.gaps.append(Gap(directory, error.findings[0]))
+            return []
+        return [
+            paths.child(directory, name)
+            for name, entry in entries.items()
+            if entry != "file"
+            and name not in SKIPPED_DIRECTORIES
+            and (self._hidden or not name.startswith("."))
+            and (entry == "dir" or self._follows(paths.child(directory, name)))
+        ]
+
+    def _follows(self, link: str) -> bool:
+        files = self.context.files
+        if not self.context.release.follows_links or files.kind(link) != "dir":
+            return False
+        real = files.resolve(link)
+        fresh = real not in self._entered and not paths.is_within(link, real)
+        self._entered.add(real)
+        return fresh
+
+    def _classify(self, directory: str, entries: Mapping[str, Entry]) -> bool:
+        """Record the component in a directory, and say whether it has a stack file."""
+        unit = entries.get(UNIT_FILE, "dir") != "dir"
+        stack = entries.get(STACK_FILE, "dir") != "dir"
+        if unit or stack:
+            self.components[directory] = "unit" if unit else "stack"
+        if unit and AUTOINCLUDE_FILE not in entries:
+            self.context.files.note_absent(paths.child(directory, AUTOINCLUDE_FILE))
+        if unit and stack:
+            message = f"this directory also has a {UNIT_FILE}, so Terragrunt finds nothing at all"
+            self._note(directory, STACK_FILE, "unit-and-stack", message, "move one of the two")
+        elif f"{UNIT_FILE}.json" in entries and not unit:
+            message = "Terragrunt does not list or run a unit that has only a JSON configuration"
+            self._note(directory, f"{UNIT_FILE}.json", "json-unit", message, None)
+        return stack
+
+    def _note(self, directory: str, name: str, rule: str, message: str, help: str | None) -> None:
+        place = Location(self.context.files.shown(paths.child(directory, name)))
+        severity: Literal["error", "warning"] = "warning" if rule == "json-unit" else "error"
+        finding = Finding(rule, severity, message, place, help=help, exit=Exit.UNDECIDED)
+        self.gaps.append(Gap(directory, finding))
+
+    def _expand(self, directory: str) -> None:
+        from tgdag.config import stacks
+
+        config = Config(self.context, paths.child(directory, STACK_FILE))
+        members, problems = stacks.members(config)
+        self.gaps += [Gap(directory, problem) for problem in problems]
+        for member in members:
+            if (problem := stacks.generate(config, member)) is None:
+                continue
+            if member.block.type == "unit" and problem.rule != "limit":
+                self.components[member.directory] = "unit"
+                self.unknown_contents[member.directory] = problem
+            else:
+                self.gaps.append(Gap(member.directory, problem))
