@@ -7,7 +7,7 @@ from pathlib import Path
 from tgdag.api.durations import read_durations
 from tgdag.api.loading import load
 from tgdag.base import textio
-from tgdag.config.model import Command
+from tgdag.config.command import Command
 from tgdag.render.pages.gantt import render_gantt_svg
 from tgdag.render.pages.graph_svg import render_graph_svg
 from tgdag.render.pages.views.predicted import simulated_run

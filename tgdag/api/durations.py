@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from tgdag.base.diagnostics import InputError, Location
 from tgdag.base.logfile import LogFile, Progress
 from tgdag.base.textio import StrPath
-from tgdag.config.model import Command
+from tgdag.config.command import Command
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.runs.duration_table import looks_like_table, parse_table
 from tgdag.runs.durations import Source, of_command

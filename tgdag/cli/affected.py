@@ -9,15 +9,14 @@ from typer.core import TyperCommand
 
 from tgdag.base import paths
 from tgdag.base.diagnostics import InputError, some
-from tgdag.changes.affected import Impact, impact_of
-from tgdag.changes.answer import Answer, answer, with_lost_order
+from tgdag.changes.affected import Answer, Impact, answer, impact_of, with_lost_order
 from tgdag.changes.comparison import Changes, Comparison, compare, named_changes
 from tgdag.changes.file_list import parse_file_list
 from tgdag.cli import console
 from tgdag.cli.loading import check_files, load_graph
 from tgdag.cli.options import As, TreeOptions, reads_tree
+from tgdag.config.command import Command
 from tgdag.config.context import STACK_FILE, UNIT_FILE
-from tgdag.config.model import Command
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.render import affected as render
 from tgdag.render.formats.json import render_json

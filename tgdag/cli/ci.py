@@ -13,7 +13,7 @@ from tgdag.cli.ci_systems import GITHUB_JOBS, LOCAL_ACTION, WRITERS, Request
 from tgdag.cli.durations import DefaultDuration, DurationsOption, read_durations
 from tgdag.cli.loading import check_files, load_graph
 from tgdag.cli.options import As, TreeOptions, reads_tree
-from tgdag.config.model import Command
+from tgdag.config.command import Command
 from tgdag.pipelines.work import plan_work
 from tgdag.render.formats.json import render_json
 from tgdag.render.pipeline import pipeline_data, pipeline_summary
@@ -117,7 +117,7 @@ def ci(
     graph = load_graph(tree, command, for_run=True)
     work = plan_work(graph, command)
     sources = read_durations(durations, graph, str(command))
-    findings += [*work.findings, *check_sources(sources, graph.reachable.units, str(command))]
+    findings += [*work.findings, *check_sources(sources, graph.whole.units, str(command))]
     request = Request(
         tree=tree,
         graph=graph,

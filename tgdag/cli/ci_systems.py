@@ -79,7 +79,7 @@ def _github(request: Request) -> Written:
     levels = request.levels
     if request.workflow and not levels:
         # From the whole tree, so that the committed workflow suits any selection.
-        depth = max(dag.levels(request.graph.reachable.needs()).values(), default=0) + 1
+        depth = max(dag.levels(request.graph.whole.needs()).values(), default=0) + 1
         levels = min(depth, _WORKFLOW_LEVELS, max_jobs)
     pipeline = pack_levels(request.work.needs, request.seconds, max_jobs, levels or max_jobs)
     text = github_actions.render_matrices(pipeline, request.script(), levels)

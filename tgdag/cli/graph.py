@@ -10,7 +10,7 @@ from tgdag.base.diagnostics import Finding, InputError
 from tgdag.cli import console
 from tgdag.cli.loading import check_files, load_graph
 from tgdag.cli.options import As, TreeOptions, reads_tree
-from tgdag.config.model import Command
+from tgdag.config.command import Command
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.render.formats.dot import render_dot
 from tgdag.render.formats.json import render_json

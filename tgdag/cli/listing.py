@@ -9,7 +9,7 @@ from tgdag.base import dag
 from tgdag.cli import console
 from tgdag.cli.loading import load_graph
 from tgdag.cli.options import TextOrJson, TreeOptions, reads_tree
-from tgdag.config.model import Command
+from tgdag.config.command import Command
 from tgdag.graph.listing import make_listing
 from tgdag.render import listing as render
 

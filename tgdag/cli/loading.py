@@ -15,7 +15,7 @@ from tgdag.cli import console
 from tgdag.cli.options import TreeOptions
 from tgdag.cli.outputs import check_output
 from tgdag.config.assumptions import split_assumption
-from tgdag.config.model import Command
+from tgdag.config.command import Command
 from tgdag.graph.filters import GitRange, Not, Query, path_term
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.units.parallel import parse_units

@@ -11,7 +11,7 @@ from tgdag.base.diagnostics import Exit, InputError, TgdagError
 from tgdag.cli import console
 from tgdag.cli.loading import check_files, load_graph
 from tgdag.cli.options import As, TreeOptions, reads_tree
-from tgdag.config.model import Command
+from tgdag.config.command import Command
 from tgdag.plan_review.gates import Gates
 from tgdag.plan_review.review import Review, review_plan
 from tgdag.render.formats.json import render_json

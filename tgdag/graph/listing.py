@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tgdag.base import dag
 from tgdag.base.diagnostics import CycleError, Finding, counted
-from tgdag.config.model import Command
+from tgdag.config.command import Command
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.units.unit import Unit
 

@@ -64,7 +64,7 @@ class UnitGraph:
         return not any(finding.severity == "error" for finding in self.findings)
 
     @cached_property
-    def reachable(self) -> UnitGraph:
+    def whole(self) -> UnitGraph:
         """The whole tree, whatever is selected, and every external unit that edges lead to."""
         units = with_dependencies(self.tree, [*self.tree.units.values(), *self.units.values()])
         units = [unit for unit in units if unit.kind == "unit" or unit.path in self.units]

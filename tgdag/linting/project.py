@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tgdag.base import paths
 from tgdag.base.diagnostics import Exit, Finding, Location
-from tgdag.config.model import Command
+from tgdag.config.command import Command
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.linting.backends import Backend, StateAddress, backend_of
 from tgdag.linting.instances import Instance, root_instance
@@ -32,7 +32,7 @@ class Project:
         self.settings = settings
         self.files = graph.tree.files
         self.reader = ModuleReader(self.files)
-        self.whole = graph.reachable
+        self.whole = graph.whole
         self.needs = self.whole.needs()
         self.all_units = self._real_units()
         self.units = [unit for unit in self.all_units if unit.path in graph.units]

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from tgdag.base import dag
 from tgdag.base.diagnostics import Exit, Finding, TgdagError, exit_code
+from tgdag.config.command import Command
 from tgdag.config.explain import unknown_finding
-from tgdag.config.model import Command
 from tgdag.graph.spanning import spanning_needs
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.hcl.values import Unknown
@@ -31,7 +31,7 @@ class Work:
 def plan_work(graph: UnitGraph, command: Command) -> Work:
     """Raises `IncompleteError`, and whatever `build_queue` does."""
     queue = build_queue(graph, command, protect_from_tree=True)
-    needs = spanning_needs(graph.reachable, queue.needs, queue.reverse)
+    needs = spanning_needs(graph.whole, queue.needs, queue.reverse)
     findings = (*graph.findings, *_doubts(graph, queue), *queue.findings)
     if exit_code(findings) != Exit.OK:
         advice = "mend this, or pass --allow-incomplete to use the edges that are known"
@@ -42,7 +42,7 @@ def plan_work(graph: UnitGraph, command: Command) -> Work:
 
 def _doubts(graph: UnitGraph, queue: RunQueue) -> list[Finding]:
     """The order runs through units that are not selected, and protection starts at any."""
-    whole = graph.reachable
+    whole = graph.whole
     needs = whole.needs()
     doubts: list[Finding] = []
     starts = list(queue.needs) if len(queue.needs) > 1 else []
@@ -59,7 +59,7 @@ def _doubts(graph: UnitGraph, queue: RunQueue) -> list[Finding]:
 def _undecided_protection(graph: UnitGraph, dependents: Collection[str]) -> Iterator[Finding]:
     """A job would heed a unit's own setting, but not that of a unit that needs it."""
     for path in dependents:
-        unit = graph.reachable.units[path]
+        unit = graph.whole.units[path]
         if isinstance(value := unit.prevent_destroy, Unknown):
             message = f"cannot tell whether {path} protects its dependencies from this destroy"
             place = setting_of(unit, "prevent_destroy")

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 from tgdag.base.diagnostics import counted, some
-from tgdag.changes.affected import Pair
-from tgdag.changes.answer import Answer
+from tgdag.changes.affected import Answer, Pair
 from tgdag.changes.reasons import MOST_REASONS, Reason
 from tgdag.graph.exact_filter import NOTHING, filter_to_run
 from tgdag.render.formats import markdown

@@ -11,7 +11,7 @@ from tgdag.base import dag
 from tgdag.base.diagnostics import Finding, InputError, Location, counted
 from tgdag.base.logfile import LogFile, Progress
 from tgdag.base.textio import StrPath
-from tgdag.config.model import Command
+from tgdag.config.command import Command
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.runlog import findings
 from tgdag.runlog.findings import Violation

@@ -12,7 +12,7 @@ from collections.abc import Callable
 
 from tgdag.base import limits
 from tgdag.base.diagnostics import Location
-from tgdag.config.model import Command
+from tgdag.config.command import Command
 from tgdag.runlog import phrases
 from tgdag.runlog.evidence import Evidence, Sign, Trail
 from tgdag.runlog.records import Record

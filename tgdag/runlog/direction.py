@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-from tgdag.config.model import Command
+from tgdag.config.command import Command
 from tgdag.config.releases import Release
 from tgdag.runlog import phrases
 from tgdag.runlog.evidence import Evidence

@@ -35,7 +35,7 @@ def past_runs(graph: UnitGraph, log: LogFile) -> list[Source]:
 
 def _source(graph: UnitGraph, run: Run) -> Source:
     """A unit that failed or was cut off still held a slot, but gives no duration."""
-    held = held_slots(run, graph.reachable.needs(run.direction.reverse), run.parallelism)
+    held = held_slots(run, graph.whole.needs(run.direction.reverse), run.parallelism)
     whole = [path for path in held if run.units[path].result in ("succeeded", "ran")]
     seen = sum(run.seconds[path][1] - run.seconds[path][0] for path in whole)
     return Source(

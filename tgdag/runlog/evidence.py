@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tgdag.config.model import Command
+from tgdag.config.command import Command
 from tgdag.runlog.records import Form, Record
 
 Sign = Literal[

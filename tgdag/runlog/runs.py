@@ -8,7 +8,7 @@ from functools import cached_property
 
 from tgdag.base.diagnostics import InputError, Location, counted
 from tgdag.base.logfile import LogFile
-from tgdag.config.model import Command
+from tgdag.config.command import Command
 from tgdag.config.releases import Release
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.runlog import joining

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from tgdag.base.diagnostics import Finding, Location
+from tgdag.config.command import Command
 from tgdag.config.explain import unknown_finding
-from tgdag.config.model import Command
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.hcl.values import Unknown
 from tgdag.units.unit import Unit
@@ -57,7 +57,7 @@ def protected_units(graph: UnitGraph, guards: Iterable[Unit]) -> dict[str, Exclu
         for unit in guards
         if not unit.ordinary and unit.prevent_destroy is True
     }
-    needs = graph.reachable.needs() if found else {}
+    needs = graph.whole.needs() if found else {}
     reached = list(found)
     for path in reached:
         for target in needs[path]:

@@ -19,7 +19,7 @@ _PLAIN_PATH = re.compile(r"[\w-]+(?:[/.][\w-]+)*")
 
 
 def lost_order_findings(graph: UnitGraph, queue: RunQueue) -> list[Finding]:
-    whole = graph.reachable
+    whole = graph.whole
     lost = lost_order(whole.needs(), queue.needs.keys() | idle_steps(graph, queue.excluded))
     findings = [_finding(graph, queue, chain, lost.bridges) for chain in lost.chains]
     if rest := lost.pairs - len(lost.chains):
@@ -33,7 +33,7 @@ def _finding(
 ) -> Finding:
     dependent, *between, dependency = chain
     first, then = (dependent, dependency) if queue.reverse else (dependency, dependent)
-    places = [graph.reachable.edge(*pair).location for pair in pairwise(chain)]
+    places = [graph.whole.edge(*pair).location for pair in pairwise(chain)]
     shown = chain if len(chain) <= _LONGEST_CHAIN else (*chain[:3], "...", *chain[-3:])
     if held := next((path for path in between if path in queue.excluded), None):
         why = f"{held} is excluded ({queue.excluded[held].reason})"
@@ -57,7 +57,7 @@ def _remedy(graph: UnitGraph, queue: RunQueue, chain: Sequence[str], bridges: Se
         return f"destroy {dependent} first, in a run of its own"
     if any(path in queue.excluded for path in between):
         return f"add {dependency} to the dependencies block of {dependent}"
-    if all(graph.reachable.units[path].external for path in between):
+    if all(graph.whole.units[path].external for path in between):
         return "add --queue-include-external to keep the order"
     between = [path for path in bridges if path not in graph.units]
     if len(graph.units) + len(between) <= _MOST_FILTERS:

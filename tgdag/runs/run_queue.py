@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from tgdag.base import dag
 from tgdag.base.diagnostics import Exit, Finding, TgdagError, counted, merge_repeats
-from tgdag.config.model import Command
+from tgdag.config.command import Command
 from tgdag.config.releases import Release
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.runs import exclusions
@@ -49,7 +49,7 @@ def build_queue(graph: UnitGraph, command: Command, *, protect_from_tree: bool =
     reverse = runs_in_reverse(command, release)
     excluded = exclusions.excluded_by_blocks(graph, command)
     if reverse and (release.pool_scheduler or protect_from_tree):
-        guards = (graph.reachable if protect_from_tree else graph).units.values()
+        guards = (graph.whole if protect_from_tree else graph).units.values()
         excluded = {**exclusions.protected_units(graph, guards), **excluded}
     if release.honours_skip:
         excluded = {**exclusions.skipped_units(graph), **excluded}
@@ -76,7 +76,7 @@ def idle_steps(graph: UnitGraph, excluded: Mapping[str, Exclusion]) -> set[str]:
     """Units that do not run, yet keep the order: skipped ones, and for legacy external ones."""
     idle = {path for path, why in excluded.items() if why.reason == "skip"}
     if not graph.tree.release.pool_scheduler:
-        units = graph.reachable.units
+        units = graph.whole.units
         idle |= {path for path, unit in units.items() if unit.external and path not in graph.units}
     return idle
 
@@ -86,7 +86,7 @@ def _waits(graph: UnitGraph, excluded: Mapping[str, Exclusion]) -> dag.Needs:
     idle = idle_steps(graph, excluded)
     if not idle:
         return dag.restrict(graph.needs(), queued)
-    steps = graph.reachable.narrowed(queued | idle)
+    steps = graph.whole.narrowed(queued | idle)
     steps.order()
     return dag.contract(steps.needs(), queued)
 
@@ -132,7 +132,7 @@ def _not_runnable(unit: Unit) -> Finding:
 
 def _unprotected(graph: UnitGraph, queued: dag.Needs) -> Iterator[Finding]:
     """A filter that leaves out a protected unit also lifts the protection of what it needs."""
-    guards = [unit for path, unit in graph.reachable.units.items() if path not in graph.units]
+    guards = [unit for path, unit in graph.whole.units.items() if path not in graph.units]
     exposed: dict[Exclusion, list[str]] = {}
     for path, why in exclusions.protected_units(graph, guards).items():
         if path in queued:

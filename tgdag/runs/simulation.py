@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from tgdag.base import dag
 from tgdag.base.diagnostics import Finding, InputError
-from tgdag.config.model import Command
+from tgdag.config.command import Command
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.runs.durations import Durations, Timing, check_sources, time_units
 from tgdag.runs.exclusions import action_of
@@ -121,7 +121,7 @@ def timed_queue(
         *graph.findings,
         *queue.findings,
         *lost_order_findings(graph, queue),
-        *check_sources(timing.sources, graph.reachable.units, action_of(queue.command).name),
+        *check_sources(timing.sources, graph.whole.units, action_of(queue.command).name),
     )
     return TimedQueue(queue, timing, findings)
 

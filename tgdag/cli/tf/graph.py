@@ -7,7 +7,7 @@ import typer
 from tgdag.cli import console
 from tgdag.cli.options import As, TreeOptions, reads_unit
 from tgdag.cli.tf.graph_source import load_resource_graph
-from tgdag.config.model import Command
+from tgdag.config.command import Command
 from tgdag.render.formats.dot import render_dot
 from tgdag.render.formats.json import render_json
 from tgdag.render.formats.mermaid import render_mermaid, size_findings

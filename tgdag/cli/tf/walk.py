@@ -11,7 +11,7 @@ from tgdag.cli.loading import check_files
 from tgdag.cli.options import As, Format, TextOrJson, TreeOptions, reads_unit
 from tgdag.cli.tf.apply_source import load_apply
 from tgdag.cli.tf.graph_source import load_resource_graph
-from tgdag.config.model import Command
+from tgdag.config.command import Command
 from tgdag.render.formats.json import findings_data, render_json
 from tgdag.render.resource_walk import prediction_data, render_prediction, render_walk, walk_data
 from tgdag.resources.graph import ResourceGraph

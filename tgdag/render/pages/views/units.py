@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from tgdag.base import paths
-from tgdag.config.model import Command, Edge
+from tgdag.config.command import Command
+from tgdag.config.model import Edge
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.render.pages.views.graph import GraphView, Link, LinkKind, Mark, Node, with_cycles_marked
 from tgdag.units.unit import Unit
