@@ -3,15 +3,12 @@
 import gzip
 import tempfile
 from pathlib import Path
+from typing import get_args
 from xml.etree import ElementTree
 
 from tgdag.api.loading import load
 from tgdag.base.logfile import LogFile
-from tgdag.render.check import render_check
-from tgdag.render.check_data import check_data, check_suites, render_check_markdown
-from tgdag.render.formats.github import render_annotations
-from tgdag.render.formats.json import render_json
-from tgdag.render.formats.junit import render_junit
+from tgdag.render.check import Format, render_check
 from tgdag.render.formats.terminal import PLAIN
 from tgdag.render.transcript import file_names, render_transcript
 from tgdag.runlog.check import check
@@ -76,10 +73,9 @@ WORDS += [
 def run(data: bytes) -> None:
     FILE.write_bytes(data)
     result = check(GRAPH, FILE, parallelism=len(data) % 3 or None, one_run=len(data) % 5 == 0)
-    text = render_check(result, PLAIN) + render_annotations(result.findings)
-    assert "\x1b" not in text + render_check_markdown(result)
-    render_json(check_data(result))
-    ElementTree.fromstring(render_junit("check", check_suites(result)).encode())
+    texts = {each: render_check(result, each, GRAPH.tree, PLAIN) for each in get_args(Format)}
+    assert "\x1b" not in "".join(texts.values())
+    ElementTree.fromstring(texts["junit"].encode())
     with read_transcript(LogFile(FILE)) as transcript:
         assert "\x1b" not in "".join(render_transcript(transcript, transcript.chapters, PLAIN))
         assert all(".." not in name.split("/") for name in file_names(transcript.chapters))

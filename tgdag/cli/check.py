@@ -1,24 +1,15 @@
 """`tgdag check`."""
 
-from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from tgdag.base import paths
 from tgdag.cli import console
 from tgdag.cli.loading import check_files, load_graph
 from tgdag.cli.options import TreeOptions, parallelism_option, reads_tree
 from tgdag.cli.run_report import Html, report_check
-from tgdag.render.check import render_check
-from tgdag.render.check_data import check_data, check_suites, render_check_markdown
-from tgdag.render.formats.github import render_annotations
-from tgdag.render.formats.json import render_json
-from tgdag.render.formats.junit import render_junit
-from tgdag.runlog.check import Check, check
-from tgdag.units.tree import Tree
-
-_Format = Literal["text", "json", "junit", "github", "markdown"]
+from tgdag.render.check import Format, render_check
+from tgdag.runlog.check import check
 
 
 def register(app: typer.Typer) -> None:
@@ -53,7 +44,7 @@ def check_command(
     strict: Annotated[
         bool, typer.Option("--strict", help="Fail on warnings about the run too.")
     ] = False,
-    format: Annotated[_Format, typer.Option("--format", help="The output format.")] = "text",
+    format: Annotated[Format, typer.Option("--format", help="The output format.")] = "text",
     html: Html = None,
 ) -> None:
     """Check that a captured run respected the graph.
@@ -79,33 +70,8 @@ def check_command(
             strict=strict,
             progress=progress,
         )
-    console.emit(_rendered(result, format, graph.tree), annotations=format == "github")
+    output = render_check(result, format, graph.tree, console.painter())
+    console.emit(output, annotations=format == "github")
     if html:
         report_check(html, graph, result)
     console.finish(result.findings)
-
-
-def _rendered(result: Check, format: _Format, tree: Tree) -> str:
-    match format:
-        case "text":
-            return render_check(result, console.painter())
-        case "json":
-            return render_json(check_data(result))
-        case "junit":
-            return render_junit("tgdag check", check_suites(result))
-        case "markdown":
-            return render_check_markdown(result)
-        case "github":
-            return _annotations(result, tree)
-
-
-def _annotations(result: Check, tree: Tree) -> str:
-    """A log is no file of the repository, so its place goes into the message."""
-    logs = {file for checked in result.runs for file in checked.run.files}
-    findings = [
-        replace(finding, location=None, message=f"{finding.location}: {finding.message}")
-        if finding.location and finding.location.file in logs
-        else finding
-        for finding in result.findings
-    ]
-    return render_annotations(findings, paths.relative(tree.root, tree.checkout))

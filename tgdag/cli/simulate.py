@@ -10,8 +10,7 @@ from tgdag.cli.loading import check_files, load_graph
 from tgdag.cli.options import As, TreeOptions, parallelism_option, reads_tree
 from tgdag.cli.run_report import Html, report_simulation
 from tgdag.render.formats.json import render_json
-from tgdag.render.simulation import render_simulation
-from tgdag.render.simulation_data import render_simulation_csv, simulation_data
+from tgdag.render.simulation import render_simulation, render_simulation_csv, simulation_data
 from tgdag.runs.simulation import simulate
 
 

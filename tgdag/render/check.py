@@ -1,13 +1,29 @@
-"""A check as text: each run's units, its replay, its edges and the verdict."""
+"""The output of `check`: each run's units, its replay, its edges and the verdict."""
 
 from __future__ import annotations
 
-from tgdag.base.diagnostics import counted, some
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Literal
+
+from tgdag.base import paths
+from tgdag.base.diagnostics import Finding, counted, some
+from tgdag.render.formats import markdown
+from tgdag.render.formats.diagnostic import render_finding
+from tgdag.render.formats.github import render_annotations
+from tgdag.render.formats.json import findings_data, render_json
+from tgdag.render.formats.junit import Case, Suite, finding_case, render_junit
+from tgdag.render.formats.markdown import Section, code, escape
 from tgdag.render.formats.terminal import Painter, duration, lines, table
 from tgdag.render.timing import headings, paragraphs
 from tgdag.runlog.check import Check, CheckedRun
+from tgdag.runlog.findings import Violation, order_violation, quote
+from tgdag.runlog.records import Record
 from tgdag.runlog.replay import Replay
 from tgdag.runlog.runs import Run
+from tgdag.units.tree import Tree
+
+Format = Literal["text", "json", "junit", "github", "markdown"]
 
 _VERDICT_COLOURS = {"ok": "green", "violation": "red", "inconclusive": "yellow"}
 _RESULT_COLOURS = {"failed": "red", "unfinished": "yellow"}
@@ -27,7 +43,21 @@ _BASES = {
 }
 
 
-def render_check(check: Check, paint: Painter) -> str:
+def render_check(check: Check, format: Format, tree: Tree, paint: Painter) -> str:
+    match format:
+        case "text":
+            return _text(check, paint)
+        case "json":
+            return render_json(_data(check))
+        case "junit":
+            return render_junit("tgdag check", _suites(check))
+        case "markdown":
+            return _markdown(check)
+        case "github":
+            return _annotations(check, tree)
+
+
+def _text(check: Check, paint: Painter) -> str:
     blocks = [block for run in check.runs for block in _run(run, paint)]
     if len(check.runs) > 1:
         tally = ", ".join(run.verdict for run in check.runs)
@@ -133,3 +163,142 @@ def start_order(checked: CheckedRun, replay: Replay) -> str:
 def _replay(checked: CheckedRun, replay: Replay, paint: Painter) -> list[str]:
     rows = [headings(paint, "", "OBSERVED", "PREDICTED"), *replay_rows(checked, replay)]
     return [*table(rows, right=(1, 2)), paint(start_order(checked, replay))]
+
+
+def _data(check: Check) -> dict[str, object]:
+    return {
+        "verdict": check.verdict,
+        "runs": [_run_data(run) for run in check.runs],
+        "findings": findings_data(check.findings),
+    }
+
+
+def _run_data(checked: CheckedRun) -> dict[str, object]:
+    run, edges = checked.run, checked.edges
+    return {
+        "verdict": checked.verdict,
+        "files": list(run.files),
+        "format": run.form.format if run.form else None,
+        "evidence": run.basis,
+        "command": run.direction.verb,
+        "direction": "reverse" if run.direction.reverse else "forward",
+        "direction_from": run.direction.basis,
+        "root": run.root,
+        "violations": [_violation_data(violation) for violation in checked.violations],
+        "edges_checked": len(edges.respected) + len(edges.violated),
+        "edges_unchecked": [
+            dict(zip(("dependent", "dependency"), checked.ends(link), strict=True))
+            for link in edges.unchecked
+        ],
+        "order": list(run.spans),
+        "units": [_unit_data(checked, path) for path in {**run.spans, **run.units}],
+        "parallelism": checked.parallelism,
+        "peak_concurrency": len(checked.peak.nodes) if checked.peak else None,
+        "makespan": checked.replay.makespan if checked.replay else None,
+        "idle": checked.replay.idle(checked.replay.makespan) if checked.replay else None,
+        "replay": _replay_data(checked.replay) if checked.replay else None,
+    }
+
+
+def _violation_data(violation: Violation) -> dict[str, object]:
+    def line(record: Record) -> dict[str, object]:
+        return {"file": record.file, "line": record.line, "text": quote(record)}
+
+    return {
+        "dependent": violation.dependent,
+        "dependency": violation.dependency,
+        "file": violation.location.file,
+        "line": violation.location.line,
+        "started": line(violation.started),
+        "still_running": line(violation.still_running),
+    }
+
+
+def _unit_data(checked: CheckedRun, path: str) -> dict[str, object]:
+    run = checked.run
+    start, end = run.seconds[path] if run.timed and path in run.seconds else (None, None)
+    return {
+        "path": path,
+        "result": run.units[path].result,
+        "start": start,
+        "end": end,
+        "in_tree": path not in run.strangers,
+    }
+
+
+def _replay_data(replay: Replay) -> dict[str, object]:
+    predicted = replay.schedule
+    return {
+        "parallelism": predicted.rules.parallelism,
+        "order": predicted.order,
+        "out_of_turn": list(replay.out_of_turn),
+        "makespan": predicted.makespan,
+        "peak_concurrency": predicted.peak,
+        "idle": replay.idle(predicted.makespan),
+        "units": [
+            {"path": turn.name, "start": turn.start, "end": turn.end, "slot": turn.slot}
+            for turn in predicted.turns
+        ],
+    }
+
+
+def _suites(check: Check) -> list[Suite]:
+    """A suite for each run with a case for each edge, and one for every other finding."""
+    suites = [Suite(run_title(run.run), list(_edge_cases(run))) for run in check.runs]
+    others = _besides_violations(check)
+    return [*suites, Suite("findings", [*map(finding_case, others)])] if others else suites
+
+
+def _besides_violations(check: Check) -> list[Finding]:
+    return [finding for finding in check.findings if finding.rule != "order-violation"]
+
+
+def _edge_cases(checked: CheckedRun) -> Iterator[Case]:
+    title = run_title(checked.run)
+    for violation in checked.violations:
+        finding = order_violation(checked.run, violation)
+        name = f"{violation.dependent} -> {violation.dependency}"
+        text = render_finding(finding)
+        yield Case(title, name, "failure", finding.message, text, violation.location.file)
+    for link in checked.edges.respected:
+        yield Case(title, " -> ".join(checked.ends(link)))
+    for link in checked.edges.unchecked:
+        message = "the log does not place both units in time"
+        yield Case(title, " -> ".join(checked.ends(link)), "skipped", message)
+
+
+def _markdown(check: Check) -> str:
+    sections = [Section([f"## tgdag check: {check.verdict}"])]
+    for checked in check.runs:
+        sections += _run_sections(checked)
+    if others := _besides_violations(check):
+        sections.append(markdown.findings_table(others))
+    return markdown.render_document(sections)
+
+
+def _run_sections(checked: CheckedRun) -> Iterator[Section]:
+    run = checked.run
+    summary = f"**{checked.verdict}**: {conclusion(checked)}. Run: {escape(describe(run))}."
+    findings = [order_violation(run, violation) for violation in checked.violations]
+    rows = [
+        f"\n{escape(finding.message)} ({code(str(finding.location))})\n\n"
+        + markdown.fenced(finding.details)
+        for finding in findings
+    ]
+    yield Section([f"### {code(run_title(run))}", "", summary], rows, "violation")
+    if replay := checked.replay:
+        columns = ("", "Observed", "Predicted")
+        yield markdown.table(columns, replay_rows(checked, replay), right=(1, 2))
+        yield Section([escape(start_order(checked, replay))])
+
+
+def _annotations(check: Check, tree: Tree) -> str:
+    """A log is no file of the repository, so its place goes into the message."""
+    logs = {file for checked in check.runs for file in checked.run.files}
+    findings = [
+        replace(finding, location=None, message=f"{finding.location}: {finding.message}")
+        if finding.location and finding.location.file in logs
+        else finding
+        for finding in check.findings
+    ]
+    return render_annotations(findings, paths.relative(tree.root, tree.checkout))
