@@ -136,3 +136,40 @@ def test_a_surprise_gets_a_warning(tree, tgdag, files, rule):
     result = tgdag(*FIND, "--terragrunt-version", "1.0.6")
     assert result.code == 0
     assert f"[{rule}]" in result.stderr
+
+
+def _with_settings(**settings):
+    loaded = api.load().tree
+    return type(loaded)(loaded.root, loaded.context.settings._replace(**settings)).units
+
+
+def test_a_config_of_another_name_makes_a_unit_too(tree):
+    tree(
+        {
+            "app/unit.hcl": dependency("db", '"../db"'),
+            "db/unit.hcl": "",
+            "both/terragrunt.hcl": "",
+            "both/unit.hcl": dependency("db", '"../db"'),
+        }
+    )
+    found = _with_settings(config="unit.hcl")
+    assert {path: unit.dependencies for path, unit in found.items()} == {
+        "app": ("db",),
+        "both": (),
+        "db": (),
+    }
+    assert not found["app"].findings
+
+
+@pytest.mark.parametrize(
+    ("written", "used"),
+    [
+        ('"git::https://example.com/modules.git//net/vpc?ref=v1"', "/local//net/vpc"),
+        ('"git::https://example.com/vpc.git?ref=v1"', "/local//vpc"),
+        ('"../modules/vpc"', "/local//vpc"),
+        ("null", "/local/"),
+    ],
+)
+def test_the_source_option_keeps_each_units_subdirectory(tree, written, used):
+    tree({"app/terragrunt.hcl": f"terraform {{\n  source = {written}\n}}\n"})
+    assert _with_settings(source="/local/")["app"].source == used

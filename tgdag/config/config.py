@@ -7,7 +7,7 @@ from dataclasses import replace
 from tgdag.base import limits, paths
 from tgdag.base.diagnostics import Exit, Finding, InputError, Location
 from tgdag.config.config_file import Bound, ConfigFile, flag, text
-from tgdag.config.context import AUTOINCLUDE_FILE, UNIT_FILE, Context
+from tgdag.config.context import AUTOINCLUDE_FILE, Context
 from tgdag.config.explain import unknown_at, unknown_finding
 from tgdag.hcl.memory import Allowance
 from tgdag.hcl.outline import Block, Body
@@ -56,7 +56,7 @@ class Config:
         for block in self.own.body.blocks_of("include"):
             self._include(block)
         self.layers[:0] = [file for file in self.includes if file.merge_strategy != "no_merge"]
-        if context.release.stack_dependencies and paths.name(path) == UNIT_FILE:
+        if context.release.stack_dependencies and paths.name(path) in context.unit_files:
             self._autoinclude()
 
     @property

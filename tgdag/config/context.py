@@ -37,6 +37,10 @@ class Settings(NamedTuple):
     hidden: bool
     expand_stacks: bool
     boundary: Boundary
+    config: str = UNIT_FILE
+    """Terragrunt's `--config`: a file of this name makes a unit, as terragrunt.hcl still does."""
+    source: str | None = None
+    """Terragrunt's `--source`."""
 
 
 class Context:
@@ -44,6 +48,8 @@ class Context:
         self.files = files
         self.settings = settings
         self.release = settings.release
+        self.unit_files = sorted({paths.name(settings.config), UNIT_FILE} - {STACK_FILE, "", "."})
+        """The names that make a directory a unit. Where it has both, the first one counts."""
         self.generated: dict[str, Member] = {}
         """The units and stacks expanded in memory, by directory."""
         self.nested_stacks: set[str] = set()
@@ -67,6 +73,11 @@ class Context:
             found = (path for path in candidates(start, names) if self.files.kind(path))
             self._searches[key] = next(found, None)
         return self._searches[key]
+
+    def unit_file(self, directory: str) -> str | None:
+        """The configuration of the unit in `directory`, if there is one."""
+        places = (paths.child(directory, name) for name in self.unit_files)
+        return next((path for path in places if self.files.kind(path) not in (None, "dir")), None)
 
     def local_source(self, source: str, base: str) -> str | None:
         from tgdag.sources.addresses import local_source

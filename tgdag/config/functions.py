@@ -186,7 +186,8 @@ def get_terraform_cli_args(caller: Caller) -> list[str]:
 
 @_declare()
 def get_terragrunt_source_cli_flag(caller: Caller) -> str:
-    return caller.context.settings.environment.get("TG_SOURCE", "")
+    settings = caller.context.settings
+    return settings.source or settings.environment.get("TG_SOURCE", "")
 
 
 @_declare(names=tuple(f"get_terraform_commands_that_need_{what}" for what in _COMMANDS_THAT_NEED))

@@ -23,6 +23,18 @@ def split_source(source: str) -> tuple[str, str]:
     return (address, "") if cut < 0 else (address[:cut], address[cut + 2 :])
 
 
+def overridden(source: str | None, override: str) -> str:
+    """What `run --all --source OVERRIDE` makes of a unit's source.
+
+    `host/modules.git//vpc?ref=v1` and `host/vpc.git` both become `OVERRIDE//vpc`.
+    """
+    if source is None:
+        return override
+    address, subdirectory = split_source(source)
+    name = subdirectory or re.sub(r"(?<=.)\..*", "", address.rstrip("/").rpartition("/")[2])
+    return f"{override.rstrip('/')}//{name.lstrip('/')}"
+
+
 def local_source(files: Files, source_map: Mapping[str, str], source: str, base: str) -> str | None:
     """The directory, there or not, for a source written in `base`; None if it is a download."""
     address, subdirectory = split_source(_LOCAL_PREFIX.sub("", source))

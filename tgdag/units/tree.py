@@ -7,7 +7,7 @@ from functools import cached_property
 from tgdag.base import paths
 from tgdag.base.diagnostics import Finding
 from tgdag.base.files import Disk
-from tgdag.config.context import STACK_FILE, UNIT_FILE, Context, Settings
+from tgdag.config.context import STACK_FILE, Context, Settings
 from tgdag.hcl.files import HclFiles
 from tgdag.units.unit import Unit
 from tgdag.units.walk import Kind, Walk
@@ -45,7 +45,7 @@ class Tree:
     def kind_at(self, directory: str) -> Kind | None:
         if unit := self._by_directory.get(directory):
             return unit.kind
-        if self.files.kind(paths.child(directory, UNIT_FILE)):
+        if self.context.unit_file(directory):
             return "unit"
         return "stack" if self.files.kind(paths.child(directory, STACK_FILE)) else None
 

@@ -51,6 +51,9 @@ class Unit:
 
     @property
     def config_path(self) -> str:
+        context = self.tree.context
+        if self.kind == "unit" and context.unit_files != [UNIT_FILE]:
+            return context.unit_file(self.directory) or paths.child(self.directory, UNIT_FILE)
         return paths.child(self.directory, UNIT_FILE if self.kind == "unit" else STACK_FILE)
 
     @property
@@ -123,8 +126,14 @@ class Unit:
 
     @property
     def source(self) -> str | Unknown | None:
-        """The merged `terraform.source`."""
-        return text(self.config.attribute("terraform", "source")) or None
+        """The merged `terraform.source`, or what `--source` puts in its place."""
+        written = text(self.config.attribute("terraform", "source")) or None
+        override = self.tree.context.settings.source
+        if override and not isinstance(written, Unknown):
+            from tgdag.sources.addresses import overridden
+
+            return overridden(written, override)
+        return written
 
     @cached_property
     def module_directory(self) -> str | None:

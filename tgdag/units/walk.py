@@ -73,7 +73,7 @@ class Walk:
 
     def _classify(self, directory: str, entries: Mapping[str, Entry]) -> bool:
         """Record the component in a directory, and say whether it has a stack file."""
-        unit = entries.get(UNIT_FILE, "dir") != "dir"
+        unit = any(entries.get(name, "dir") != "dir" for name in self.context.unit_files)
         stack = entries.get(STACK_FILE, "dir") != "dir"
         if unit or stack:
             self.components[directory] = "unit" if unit else "stack"
