@@ -1,0 +1,4 @@
+dependency "vpc" {
+  config_path  = "../../prod/vpc"
+  mock_outputs = { id = "none" }
+}

@@ -1,0 +1,3 @@
+dependencies {
+  paths = [run_cmd("which-unit")]
+}
