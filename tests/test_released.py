@@ -149,9 +149,17 @@ def has(thing, names):
 def test_python_graph():
     graph = api.load(
         SAMPLE,
-        **{"filters": ["./prod/**"], "filters_file": None, "excludes_file": None},
-        **{"features": {}, "env": {}, "assume": {}, "source_map": {}, "experiments": []},
-        **{"terragrunt_version": "1.0.6", "hidden": True, "expand_stacks": True},
+        filters=["./prod/**"],
+        filters_file=None,
+        excludes_file=None,
+        features={},
+        env={},
+        assume={},
+        source_map={},
+        experiments=[],
+        terragrunt_version="1.0.6",
+        hidden=True,
+        expand_stacks=True,
         allow_incomplete=False,
     )
     assert isinstance(graph, api.UnitGraph)
