@@ -92,6 +92,44 @@ def test_tracked_settings_cannot_name_the_program_that_fetches(
     assert (done.code, ".gitconfig is among Git's settings" in done.stderr) == (2, True)
 
 
+@pytest.mark.parametrize("head", [[], ["--head", "HEAD"]])
+@pytest.mark.parametrize(
+    ("before", "after", "text"),
+    [
+        ("", "ident", 'inputs = { a = "$Id: ", admin = true, b = " $" }\n'),
+        ("ident", "ident", 'inputs = { a = "$Id: ", admin = true, b = " $" }\n'),
+        ("", "text", 'inputs = { a = "$Id$" }\r\n'),
+        ("", "-diff filter=x", "# edited\n"),
+        ("", "ident", None),
+        ("", "eol=crlf", None),
+        ("", "working-tree-encoding=UTF-16", None),
+    ],
+)
+def test_attributes_hide_no_change(before, after, text, head, repo, tgdag, tmp_path):
+    unit, attributes = "live/a/terragrunt.hcl", "live/.gitattributes"
+    made = repo(FILES | {unit: 'inputs = { a = "$Id$" }\n', attributes: f"a/* {before}\n"})
+    made.git("switch", "-qc", "topic")
+    made.edit({attributes: f"a/* {after}\n"})
+    made.git("add", attributes)
+    if text:  # `git add` would convert it
+        (tmp_path / "blob").write_bytes(text.encode())
+        blob = made.git("hash-object", "-w", "--no-filters", tmp_path / "blob")
+        made.git("update-index", "--cacheinfo", f"100644,{blob},{unit}")
+    made.git("update-ref", "HEAD", made.git("commit-tree", "-pmain", "-m.", made.git("write-tree")))
+    made.git("clone", "-q", ".", tmp_path / "clone")
+    done = tgdag("affected", "--base", "origin/main", *head, cwd=tmp_path / "clone")
+    assert (done.code, done.stdout) == (0, "live/a\n")
+
+
+@pytest.mark.parametrize(("attribute", "text"), [("eol=crlf", "#\n"), ("text=auto", "#\r\n")])
+def test_line_ends_that_git_gave_a_file_are_no_change(attribute, text, repo, tgdag):
+    made = repo({"a/terragrunt.hcl": text.encode()})
+    made.commit({".gitattributes": f"*.hcl {attribute}\n"})
+    (made.top / "a/terragrunt.hcl").write_bytes(b"#\r\n")
+    os.utime(made.top / "a/terragrunt.hcl", (1, 1))
+    assert tgdag("affected") == (0, "", "")
+
+
 def test_gitmodules_cannot_hide_a_submodule(repo, tgdag, tmp_path):
     library = Repo(tmp_path / "library", {"main.tf": ""})
     made = repo({"a/terragrunt.hcl": 'terraform { source = "../lib" }'})

@@ -48,10 +48,10 @@ def compare(directory: str, comparison: Comparison) -> Changes:
         present = {path for path in changed if os.path.lexists(path) or path in old.left_out}
     else:
         new = Snapshot(repository, refs.commit_of(repository, comparison.head))
-        changed, after = (
-            old.differences(new),
-            Revision(new.root, new.blobs, new.local_differences()),
-        )
+        beyond = new.local_differences()
+        # The disk is as `new` has it but not as `old` does: one blob, under new attributes.
+        converted = (local - beyond) & new.blobs.keys()
+        changed, after = old.differences(new) | converted, Revision(new.root, new.blobs, beyond)
         present = changed & new.blobs.keys()
     files: dict[str, Status] = {
         path: "deleted" if path not in present else "changed" if path in old.blobs else "added"

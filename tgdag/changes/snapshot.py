@@ -15,6 +15,7 @@ from tgdag.config.context import GENERATED_DIRECTORY, SKIPPED_DIRECTORIES
 
 FILE, PROGRAM, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
 _LONGEST_PATH = 4096
+_ATTRIBUTES = ".gitattributes"
 
 
 class Blob(NamedTuple):
@@ -63,6 +64,9 @@ class Snapshot:
         for path, old_mode, new_mode in self._touched():
             (found if {old_mode, new_mode} == {FILE, PROGRAM} else doubtful).add(path)
         found |= self._really_different(doubtful - self._submodules.keys())
+        # New attributes can have Git write a file out differently, though no commit touches it.
+        if governed := {paths.parent(p) for p in found if paths.name(p).lower() == _ATTRIBUTES}:
+            found |= self._hash_differently(self._files_below(governed), "--no-filters")
         for path, inner in self._submodules.items():
             # A submodule that was moved to another commit may not have been checked out at it.
             found |= inner.local_differences() or doubtful & {path}
@@ -84,16 +88,28 @@ class Snapshot:
         listed = self._repository.records("ls-files", "-zo", "--exclude-standard", *skipped)
         return map(self._path, listed)
 
+    def _files_below(self, directories: set[str]) -> list[str]:
+        return [
+            path
+            for path, blob in self.blobs.items()
+            if blob.repository is self._repository and blob.mode in (FILE, PROGRAM)
+            if not directories.isdisjoint(paths.ancestors(path)) and _mode_on_disk(path) == FILE
+        ]
+
+    @cached_property
+    def _index(self) -> dict[str, tuple[str, Blob]]:
+        """With each file's tag, as `ls-files -v` gives it."""
+        found = {}
+        for record in self._repository.records("ls-files", "-zv", "--stage"):
+            about, _, name = record.partition("\t")
+            tag, mode, blob, _ = about.split()
+            found[self._path(name)] = tag, Blob(mode, blob, self._repository)
+        return found
+
     @cached_property
     def _unwatched(self) -> dict[str, tuple[str, Blob]]:
         """Files marked assume-unchanged (h) or skip-worktree (S, s): Git looks for no edits."""
-        found = {}
-        for record in self._repository.records("ls-files", "-zv", "--stage"):
-            if record[0] in "hSs":
-                about, _, name = record.partition("\t")
-                tag, mode, blob, _ = about.split()
-                found[self._path(name)] = tag, Blob(mode, blob, self._repository)
-        return found
+        return {path: entry for path, entry in self._index.items() if entry[0] in "hSs"}
 
     @cached_property
     def left_out(self) -> dict[str, Blob]:
@@ -118,11 +134,20 @@ class Snapshot:
                 files.append(path)
             elif not (blob.mode == mode == LINK and os.readlink(path) == link_target(blob)):
                 found.add(path)
+        # Git's conversions may excuse other bytes on the disk, but never another blob in the index:
+        # under `ident`, it takes `$Id: anything at all $` for `$Id$`.
+        other = self._hash_differently(files, "--no-filters")
+        staged = {p for p in other if p in self._index and self._index[p][1].id != self.blobs[p].id}
+        return found | staged | self._hash_differently(list(other - staged))
+
+    def _hash_differently(self, files: list[str], *flags: str) -> set[str]:
+        if not files:
+            return set()
         names = b"".join(_quoted(paths.relative(path, self.root)) for path in files)
-        ids = self._repository.records("hash-object", "--stdin-paths", stdin=names, end="\n")
-        return found | {
-            path for path, id in zip(files, ids, strict=True) if id != self.blobs[path].id
-        }
+        ids = self._repository.records(
+            "hash-object", *flags, "--stdin-paths", stdin=names, end="\n"
+        )
+        return {path for path, id in zip(files, ids, strict=True) if id != self.blobs[path].id}
 
     def _path(self, name: str) -> str:
         return paths.child(self.root, name.removesuffix("/"))
