@@ -66,8 +66,8 @@ def impact_of(changes: Changes, after: Tree, others: Iterable[Unit] = ()) -> Imp
     units = _units(after, others)
     affected, findings = _judged(changes, before, after, units)
     if before and not _may_redirect_edges(changes, before, after):
-        for path in (units.keys() & before.units.keys()) - affected.keys():
-            before.units[path].summary = units[path].summary  # it would parse the same
+        untouched = (units.keys() & before.units.keys()) - affected.keys()
+        before.reuse(units[path] for path in untouched)
     earlier = _units(before, filter(None, map(before.unit_at, units))) if before else {}
     gone = _gone(changes, before, after, units.values())
     units = {path: unit for path, unit in units.items() if path not in gone}

@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterator, Sequence
 
 from tgdag.base import paths
 from tgdag.base.diagnostics import Finding, InputError, Location
-from tgdag.changes.arguments import VAR_FILE
 from tgdag.changes.comparison import Changes
 from tgdag.changes.matching import Matcher
 from tgdag.changes.watches import Watch
 from tgdag.hcl import nodes
 from tgdag.hcl.files import HclFiles
+from tgdag.units.arguments import VAR_FILE
 from tgdag.units.unit import Unit
 
 REMOVED_DEPENDENCY = "removed-dependency"

@@ -9,7 +9,6 @@ from typing import Literal, NamedTuple
 
 from tgdag.base import paths
 from tgdag.base.diagnostics import InputError, Location
-from tgdag.changes.arguments import argument_reads, chain_of
 from tgdag.config.config import Config
 from tgdag.config.config_file import Bound, text
 from tgdag.config.context import SKIPPED_DIRECTORIES, UNIT_FILE, VALUES_FILE
@@ -17,10 +16,9 @@ from tgdag.config.model import Read
 from tgdag.config.reads import all_reads, may_read
 from tgdag.config.stacks import Member, generated_by
 from tgdag.hcl.values import Unknown
-from tgdag.terraform.modules import Module, ModuleReader
+from tgdag.terraform.modules import Module
 from tgdag.units.tree import Tree
 from tgdag.units.unit import Unit
-from tgdag.units.unit_module import unit_module
 
 GLOB_MARK = "mark_glob_as_read"
 """The one listing for which the content of the files counts too."""
@@ -52,7 +50,7 @@ class Watcher:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self._files = tree.files
-        self._modules = ModuleReader(tree.files)
+        self._modules = tree.modules
         self._resolved = cache(tree.files.disk.resolve)
         self._links_below = cache(self._find_links)
         self._of_directory = cache(lambda path: self._of_module(self._modules.read(path)))
@@ -75,7 +73,7 @@ class Watcher:
         yield Watch("directory", unit.directory, "unit", blocks)
         yield from self._of_members(members)
         if unit.directory not in self._tree.unknown_contents:
-            reads = (*unit.reads, *argument_reads(unit))
+            reads = (*unit.reads, *unit.argument_reads)
             own = (*_of_reads(reads), *self._of_source(unit), *_unreadable(unit.config))
             yield from (watch.through(blocks) for watch in (*own, *self._of_values(unit.reads)))
         elif members and (wanted := self._missing_source(members[0])):
@@ -107,7 +105,7 @@ class Watcher:
 
     def _of_source(self, unit: Unit) -> Iterator[Watch]:
         written = unit.config.attribute("terraform", "source") if unit.source else None
-        chain = chain_of(written) if written else ()
+        chain = written.chain if written else ()
         directory = unit.module_directory
         if written and isinstance(unit.source, Unknown) and not self._is_remote(written, unit):
             yield Watch("unknown", "", "source", chain)
@@ -116,8 +114,8 @@ class Watcher:
                 yield Watch("directory", directory, "module", chain)
             yield from (watch.through(chain) for watch in self._of_directory(directory))
         overlaid = directory != unit.directory and self._modules.read(unit.directory).files
-        if overlaid or _generates_readers(unit.config):
-            whole = unit_module(unit, self._modules)
+        if overlaid or _generates_readers(unit):
+            whole = unit.module
             for watch in self._of_module(whole.module):
                 yield watch._replace(chain=tuple(map(whole.placed, watch.chain)))
 
@@ -201,14 +199,11 @@ def _unreadable(config: Config) -> Iterator[Watch]:
         for attribute in file.body.all_attributes():
             value = file.lazy_value(attribute) if may_read(attribute) else None
             if isinstance(value, Unknown) and value.cause.rule in _UNREADABLE:
-                yield Watch("unknown", "", "configuration", chain_of(Bound(file, attribute)))
+                yield Watch("unknown", "", "configuration", Bound(file, attribute).chain)
 
 
-def _generates_readers(config: Config) -> bool:
+def _generates_readers(unit: Unit) -> bool:
     """Whether a generated file may call a module or read a file. Few do; parsing all is slow."""
-    for file, block in config.blocks("generate"):
-        if contents := file.bind(block.body, "contents"):
-            value = contents.value
-            if _MODULE_READER.search(value if isinstance(value, str) else contents.attribute.text):
-                return True
-    return config.attribute(None, "generate") is not None
+    parts = (file.contents for file in unit.generated_files if file.contents)
+    texts = (x.value if isinstance(x.value, str) else x.bound.attribute.text for x in parts)
+    return any(map(_MODULE_READER.search, texts))

@@ -122,6 +122,12 @@ class Bound(NamedTuple):
     def location(self) -> Location:
         return self.attribute.location
 
+    @property
+    def chain(self) -> tuple[Location, ...]:
+        """Its line, and that of the include block that brings it in."""
+        inclusion = self.file.included_by
+        return (self.location, inclusion.location) if inclusion else (self.location,)
+
     def converted(self, convert: Callable[[Value], _Type]) -> _Type | Unknown | None:
         """None for a null, which counts as not set; unknown if it is of the wrong type."""
         value = self.value

@@ -12,7 +12,7 @@ from tgdag.hcl.conversions import untyped
 from tgdag.hcl.evaluator import unusable
 from tgdag.hcl.operations import missing_name
 from tgdag.hcl.outline import Attribute, Block, Body
-from tgdag.hcl.values import Cause, Lazy, Unknown, Value, force
+from tgdag.hcl.values import Cause, Lazy, Unknown, Value
 
 if TYPE_CHECKING:
     from tgdag.config.config import Config
@@ -30,19 +30,6 @@ _UNSET: dict[str, dict[str, Value]] = {
     "terraform": dict.fromkeys(["source", "include_in_copy", "exclude_from_copy"]),
     "remote_state": dict.fromkeys(["generate", "encryption"]),
 }
-
-
-def merged_deeply(weaker: Value, stronger: Value) -> Value:
-    """Terragrunt's deep merge: objects recurse, lists append."""
-    if isinstance(weaker, dict) and isinstance(stronger, dict):
-        return weaker | {
-            key: merged_deeply(weaker.get(key), item) for key, item in stronger.items()
-        }
-    if isinstance(weaker, list) and isinstance(stronger, list):
-        return weaker + stronger
-    if isinstance(weaker, Unknown) and isinstance(stronger, list | dict):
-        return weaker
-    return weaker if stronger is None else stronger
 
 
 class Attributes(Lazy):
@@ -161,15 +148,10 @@ class ConfigView(Lazy):
         if self.is_include and self.config.partial and declares_dependencies(self.file):
             self.config.hid_inputs = True
             return None
-        merged: Value = None
-        for file in reversed(self.layers):
-            if file.body.errors:
-                return unusable(file.body.errors[0], file.body.source.locate(0, 0))
-            if inputs := file.bind(file.body, "inputs"):
-                merged = _merged(
-                    force(file.exported(inputs.attribute)), merged, file.merge_strategy
-                )
-        return merged
+        from tgdag.config.inputs import Inputs
+
+        inputs = Inputs(self.layers)
+        return inputs.rest or (inputs.values if inputs.written else None)
 
 
 def _all_paths(file: ConfigFile) -> Value:
@@ -194,12 +176,6 @@ def _all_paths(file: ConfigFile) -> Value:
 
 def declares_dependencies(file: ConfigFile) -> bool:
     return bool(file.body.blocks_of("dependency") or file.body.blocks_of("dependencies"))
-
-
-def _merged(weaker: Value, stronger: Value, strategy: str) -> Value:
-    if strategy != "deep" and isinstance(weaker, dict) and isinstance(stronger, dict):
-        return weaker | stronger
-    return merged_deeply(weaker, stronger)
 
 
 def _blocks(blocks: list[tuple[ConfigFile, Block]]) -> Lazy:

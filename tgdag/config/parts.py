@@ -1,11 +1,13 @@
-"""The values of parts of an expression whose whole cannot be worked out."""
+"""The parts of an attribute: their values and lines, even if the whole cannot be worked out."""
 
 from __future__ import annotations
 
-from tgdag.base.diagnostics import InputError
-from tgdag.config.config_file import ConfigFile
+from typing import NamedTuple
+
+from tgdag.base.diagnostics import InputError, Location
+from tgdag.config.config_file import Bound, ConfigFile
 from tgdag.hcl import conversions, nodes
-from tgdag.hcl.outline import Attribute
+from tgdag.hcl.outline import Attribute, Block
 from tgdag.hcl.values import Unknown, Value
 
 HOLE = "${unknown}"
@@ -13,7 +15,7 @@ HOLE = "${unknown}"
 block could begin it is a syntax error, so nothing is concluded from the file."""
 
 
-class _Part(Attribute):
+class _Expression(Attribute):
     __slots__ = ("_node",)
 
     def __init__(self, whole: Attribute, node: nodes.Node) -> None:
@@ -26,24 +28,81 @@ class _Part(Attribute):
 
 
 def value_of_part(file: ConfigFile, attribute: Attribute, node: nodes.Node) -> Value:
-    return file.value(_Part(attribute, node))
+    return file.value(_Expression(attribute, node))
 
 
-def text_with_holes(file: ConfigFile, attribute: Attribute) -> str:
-    """The attribute's text, with `HOLE` for each interpolation that is unknown."""
-    value = file.value(attribute)
-    if not isinstance(value, Unknown):
-        return as_text(value)
-    try:
-        root = attribute.expression
-    except InputError:
-        return HOLE
-    if not isinstance(root, nodes.Template):
-        return HOLE
-    return "".join(as_text(value_of_part(file, attribute, part)) for part in root.parts)
+class Part(NamedTuple):
+    """An attribute, or the entry of its value that `keys` lead to."""
+
+    bound: Bound
+    keys: tuple[str, ...] = ()
+
+    def at(self, key: str) -> Part:
+        return Part(self.bound, (*self.keys, key))
+
+    @property
+    def value(self) -> Value:
+        value = self.bound.value
+        for key in self.keys:
+            if not isinstance(value, Unknown):
+                value = value.get(key) if isinstance(value, dict) else None
+        return value
+
+    @property
+    def node(self) -> nodes.Node | None:
+        """Its own expression; None if the attribute does not spell one out."""
+        try:
+            node: nodes.Node | None = self.bound.attribute.expression
+        except InputError:
+            return None
+        for key in self.keys:
+            node = self._entry(node, key)
+        return node
+
+    @property
+    def location(self) -> Location:
+        """Without the text of its line, which may hold a secret."""
+        node = self.node
+        return (self.bound.attribute.locate(node) if node else self.bound.location).bare
+
+    @property
+    def text(self) -> str:
+        """With `HOLE` for each interpolation that is unknown."""
+        if isinstance(self.value, Unknown) and isinstance(node := self.node, nodes.Template):
+            return "".join(_as_text(value_of_part(*self.bound, part)) for part in node.parts)
+        return _as_text(self.value)
+
+    def _entry(self, node: nodes.Node | None, key: str) -> nodes.Node | None:
+        if isinstance(node, nodes.Call) and node.name == "merge":
+            for argument in reversed(node.arguments):
+                value = value_of_part(*self.bound, argument)
+                if not isinstance(value, dict) or key in value:
+                    return self._entry(argument, key)
+        items = reversed(node.items) if isinstance(node, nodes.Object) else ()
+        return next((x for k, x in items if isinstance(k, nodes.Literal) and k.value == key), None)
 
 
-def as_text(value: Value) -> str:
+class Section(NamedTuple):
+    """A `generate` or `remote_state`, which may be written as a block or as an object."""
+
+    file: ConfigFile
+    written: Block | Part
+
+    @property
+    def location(self) -> Location:
+        return self.written.location
+
+    def part(self, name: str) -> Part | None:
+        if isinstance(self.written, Part):
+            return self.written.at(name)
+        bound = self.file.bind(self.written.body, name)
+        return bound and Part(bound)
+
+    def value(self, name: str) -> Value:
+        return part.value if (part := self.part(name)) else None
+
+
+def _as_text(value: Value) -> str:
     if value is None or isinstance(value, Unknown | list | dict):
         return HOLE
     return conversions.to_string(value)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from tgdag.base import paths
 from tgdag.config.context import STACK_FILE, VALUES_FILE
-from tgdag.config.exposed import Attributes, ConfigView, generated_values, merged_deeply
+from tgdag.config.exposed import Attributes, ConfigView, generated_values
 from tgdag.hcl.evaluator import unusable
 from tgdag.hcl.operations import missing_name
 from tgdag.hcl.values import Cause, EvalError, Lazy, Unknown, Value
@@ -102,6 +102,8 @@ class _Features(Lazy):
         return {"name": name, "value": default}
 
     def _default(self, name: str) -> Value:
+        from tgdag.config.inputs import merged_deeply
+
         value: Value = None
         deep = False
         for file in self.files:

@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
 from tgdag.base import paths
 from tgdag.base.diagnostics import Exit, Finding, Location
 from tgdag.config.command import Command
 from tgdag.graph.unit_graph import UnitGraph
-from tgdag.linting.backends import Backend, StateAddress, backend_of
-from tgdag.linting.instances import Instance, root_instance
 from tgdag.linting.settings import Settings
-from tgdag.terraform.modules import ModuleReader
-from tgdag.units.output_reads import dependency_uses, outputs_read
+from tgdag.units.backends import StateAddress
 from tgdag.units.unit import Unit
-from tgdag.units.unit_module import unit_module
 
 
 class StateOwner(NamedTuple):
@@ -31,15 +27,10 @@ class Project:
         self.graph = graph
         self.settings = settings
         self.files = graph.tree.files
-        self.reader = ModuleReader(self.files)
         self.whole = graph.whole
         self.needs = self.whole.needs()
         self.all_units = self._real_units()
         self.units = [unit for unit in self.all_units if unit.path in graph.units]
-        self.module = cache(lambda unit: unit_module(unit, self.reader))
-        self.backend = cache(self._backend)
-        self.outputs_read = cache(outputs_read)
-        self._names_used = cache(lambda unit: {use.name for _, use in dependency_uses(unit)})
 
     @cached_property
     def stacks(self) -> list[Unit]:
@@ -65,16 +56,14 @@ class Project:
     def state_owners(self) -> dict[StateAddress, list[StateOwner]]:
         owners: dict[StateAddress, list[StateOwner]] = {}
         for unit in self.all_units:
-            if (backend := self.backend(unit)) and backend.address:
+            if (backend := unit.backend) and backend.address:
                 owners.setdefault(backend.address, []).append(StateOwner(unit, backend.location))
         return owners
 
-    def instance(self, unit: Unit) -> Instance:
-        return root_instance(unit, self.module(unit).module, self.reader)
-
     def may_read(self, unit: Unit, name: str) -> bool:
         """Whether anything might use the dependency `name`."""
-        return bool(unit.config.problems) or not self._names_used(unit).isdisjoint((name, None))
+        named = (use.name in (name, None) for _, use in unit.dependency_uses)
+        return bool(unit.config.problems) or any(named)
 
     def _real_units(self) -> list[Unit]:
         """Without those that are ignored, that others include, or that stacks make copies of."""
@@ -92,9 +81,6 @@ class Project:
         if finding.exit == Exit.UNDECIDED and tolerated:
             return replace(finding, exit=Exit.FINDING)
         return finding
-
-    def _backend(self, unit: Unit) -> Backend | None:
-        return backend_of(unit, self.module(unit), self.instance(unit))
 
 
 def edges_are_known(unit: Unit) -> bool:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tgdag.base.diagnostics import Location
-from tgdag.linting.backends import StateAddress, state_address
-from tgdag.linting.instances import Instance
 from tgdag.terraform.declarations import Declaration
+from tgdag.units.backends import StateAddress, state_address
+from tgdag.units.instances import ModuleInstance
 
 _MOST_CALLS = 1000
 """Modules that each call the next one twice make a tree of calls far larger than their text."""
@@ -21,7 +21,7 @@ class StateRead(NamedTuple):
     location: Location
 
 
-def states_read(root: Instance) -> Iterator[StateRead]:
+def states_read(root: ModuleInstance) -> Iterator[StateRead]:
     """In the root module and the local modules that it calls."""
     pending = [(root, True)]
     for instance, certain in pending:
@@ -36,7 +36,7 @@ def states_read(root: Instance) -> Iterator[StateRead]:
                 pending.append((child, certain and bool(exists)))
 
 
-def _exists(block: Declaration, instance: Instance) -> bool | None:
+def _exists(block: Declaration, instance: ModuleInstance) -> bool | None:
     for name in ("count", "for_each"):
         if name in block.attributes:
             value = instance.argument(block, name)
@@ -44,7 +44,7 @@ def _exists(block: Declaration, instance: Instance) -> bool | None:
     return True
 
 
-def _address(block: Declaration, instance: Instance) -> StateAddress | None:
+def _address(block: Declaration, instance: ModuleInstance) -> StateAddress | None:
     if instance.argument(block, "workspace") not in (None, "default"):
         return None
     return state_address(instance.argument(block, "backend"), instance.argument(block, "config"))

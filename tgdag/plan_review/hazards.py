@@ -40,7 +40,7 @@ def find_hazards(
     evidence = Evidence(plan, {name: x.given for name, x in upstreams.items()}, read_saved_files)
     # The mocks of a disabled block are its outputs by design.
     enabled = dict.fromkeys(name for name, x in upstreams.items() if x.block.enabled is not False)
-    for use in filter(evidence.reaches_plan, find_uses(unit.config, read)):
+    for use in filter(evidence.reaches_plan, find_uses(unit, read)):
         by_block: dict[str, list[Read]] = {}
         for each in use.reads(enabled):
             by_block.setdefault(each.dependency, []).append(each)

@@ -6,16 +6,18 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from tgdag.base.diagnostics import InputError, Location
+from tgdag.base.diagnostics import Location
 from tgdag.config.config import Config
 from tgdag.config.config_file import Bound
 from tgdag.config.exposed import ConfigView
-from tgdag.config.parts import value_of_part
+from tgdag.config.inputs import Inputs
+from tgdag.config.parts import Part, Section, value_of_part
 from tgdag.hcl import nodes
 from tgdag.hcl.references import references
 from tgdag.hcl.values import Value
 from tgdag.plan_review.values import dig
 from tgdag.units.output_reads import Steps, uses_of
+from tgdag.units.unit import Unit
 
 Kind = Literal["input", "file", "setting"]
 Scenario = Mapping[str, Value]
@@ -84,30 +86,30 @@ def read_configs(config: Config) -> dict[str, Config]:
     }
 
 
-def find_uses(config: Config, read: Mapping[str, Config]) -> list[Use]:
+def find_uses(unit: Unit, read: Mapping[str, Config]) -> list[Use]:
     """Hooks are left out: they are evaluated again when the plan is applied."""
-    inputs = _inputs(config)
+    inputs = _inputs(unit.inputs)
     for name, other in read.items():
         if any(_refers_to_inputs(use.node, ("local", name)) for use in inputs):
-            inputs += _inputs(other)
-    return [*inputs, *_generated(config), *_settings(config)]
+            inputs += _inputs(Inputs(other.layers))
+    others = {(x.target, x.bound, x.node.start): x for x in _files_and_settings(unit)}
+    return [*inputs, *others.values()]
 
 
-def _inputs(config: Config) -> list[Use]:
+def _inputs(inputs: Inputs) -> list[Use]:
     uses: list[Use] = []
-    shallow = all(layer.merge_strategy != "deep" for layer in config.layers)
-    for layer in config.layers:
-        parts = [
+    built_on: set[Steps] = set()  # an override made from `include.x.inputs` keeps what was there
+    for bound in inputs.written:
+        own = [
             replace(whole, target=target, node=node)
-            for whole in _use("input", (), layer.bind(layer.body, "inputs"))
+            for whole in _use("input", (), Part(bound))
             for target, node in _split(whole.node, ())
+            if not target
+            or built_on & {(), target[:1]}
+            or any(part.bound == bound for part in inputs.set_by(str(target[0])))
         ]
-        if shallow and uses:
-            # An override that builds on `include.x.inputs` keeps what the include put there.
-            own = (x for x in parts if x.target and not _refers_to_inputs(x.node, ("include",)))
-            overridden = {use.target[:1] for use in own}
-            uses = [use for use in uses if use.target[:1] not in overridden]
-        uses += parts
+        built_on |= {use.target[:1] for use in own if _refers_to_inputs(use.node, ("include",))}
+        uses[:0] = own
     return uses
 
 
@@ -130,33 +132,26 @@ def _split(node: nodes.Node, target: Steps) -> Iterator[tuple[Steps, nodes.Node]
         yield target, node
 
 
-def _generated(config: Config) -> Iterator[Use]:
-    in_force = {block.label: (file, block.body) for file, block in config.blocks("generate")}
-    for label, (file, body) in in_force.items():
-        contents, path, disable = (file.bind(body, x) for x in ("contents", "path", "disable"))
-        if not (disable and disable.value is True):
-            name = path.value if path else None
-            yield from _use("file", (name if isinstance(name, str) else label,), contents)
+def _files_and_settings(unit: Unit) -> Iterator[Use]:
+    """A setting reaches the plan by ways that its files do not show directly."""
+    for made in unit.generated_files:
+        if made.contents and made.contents.node:
+            name = made.path if isinstance(made.path, str) else made.label
+            yield from _use("file", (name,), made.contents)
+        else:
+            yield from _use("setting", ("generate",), made.contents)
+    if unit.remote_state:
+        yield from _use("setting", ("remote_state",), unit.remote_state.part("config"))
+    for file, block in unit.terraform_blocks:
+        listed = Section(file, block).value("commands") if block.type == "extra_arguments" else []
+        if not isinstance(listed, list) or "plan" in listed:
+            for attribute in block.body.attributes.values():
+                yield from _use("setting", (block.type, block.label), Part(Bound(file, attribute)))
 
 
-def _settings(config: Config) -> Iterator[Use]:
-    """What reaches the plan by ways that its files do not show directly."""
-    for name in ("generate", "remote_state"):
-        yield from _use("setting", (name,), config.attribute(None, name))
-    yield from _use("setting", ("remote_state",), config.attribute("remote_state", "config"))
-    for file, block in config.blocks("terraform"):
-        for extra in block.body.blocks_of("extra_arguments"):
-            commands = file.bind(extra.body, "commands")
-            listed = commands.value if commands else None
-            if not isinstance(listed, list) or "plan" in listed:
-                for attribute in extra.body.attributes.values():
-                    target = ("extra_arguments", extra.label)
-                    yield from _use("setting", target, Bound(file, attribute))
-
-
-def _use(kind: Kind, target: Steps, bound: Bound | None) -> list[Use]:
+def _use(kind: Kind, target: Steps, part: Part | None) -> list[Use]:
     """Nothing for a syntax error, with which Terragrunt would have made no plan."""
-    try:
-        return [Use(kind, target, bound, bound.attribute.expression)] if bound else []
-    except InputError:
-        return []
+    while part and part.keys and not part.node:  # it is somewhere in the expression around it
+        part = Part(part.bound, part.keys[:-1])
+    node = part and part.node
+    return [Use(kind, target, part.bound, node)] if part and node else []

@@ -9,16 +9,13 @@ from tgdag.config.explain import unknown_finding
 from tgdag.hcl.values import Unknown
 from tgdag.resources.sources import wire_directory
 from tgdag.resources.wiring import Wiring
-from tgdag.terraform.modules import ModuleReader
 from tgdag.units.unit import Unit
-from tgdag.units.unit_module import unit_module
 
 
 def wire_unit(unit: Unit) -> Wiring:
     if unit.module_directory is None:
         raise _without_files(unit)
-    reader = ModuleReader(unit.tree.files)
-    found = unit_module(unit, reader)
+    found = unit.module
     # A generated file may fail to parse only because part of its text is unknown. That is a doubt.
     errors = [
         error
@@ -28,7 +25,7 @@ def wire_unit(unit: Unit) -> Wiring:
     findings = list(unit.config.problems)
     if findings and not found.module.files:
         raise TgdagError(*findings)
-    wiring = wire_directory(reader, replace(found.module, errors=errors), unit.path)
+    wiring = wire_directory(unit.tree.modules, replace(found.module, errors=errors), unit.path)
     if found.doubt:
         message = f"{unit.path} may have more resources than these: {found.doubt}"
         findings.append(

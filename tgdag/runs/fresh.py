@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Collection, Container, Mapping
 from dataclasses import dataclass
-from functools import cache
 from typing import NamedTuple
 
 from tgdag.base import dag
@@ -16,10 +15,8 @@ from tgdag.runs.exclusions import action_of
 from tgdag.runs.run_queue import RunQueue
 from tgdag.schedule.policy import Rules
 from tgdag.schedule.timeline import schedule
-from tgdag.terraform.modules import ModuleReader
-from tgdag.units.output_reads import OutputRead, outputs_read
+from tgdag.units.output_reads import OutputRead
 from tgdag.units.unit import Unit
-from tgdag.units.unit_module import unit_module
 
 
 class Outcome(NamedTuple):
@@ -62,22 +59,17 @@ def fresh_run(
 ) -> FreshRun:
     """Only an apply makes outputs: those of the units that it has applied by then."""
     command = action_of(queue.command).name
-    reader = ModuleReader(graph.tree.files)
     # Without the order, whether a dependency has ended in time depends on the durations.
     racing = schedule(queue.needs, seconds, rules, failing).turns if rules.ignore_order else ()
     turns = {turn.name: turn for turn in racing}
     applied: set[str] = set()
 
-    @cache
-    def declares_outputs(path: str) -> bool:
-        found = unit_module(graph.units[path], reader)
-        return bool(found.module.outputs or found.doubt)
-
     def has_outputs(target: str | None, user: str) -> bool:
         if target is None or target not in applied:
             return False
         late = user in turns and target in turns and turns[target].end > turns[user].start
-        return not late and declares_outputs(target)
+        code = graph.units[target].module
+        return not late and bool(code.module.outputs or code.doubt)
 
     outcomes = {}
     for path in dag.order(queue.needs):
@@ -99,7 +91,7 @@ def _fetches(block: Dependency) -> bool:
 
 def _outcome(unit: Unit, blocks: list[Dependency], command: str) -> Outcome:
     mocked, failures, doubts = [], [], []
-    reads = [read for read in outputs_read(unit) if read.certain] if blocks else []
+    reads = [read for read in unit.outputs_read if read.certain] if blocks else []
     for block in blocks:
         usable = _mocks_usable(block, command)
         if usable:

@@ -1,13 +1,17 @@
-"""The `dependency` and `exclude` blocks that are in force once includes are merged."""
+"""The blocks that are in force once includes are merged."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import NamedTuple
 
+from tgdag.base.diagnostics import Location
 from tgdag.config.config import Config
 from tgdag.config.config_file import Bound, ConfigFile, flag, text, texts
-from tgdag.config.exposed import merged_deeply
+from tgdag.config.explain import unknown_at
+from tgdag.config.inputs import merged_deeply
 from tgdag.config.model import Dependency, Exclude, Mocks
+from tgdag.config.parts import Part, Section
 from tgdag.hcl.outline import Block
 from tgdag.hcl.values import Unknown, Value
 
@@ -90,3 +94,58 @@ def exclude_block(config: Config) -> Exclude | None:
         switch("no_run"),
         (condition or block).location,
     )
+
+
+def terraform_blocks(config: Config) -> list[tuple[ConfigFile, Block]]:
+    """Hooks and `extra_arguments`. One replaces its namesake in a weaker file."""
+    found: _Stack = []
+    for file, terraform in config.blocks("terraform"):
+        own = {(block.type, block.label) for block in terraform.body.blocks}
+        found = [pair for pair in found if (pair[1].type, pair[1].label) not in own]
+        found += [(file, block) for block in terraform.body.blocks]
+    return found
+
+
+def remote_state(config: Config) -> Section | None:
+    """The strongest file's, whole: not even a deep merge combines two."""
+    for file in reversed(config.layers):
+        for block in file.body.blocks_of("remote_state"):
+            return Section(file, block)
+        if (bound := file.bind(file.body, "remote_state")) and bound.value is not None:
+            return Section(file, Part(bound))
+    return None
+
+
+class GeneratedFile(NamedTuple):
+    label: str
+    path: str | Unknown
+    certain: bool
+    """False if it may be disabled."""
+    if_exists: Value
+    contents: Part | None
+    """None for the file of `remote_state`, which holds only the backend."""
+    location: Location
+
+
+def generated_files(config: Config, state: Section | None) -> tuple[GeneratedFile, ...]:
+    """A stronger file's `generate` replaces its namesake whole, under a deep merge too."""
+    sections: dict[str, Section] = {}
+    for file in config.layers:
+        if (bound := file.bind(file.body, "generate")) and bound.value is not None:
+            labels = bound.value if isinstance(bound.value, dict) else [""]
+            sections |= {label: Section(file, Part(bound, (label,))) for label in labels}
+        sections |= {block.label: Section(file, block) for block in file.body.blocks_of("generate")}
+    found = [_generated(label, each, each.part("contents")) for label, each in sections.items()]
+    if state and (backend := state.part("generate")) and backend.value:
+        found.append(_generated("remote_state", Section(state.file, backend), None))
+    return tuple(filter(None, found))
+
+
+def _generated(label: str, section: Section, contents: Part | None) -> GeneratedFile | None:
+    path, disable, place = section.value("path"), section.value("disable"), section.location
+    if disable in (True, "true"):
+        return None
+    if not isinstance(path, str | Unknown):
+        path = unknown_at("has no path", place)
+    certain = not isinstance(disable, Unknown)
+    return GeneratedFile(label, path, certain, section.value("if_exists"), contents, place)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from tgdag.base.diagnostics import InputError, Location
+from tgdag.config.config import Config
 from tgdag.config.config_file import ConfigFile
 from tgdag.config.model import Dependency
 from tgdag.config.parts import value_of_part
@@ -14,7 +15,6 @@ from tgdag.hcl import nodes
 from tgdag.hcl.nodes import Node
 from tgdag.hcl.outline import Attribute, Body
 from tgdag.hcl.references import references
-from tgdag.units.unit import Unit
 
 Steps = tuple[str | int, ...]
 _Condition = tuple[Node, bool]
@@ -68,21 +68,21 @@ class OutputRead(NamedTuple):
     """False if it may lie in a branch that is not taken, or a file of the unit is at fault."""
 
 
-def dependency_uses(unit: Unit) -> list[tuple[ConfigFile, Use]]:
+def dependency_uses(config: Config) -> list[tuple[ConfigFile, Use]]:
     """In every file: Terragrunt evaluates even an include that it does not merge."""
-    return [(file, use) for file in unit.config.files for use in _uses_in(file.body)]
+    return [(file, use) for file in config.files for use in _uses_in(file.body)]
 
 
-def outputs_read(unit: Unit) -> list[OutputRead]:
+def outputs_read(config: Config, declared: Iterable[Dependency]) -> list[OutputRead]:
     """The outputs, read by name, that the unit cannot or may not do without."""
-    blocks = {block.name: block for block in unit.dependency_blocks}
+    blocks = {block.name: block for block in declared}
     reads = []
-    for file, use in dependency_uses(unit):
+    for file, use in dependency_uses(config):
         block = blocks.get(use.name or "")
         if block and use.output is not None and use.attribute.section != "locals":
             needed = use.must_succeed(file)
             if needed is not False:
-                certain = bool(needed) and not unit.config.problems
+                certain = bool(needed) and not config.problems
                 reads.append(OutputRead(block, use.output, use, certain))
     return reads
 

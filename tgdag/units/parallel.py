@@ -12,30 +12,27 @@ from tgdag.units.unit import Summary, Unit
 _UNITS_PER_PROCESS = 400
 _BATCH = 125
 
-_Parsed = tuple[Summary, bool]
 _Progress = Callable[[int, int], None]
 
 
 def parse_units(units: Sequence[Unit], progress: _Progress, *, for_run: bool = False) -> None:
-    """Give every unit its `summary`, and `for_run` its `ordinary`.
+    """Work out every unit's `summary`, and `for_run` its `ordinary`.
 
     The result is the same however many processes are used.
     """
-    parsed = _from_workers(units, progress, for_run)
-    results = zip(units, parsed or _parsed(units, for_run), strict=True)
-    for done, (unit, (summary, ordinary)) in enumerate(results):
-        unit.summary = summary
-        if for_run:
-            unit.ordinary = ordinary
-        if not parsed and done % _BATCH == 0:
+    if parsed := _from_workers(units, progress, for_run):
+        units[0].tree.summaries |= {u.directory: x for u, x in zip(units, parsed, strict=True)}
+        return
+    for done, _ in enumerate(_parsed(units, for_run)):
+        if done % _BATCH == 0:
             progress(done, len(units))
 
 
-def _parsed(units: Sequence[Unit], for_run: bool) -> Iterator[_Parsed]:
-    return ((unit.summary, for_run and unit.ordinary) for unit in units)
+def _parsed(units: Sequence[Unit], for_run: bool) -> Iterator[Summary]:
+    return (u.summary._replace(ordinary=u.ordinary) if for_run else u.summary for u in units)
 
 
-def _from_workers(units: Sequence[Unit], progress: _Progress, for_run: bool) -> list[_Parsed]:
+def _from_workers(units: Sequence[Unit], progress: _Progress, for_run: bool) -> list[Summary]:
     """Nothing if workers would not pay, or if one is refused or does not finish."""
     if (most := len(units) // _UNITS_PER_PROCESS) < 2:
         return []
@@ -45,7 +42,7 @@ def _from_workers(units: Sequence[Unit], progress: _Progress, for_run: bool) -> 
         return []
     batches = [units[start : start + _BATCH] for start in range(0, len(units), _BATCH)]
     memory = units[0].tree.files.memory
-    parsed: list[_Parsed] = []
+    parsed: list[Summary] = []
     with suppress(ChildProcessError), ExitStack() as stack:
         receivers = [
             stack.enter_context(start_worker(_work(batches[first::count], memory, count, for_run)))
@@ -60,7 +57,7 @@ def _from_workers(units: Sequence[Unit], progress: _Progress, for_run: bool) -> 
 
 def _work(
     batches: Sequence[Sequence[Unit]], memory: Memory, workers: int, for_run: bool
-) -> Iterator[list[_Parsed]]:
+) -> Iterator[list[Summary]]:
     gc.freeze()  # or collecting would copy every page that is shared with the parent
     memory.room //= workers
     for units in batches:

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from tgdag.base import paths
 from tgdag.base.diagnostics import Finding
 from tgdag.base.files import Disk
 from tgdag.config.context import STACK_FILE, Context, Settings
 from tgdag.hcl.files import HclFiles
-from tgdag.units.unit import Unit
+from tgdag.units.unit import Summary, Unit
 from tgdag.units.walk import Kind, Walk
+
+if TYPE_CHECKING:
+    from tgdag.terraform.modules import ModuleReader
 
 
 class Tree:
@@ -23,6 +28,8 @@ class Tree:
         self.context = Context(self.files, settings)
         self.release = settings.release
         self.unknown_contents: dict[str, Finding] = {}
+        self.summaries: dict[str, Summary] = {}
+        """By directory, those that another process or revision has worked out."""
         self._by_directory: dict[str, Unit] = {}
         walk = Walk(self.context, root)
         self.gaps = sorted(walk.gaps, key=lambda gap: gap.directory)
@@ -33,13 +40,23 @@ class Tree:
         """The tree at the same place and with the same settings on another disk."""
         return Tree(self.root, self.context.settings, disk)
 
+    def reuse(self, twins: Iterable[Unit]) -> None:
+        """Spare parsing the units that are known to come out as `twins` of another revision did."""
+        self.summaries |= {unit.directory: unit.summary for unit in twins}
+
+    @cached_property
+    def modules(self) -> ModuleReader:
+        from tgdag.terraform.modules import ModuleReader
+
+        return ModuleReader(self.files)
+
     def unit_at(self, path: str) -> Unit | None:
         """The unit or stack at a path from the working directory, inside it or not."""
         if path in self.units:
             return self.units[path]
         directory = paths.join(self.root, path)
         if directory not in self._by_directory and (kind := self.kind_at(directory)):
-            self._by_directory[directory] = Unit(self, directory, kind)
+            self._by_directory[directory] = Unit(self, directory, self.files.shown(directory), kind)
         return self._by_directory.get(directory)
 
     def kind_at(self, directory: str) -> Kind | None:
@@ -71,6 +88,8 @@ class Tree:
     def _adopt(self, walk: Walk) -> list[Unit]:
         self.unknown_contents |= walk.unknown_contents
         return [
-            self._by_directory.setdefault(folder, Unit(self, folder, walk.components[folder]))
+            self._by_directory.setdefault(
+                folder, Unit(self, folder, self.files.shown(folder), walk.components[folder])
+            )
             for folder in sorted(walk.components, key=paths.byte_order)
         ]

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from tgdag.base import paths
-from tgdag.base.diagnostics import Finding, Location
+from tgdag.base.diagnostics import Finding, InputError, Location
 from tgdag.config.config import Config
-from tgdag.config.config_file import flag, text
+from tgdag.config.config_file import ConfigFile, flag, text
 from tgdag.config.context import STACK_FILE, UNIT_FILE
 from tgdag.config.exposed import declares_dependencies
+from tgdag.config.inputs import Inputs
 from tgdag.config.model import Declaration, Dependency, Edge, Exclude, Include, Read
+from tgdag.config.parts import Section
+from tgdag.hcl.outline import Block
 from tgdag.hcl.values import Unknown
 from tgdag.terraform.declarations import EXTENSIONS
 from tgdag.units import blocks, surprises
@@ -21,9 +25,14 @@ from tgdag.units.links import Link, Links
 from tgdag.units.walk import Kind
 
 if TYPE_CHECKING:
+    from tgdag.units.backends import Backend
+    from tgdag.units.instances import ModuleInstance
+    from tgdag.units.output_reads import OutputRead, Use
+    from tgdag.units.root_module import RootModule
     from tgdag.units.tree import Tree
 
 _BEGINS_WITH_TEXT = re.compile(r'"[\w./]').match
+_BEATS_INPUTS = re.compile(r"-var\b|_var_files|TF_VAR_|(?:terraform|\.auto)\.tfvars").search
 
 
 class Summary(NamedTuple):
@@ -31,16 +40,19 @@ class Summary(NamedTuple):
 
     dependencies: tuple[str, ...]
     findings: tuple[Finding, ...]
+    ordinary: bool | None = None
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Unit:
-    def __init__(self, tree: Tree, directory: str, kind: Kind) -> None:
-        self.tree = tree
-        self.directory = directory
-        """Absolute."""
-        self.path = tree.files.shown(directory)
-        """Relative to the working directory."""
-        self.kind = kind
+    """The one account of what Terragrunt would run in a directory."""
+
+    tree: Tree
+    directory: str
+    """Absolute."""
+    path: str
+    """Relative to the working directory."""
+    kind: Kind
 
     def __repr__(self) -> str:
         return f"Unit({self.path!r})"
@@ -74,6 +86,8 @@ class Unit:
 
     @cached_property
     def summary(self) -> Summary:
+        if known := self.tree.summaries.get(self.directory):
+            return known
         targets, findings = self._resolved
         shown = sorted(map(self.tree.files.shown, targets))
         return Summary(tuple(shown), tuple(replace(found, unit=self.path) for found in findings))
@@ -124,7 +138,7 @@ class Unit:
         counts = written and (written.file is self.config.own or self.tree.release.inherits_skip)
         return flag(written if counts else None, False)
 
-    @property
+    @cached_property
     def source(self) -> str | Unknown | None:
         """The merged `terraform.source`, or what `--source` puts in its place."""
         written = text(self.config.attribute("terraform", "source")) or None
@@ -145,6 +159,77 @@ class Unit:
             return self.tree.context.local_source(source, self.directory)
         return self.directory if source is None and self._known else None
 
+    @cached_property
+    def module(self) -> RootModule:
+        """Its source, with its own and its generated files laid over it."""
+        from tgdag.units.root_module import doubt_about_source, root_module
+
+        reader, directory = self.tree.modules, self.module_directory
+        hooks = (block for _, block in self.terraform_blocks)
+        doubt = doubt_about_source(
+            self.source, reader.read(directory) if directory else None, hooks
+        )
+        if self.config.problems:
+            doubt = "part of its configuration cannot be read"
+        directory = directory or self.directory
+        return root_module(reader, directory, self.directory, self.generated_files, doubt)
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        return Inputs(self.config.layers)
+
+    @cached_property
+    def instance(self) -> ModuleInstance:
+        """Its module's expressions, as they come out with its inputs."""
+        from tgdag.units.instances import IN_A_RUN, ModuleInstance
+
+        words = [
+            *self._arguments,
+            *(x.path for x in self.generated_files if isinstance(x.path, str)),
+        ]
+        for directory in self._directories:
+            with suppress(InputError):
+                words += self.tree.files.entries(directory)
+        beaten = self.config.problems or any(map(_BEATS_INPUTS, words))
+        return ModuleInstance(
+            self.module.module,
+            self.tree.modules,
+            lambda name: IN_A_RUN if beaten else self.inputs.get(name),
+        )
+
+    @cached_property
+    def generated_files(self) -> tuple[blocks.GeneratedFile, ...]:
+        """Those of `generate` and `remote_state`, without the disabled ones."""
+        return blocks.generated_files(self.config, self.remote_state)
+
+    @cached_property
+    def remote_state(self) -> Section | None:
+        return blocks.remote_state(self.config)
+
+    @cached_property
+    def backend(self) -> Backend | None:
+        """Where its state is. Addresses are equal, across revisions too, if the state is one."""
+        from tgdag.units.backends import backend_of
+
+        state, arguments = self.remote_state, self._arguments
+        return backend_of(self.directory, state, self.module, self.instance, arguments)
+
+    @cached_property
+    def terraform_blocks(self) -> list[tuple[ConfigFile, Block]]:
+        return blocks.terraform_blocks(self.config)
+
+    @cached_property
+    def dependency_uses(self) -> list[tuple[ConfigFile, Use]]:
+        from tgdag.units.output_reads import dependency_uses
+
+        return dependency_uses(self.config)
+
+    @cached_property
+    def outputs_read(self) -> list[OutputRead]:
+        from tgdag.units.output_reads import outputs_read
+
+        return outputs_read(self.config, self.dependency_blocks)
+
     @property
     def runnable(self) -> bool:
         """False if `run --all` would fail it for having no source and no Terraform files."""
@@ -153,18 +238,17 @@ class Unit:
             return True
         if self.source is not None or not self._known or self.config.problems:
             return True
-        for file, block in self.config.blocks("generate"):
-            path = text(file.bind(block.body, "path"))
-            if isinstance(path, Unknown) or (path or "").endswith(EXTENSIONS):
-                return True
-        if self.config.attribute("remote_state", "generate"):
+        if any(name.endswith(EXTENSIONS) for name in self.tree.files.entries(self.directory)):
             return True
-        names = self.tree.files.entries(self.directory)
-        return any(name.endswith(EXTENSIONS) for name in names)
+        written_to = (file.path for file in self.generated_files)
+        return any(isinstance(path, Unknown) or path.endswith(EXTENSIONS) for path in written_to)
 
     @cached_property
     def ordinary(self) -> bool:
         """Every run that selects it queues it, and has something to run."""
+        known = self.tree.summaries.get(self.directory)
+        if known and known.ordinary is not None:
+            return known.ordinary
         plain = self.exclude is None and self.skip is False and self.prevent_destroy is False
         return plain and self.runnable
 
@@ -184,6 +268,14 @@ class Unit:
         return all_reads(self.config)
 
     @cached_property
+    def argument_reads(self) -> tuple[Read, ...]:
+        """The files that it hands to other programs: var files, and the scripts of hooks."""
+        from tgdag.units.arguments import Places, argument_reads
+
+        places = Places(self.tree.files, self._directories)
+        return tuple(argument_reads(self.terraform_blocks, places))
+
+    @cached_property
     def reading(self) -> tuple[str, ...]:
         """The absolute paths that Terragrunt counts as read."""
         from tgdag.config.reads import reported_reads
@@ -201,13 +293,23 @@ class Unit:
 
     def release_memory(self) -> None:
         """Drop the parsed files, keeping the summary. Whatever is asked later parses them again."""
-        for name in ("config", "_discovered", "_resolved"):
+        for name in ("config", "_discovered", "_resolved", "generated_files", "remote_state"):
             vars(self).pop(name, None)
         self.tree.files.forget(self.config_path)
 
     @property
     def _known(self) -> bool:
         return self.directory not in self.tree.unknown_contents
+
+    @property
+    def _directories(self) -> list[str]:
+        return list(dict.fromkeys([self.directory, self.module_directory or self.directory]))
+
+    @property
+    def _arguments(self) -> list[str]:
+        """The attributes of its hooks and `extra_arguments`, as written."""
+        bodies = (block.body for _, block in self.terraform_blocks)
+        return [f"{x.name} {x.text}" for body in bodies for x in body.attributes.values()]
 
     def _target_of(self, written: str) -> str:
         return self.tree.files.shown(self.tree.resolve(self.directory, written))

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from tgdag.base.diagnostics import Finding
-from tgdag.linting.backends import StateAddress
 from tgdag.linting.project import Project, StateOwner, is_applied
 from tgdag.linting.rule import Outcomes, Rule, Unjudged
+from tgdag.units.backends import StateAddress
 
 
 def check(project: Project) -> Outcomes:
     for unit in project.units:
-        backend = project.backend(unit)
+        backend = unit.backend
         if backend is not None and backend.address is None:
             yield Unjudged(unit.path, "the place of its state cannot be worked out")
-        elif backend is None and (doubt := project.module(unit).doubt):
+        elif backend is None and (doubt := unit.module.doubt):
             yield Unjudged(unit.path, doubt)
     linted = {unit.path for unit in project.units}
     for address, owners in project.state_owners.items():

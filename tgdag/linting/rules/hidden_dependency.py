@@ -13,12 +13,12 @@ _INCOMPLETE = 1
 def check(project: Project) -> Outcomes:
     reads = []
     for unit in project.units:
-        code = project.module(unit)
+        code = unit.module
         if code.doubt:
             yield Unjudged(unit.path, code.doubt)
-        if not any(module.remote_states for module, _ in project.reader.reachable(code.module)):
+        if not any(module.remote_states for module, _ in unit.tree.modules.reachable(code.module)):
             continue
-        for read in states_read(project.instance(unit)):
+        for read in states_read(unit.instance):
             if read.address is None:
                 yield Unjudged(unit.path, f'the state that "{read.name}" reads is unknown')
             elif owners := project.state_owners.get(read.address):
@@ -38,7 +38,7 @@ def check(project: Project) -> Outcomes:
         yield RULE.finding(
             f'terraform_remote_state "{read.name}" reads the state of {units[0].path}, '
             f"which {unit.path} does not wait for",
-            project.module(unit).placed(read.location),
+            unit.module.placed(read.location),
             unit.path,
             help=f'add "{way}" to dependencies.paths in {unit.location.file}',
         )

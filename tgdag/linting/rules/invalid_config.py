@@ -12,7 +12,7 @@ from tgdag.hcl.outline import Attribute, Block, Body
 from tgdag.linting.project import Project, edges_are_known
 from tgdag.linting.rule import Outcomes, Rule
 from tgdag.linting.schema import BLOCKS, TOP_LEVEL
-from tgdag.units.output_reads import Use, dependency_uses, uses_of
+from tgdag.units.output_reads import Use, uses_of
 from tgdag.units.unit import Unit
 
 _LIKENESS = 0.8
@@ -68,7 +68,7 @@ def _blocks_without_path(unit: Unit) -> Iterator[Finding]:
 
 
 def _reads_beside_outputs(unit: Unit) -> Iterator[Finding]:
-    for file, use in dependency_uses(unit):
+    for file, use in unit.dependency_uses:
         # `inputs` has a rule of its own.
         if use.steps[1:2] not in ((), ("outputs",), ("inputs",)) and use.must_succeed(file):
             message = f"dependency.{use.name} has no {use.steps[1]}"

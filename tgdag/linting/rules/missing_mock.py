@@ -11,7 +11,7 @@ from tgdag.units.output_reads import OutputRead
 
 def check(project: Project) -> Outcomes:
     for unit in project.units:
-        for read in project.outputs_read(unit):
+        for read in unit.outputs_read:
             block = read.block
             only_mocks = block.enabled is False or block.skip_outputs is True
             if block.mocks is None and not only_mocks:

@@ -10,11 +10,8 @@ def check(project: Project) -> Outcomes:
     for unit in project.units:
         if unit.runnable or not is_applied(unit):
             continue
-        code = project.module(unit)
-        if code.module.files:
-            continue
-        if code.doubt:
-            yield Unjudged(unit.path, code.doubt)
+        if doubt := unit.module.doubt:
+            yield Unjudged(unit.path, doubt)
         else:
             yield RULE.finding(
                 f"{unit.path} has no source and no Terraform files, so run --all would fail on it",

@@ -9,9 +9,9 @@ from tgdag.linting.rule import Outcomes, Rule, Unjudged
 def check(project: Project) -> Outcomes:
     always_cached = project.graph.tree.release.always_runs_in_cache
     for unit in project.units:
-        if project.backend(unit) or not is_applied(unit):
+        if unit.backend or not is_applied(unit):
             continue
-        code = project.module(unit)
+        code = unit.module
         if code.doubt:
             yield Unjudged(unit.path, code.doubt)
         elif not code.module.empty and (unit.source or always_cached):

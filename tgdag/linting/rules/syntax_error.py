@@ -21,7 +21,7 @@ def check(project: Project) -> Outcomes:
     faults_in = cache(lambda path: _faults(project.files.body(path)))
     reading_in = cache(_reading_attributes)
     for unit in (*project.units, *project.stacks):
-        for path in (*_configuration_files(unit, reading_in), *_module_files(unit, project)):
+        for path in (*_configuration_files(unit, reading_in), *_module_files(unit)):
             if project.files.kind(path) == "file":
                 yield from (replace(fault, unit=unit.path) for fault in faults_in(path))
 
@@ -47,10 +47,10 @@ def _configuration_files(unit: Unit, reading_in: Callable[[Body], list[Attribute
     return list(found)
 
 
-def _module_files(unit: Unit, project: Project) -> Iterator[str]:
+def _module_files(unit: Unit) -> Iterator[str]:
     if unit.kind == "unit":
         for directory in dict.fromkeys(filter(None, (unit.directory, unit.module_directory))):
-            for module, _ in project.reader.reachable(project.reader.read(directory)):
+            for module, _ in unit.tree.modules.reachable(unit.tree.modules.read(directory)):
                 yield from module.files
 
 

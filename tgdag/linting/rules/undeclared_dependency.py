@@ -6,13 +6,13 @@ from tgdag.base.diagnostics import suggest
 from tgdag.config.config_file import ConfigFile
 from tgdag.linting.project import Project
 from tgdag.linting.rule import Outcomes, Rule, Unjudged
-from tgdag.units.output_reads import Use, dependency_uses
+from tgdag.units.output_reads import Use
 from tgdag.units.unit import Unit
 
 
 def check(project: Project) -> Outcomes:
     for unit in project.units:
-        for file, use in dependency_uses(unit):
+        for file, use in unit.dependency_uses:
             if use.name is None or not (problem := _problem(unit, file, use)):
                 continue
             fails = use.must_succeed(file)
@@ -28,7 +28,7 @@ def _problem(unit: Unit, file: ConfigFile, use: Use) -> tuple[str, str] | None:
     name = use.name or ""
     if use.attribute.section == "locals":
         return "is used in locals, which cannot see dependencies", "move the expression to inputs"
-    declared = [block.label for _, block in unit.config.blocks("dependency")]
+    declared = [block.name for block in unit.dependency_blocks]
     if name not in declared:
         if any(_declares(other, name) for other in unit.config.files):
             return "is declared only in an include that is not merged", "change its merge_strategy"

@@ -13,7 +13,7 @@ from tgdag.units.output_reads import OutputRead
 
 def check(project: Project) -> Outcomes:
     for unit in project.units:
-        for read in project.outputs_read(unit):
+        for read in unit.outputs_read:
             yield from _judge(project, unit.path, read)
 
 
@@ -22,7 +22,7 @@ def _judge(project: Project, unit: str, read: OutputRead) -> Outcomes:
     target = project.whole.units.get(block.target or "")
     if block.enabled is False or target is None or target.kind != "unit":
         return
-    module, doubt, _ = project.module(target)
+    module, doubt, _ = target.module
     mocked = _mocked_on_apply(block, read.output, module)
     if read.output in module.outputs or mocked:
         return

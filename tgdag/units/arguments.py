@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from tgdag.base import paths
-from tgdag.base.diagnostics import InputError, Location
-from tgdag.config.config_file import Bound
+from tgdag.base.diagnostics import InputError
+from tgdag.base.files import Files
+from tgdag.config.config_file import Bound, ConfigFile
 from tgdag.config.model import Read
 from tgdag.hcl import nodes
+from tgdag.hcl.outline import Block
 from tgdag.hcl.values import Unknown, Value
-from tgdag.units.unit import Unit
 
 VAR_FILE = "var file"
 
@@ -24,27 +25,27 @@ _QUOTED_WORD = re.compile(r"""(?:[^\s"']|"[^"]*"|'[^']*')+""")
 _SHELL_WORD = re.compile(r"""[^\s"';&|()<>=]+""")
 
 
-def argument_reads(unit: Unit) -> Iterator[Read]:
-    for file, terraform in unit.config.blocks("terraform"):
-        for block in terraform.body.blocks:
-            for name, attribute in block.body.attributes.items():
-                bound = Bound(file, attribute)
-                if name == "required_var_files":
-                    yield from _reads(unit, bound, VAR_FILE, _elements(bound))
-                elif name == "optional_var_files":
-                    yield from _reads(unit, bound, f"optional {VAR_FILE}", _elements(bound))
-                elif name == "arguments":
-                    yield from _reads(unit, bound, "argument", _flagged_files(_arguments(bound)))
-                elif name == "env_vars":
-                    yield from _reads(unit, bound, "argument", _flagged_files(_cli_args(bound)))
-                elif name == "execute":
-                    yield from _scripts(unit, bound, file.bind(block.body, "working_dir"))
+class Places(NamedTuple):
+    """The tool runs in a copy of the module, with the unit's files laid over it."""
+
+    files: Files
+    bases: list[str]
 
 
-def chain_of(bound: Bound) -> tuple[Location, ...]:
-    """Its line, and that of the include block that brings it in."""
-    inclusion = bound.file.included_by
-    return (bound.location, inclusion.location) if inclusion else (bound.location,)
+def argument_reads(blocks: Iterable[tuple[ConfigFile, Block]], places: Places) -> Iterator[Read]:
+    for file, block in blocks:
+        for name, attribute in block.body.attributes.items():
+            bound = Bound(file, attribute)
+            if name == "required_var_files":
+                yield from _reads(places, bound, VAR_FILE, _elements(bound))
+            elif name == "optional_var_files":
+                yield from _reads(places, bound, f"optional {VAR_FILE}", _elements(bound))
+            elif name == "arguments":
+                yield from _reads(places, bound, "argument", _flagged_files(_arguments(bound)))
+            elif name == "env_vars":
+                yield from _reads(places, bound, "argument", _flagged_files(_cli_args(bound)))
+            elif name == "execute":
+                yield from _scripts(places, bound, file.bind(block.body, "working_dir"))
 
 
 def _elements(bound: Bound) -> list[Value]:
@@ -110,32 +111,27 @@ def _flagged_files(arguments: Iterable[Value]) -> Iterator[Value]:
                 yield value
 
 
-def _bases(unit: Unit) -> list[str]:
-    """The tool runs in a copy of the module, with the unit's files laid over it."""
-    return list(dict.fromkeys([unit.directory, unit.module_directory or unit.directory]))
-
-
-def _reads(unit: Unit, bound: Bound, function: str, names: Iterable[Value]) -> Iterator[Read]:
+def _reads(places: Places, bound: Bound, function: str, names: Iterable[Value]) -> Iterator[Read]:
     for name in names:
         if isinstance(name, Unknown):
-            yield Read("unknown", "", function, chain_of(bound))
+            yield Read("unknown", "", function, bound.chain)
         elif isinstance(name, str) and name:
-            places = [paths.join(base, name) for base in _bases(unit)]
-            present = list(filter(unit.tree.files.kind, places))
-            for place in places:
-                kind: _Kind = "content" if place in (present or places) else "presence"
-                yield Read(kind, place, function, chain_of(bound))
+            found = [paths.join(base, name) for base in places.bases]
+            present = list(filter(places.files.kind, found))
+            for place in found:
+                kind: _Kind = "content" if place in (present or found) else "presence"
+                yield Read(kind, place, function, bound.chain)
 
 
-def _scripts(unit: Unit, execute: Bound, working_dir: Bound | None) -> Iterator[Read]:
+def _scripts(places: Places, execute: Bound, working_dir: Bound | None) -> Iterator[Read]:
     """Any word of a hook's command that is a file, or was one."""
-    bases = _bases(unit)
+    bases = places.bases
     if working_dir and isinstance(directory := working_dir.value, str):
         bases = [paths.join(base, directory) for base in bases]
     arguments = [word for word in _elements(execute) if isinstance(word, str)]
     words = [part for word in arguments for part in (word, *_SHELL_WORD.findall(word))]
     for path in dict.fromkeys(paths.join(base, word) for base in bases for word in words):
-        if unit.tree.files.kind(path) == "file":
-            yield Read("content", path, "hook", chain_of(execute))
-        elif not any(paths.is_within(path, watched) for watched in _bases(unit)):
-            yield Read("presence", path, "hook", chain_of(execute))
+        if places.files.kind(path) == "file":
+            yield Read("content", path, "hook", execute.chain)
+        elif not any(paths.is_within(path, watched) for watched in places.bases):
+            yield Read("presence", path, "hook", execute.chain)

@@ -1,0 +1,122 @@
+"""Where a unit keeps its state."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from tgdag.base import paths
+from tgdag.base.diagnostics import Location
+from tgdag.config.parts import Section
+from tgdag.hcl.values import Value, first_unknown
+from tgdag.units.instances import ModuleInstance
+from tgdag.units.root_module import RootModule
+
+
+class _Kind(NamedTuple):
+    """The settings of one type of backend that tell one state from another."""
+
+    required: tuple[str, ...]
+    optional: tuple[str, ...] = ()
+    server: tuple[str, ...] = ()
+    """These may hold credentials, so they are compared but never shown."""
+
+
+_KINDS = {
+    "azurerm": _Kind(("storage_account_name", "container_name", "key"), (), ("environment",)),
+    "consul": _Kind(("path",), (), ("address", "datacenter")),
+    "cos": _Kind(("bucket",), ("prefix", "key")),
+    "gcs": _Kind(("bucket",), ("prefix",)),
+    "http": _Kind((), (), ("address",)),
+    "kubernetes": _Kind(("secret_suffix",), ("namespace",), ("host", "config_context")),
+    "local": _Kind(("path",)),
+    "oss": _Kind(("bucket",), ("prefix", "key")),
+    "pg": _Kind((), ("schema_name", "table_name"), ("conn_str",)),
+    "s3": _Kind(("bucket", "key"), (), ("endpoint", "endpoints")),
+}
+_MOVES_STATE = re.compile(r"-backend-config|-state[=\"]|TF_WORKSPACE|\bworkspace\b").search
+
+
+class StateAddress(NamedTuple):
+    backend: str
+    parts: tuple[str, ...]
+    server: str
+
+
+class Backend(NamedTuple):
+    address: StateAddress | None
+    """None if it cannot be worked out."""
+    location: Location
+
+
+def state_address(backend: Value, config: Value) -> StateAddress | None:
+    if not isinstance(backend, str) or backend not in _KINDS or not isinstance(config, dict):
+        return None
+    kind = _KINDS[backend]
+    required = [config.get(key) for key in kind.required]
+    optional = [config.get(key) or "" for key in kind.optional]
+    server = [config.get(key) for key in kind.server]
+    parts = [part for part in (*required, *optional) if isinstance(part, str)]
+    if len(parts) < len(required) + len(optional) or first_unknown(server):
+        return None
+    if not all(required or server):  # left for the environment to give
+        return None
+    if backend == "local":
+        if not os.path.isabs(parts[0]):  # starts somewhere in the cache
+            return None
+        parts = [paths.join("/", parts[0])]
+    elif backend == "gcs":
+        parts = [part.strip("/") for part in parts]
+    return StateAddress(backend, tuple(parts), repr(server))
+
+
+def backend_of(
+    directory: str,
+    remote_state: Section | None,
+    code: RootModule,
+    instance: ModuleInstance,
+    arguments: Iterable[str],
+) -> Backend | None:
+    """None if the unit in `directory` is not known to have one."""
+    declared = code.module.backend
+    own: dict[str, Value] = {}
+    if declared:
+        own = {name: instance.argument(declared, name) for name in declared.attributes}
+    if remote_state and not (declared and _is_skipped(remote_state, code)):
+        backend, config = remote_state.value("backend"), remote_state.value("config")
+        location = _telling_line(remote_state)
+        if not remote_state.value("generate") and isinstance(config, dict):
+            config = own | config  # they are passed to init, on top of the module's own
+    elif declared:
+        backend, config, location = "".join(declared.labels), own, code.placed(declared.location)
+    else:
+        return None
+    if any(map(_MOVES_STATE, arguments)):
+        return Backend(None, location)
+    if backend == "local" and isinstance(config, dict):
+        config = {"path": _local_path(directory, config.get("path") or "terraform.tfstate")}
+    return Backend(state_address(backend, config), location)
+
+
+def _local_path(directory: str, path: Value) -> Value:
+    """A relative path starts in the unit's own copy of the module, wherever that is."""
+    if isinstance(path, str) and ".." not in path:
+        return paths.join(paths.child(directory, ".terragrunt-cache"), path)
+    return path
+
+
+def _is_skipped(remote_state: Section, code: RootModule) -> bool:
+    """Whether `if_exists = "skip"` leaves a file of the module's in place of the generated one."""
+    file = remote_state.part("generate")
+    skips = file and file.at("if_exists").value == "skip"
+    return bool(file and skips and file.location not in code.generated.values())
+
+
+def _telling_line(remote_state: Section) -> Location:
+    """The setting that ought to differ from unit to unit."""
+    config = remote_state.part("config")
+    parts = map(config.at, ("key", "prefix", "path")) if config else ()
+    lines = (part.bound.attribute.locate_safely(node) for part in parts if (node := part.node))
+    return next(lines, remote_state.location)

@@ -1,0 +1,87 @@
+"""The root module as OpenTofu finds it: the source, the unit's own files, then generated ones."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from tgdag.base import paths
+from tgdag.base.diagnostics import Location
+from tgdag.config.parts import HOLE
+from tgdag.hcl.outline import Block, Source
+from tgdag.hcl.values import Unknown
+from tgdag.terraform.declarations import EXTENSIONS
+from tgdag.terraform.modules import Module, ModuleReader
+from tgdag.units.blocks import GeneratedFile
+
+_EARLY_HOOKS = ("init-from-module", "read-config", '"init"')
+
+
+class RootModule(NamedTuple):
+    module: Module
+    """All that is known to be in it."""
+    doubt: str | None
+    """Why it may hold more than that."""
+    generated: Mapping[str, Location]
+    """By the name that its locations carry, the line that generates each file."""
+
+    def placed(self, location: Location) -> Location:
+        """The line of the tree behind a place in the module."""
+        return self.generated.get(location.file, location)
+
+
+def root_module(
+    reader: ModuleReader,
+    directory: str,
+    own: str,
+    files: Iterable[GeneratedFile],
+    doubt: str | None,
+) -> RootModule:
+    """`directory` has the source, and `own` the unit's files."""
+    extra: dict[str, Source] = {}
+    if directory != own:
+        extra = {
+            paths.name(file): reader.files.body(file).source for file in reader.read(own).files
+        }
+    present = {*map(paths.name, reader.read(directory).files), *extra}
+    generated = {}
+    for file in files:
+        name = file.path.removeprefix("./") if isinstance(file.path, str) else None
+        if name and ("/" in name or not name.endswith(EXTENSIONS)):
+            continue  # it is not loaded
+        if not (name and file.certain) or (name in present and isinstance(file.if_exists, Unknown)):
+            if file.contents:
+                doubt = doubt or "a generated file cannot be worked out"
+        elif name not in present or file.if_exists != "skip":
+            shown = f"{name}, as generated at {file.location}"
+            text = file.contents.text if file.contents else "{}" * name.endswith(".json")
+            extra[name] = _source(paths.child(directory, name), shown, text)
+            generated[shown] = file.location
+    module = _module(reader, directory, tuple(extra.values()))
+    if module.errors or any(HOLE in name for name in module.outputs):
+        doubt = doubt or "part of its module, or of a generated file, cannot be read"
+    return RootModule(module, doubt, generated)
+
+
+# Units that share a module mostly generate the same text into it, and can share the result.
+_source = lru_cache(maxsize=1024)(Source)
+_module = lru_cache(maxsize=1024)(ModuleReader.read)
+
+
+def doubt_about_source(
+    source: str | Unknown | None, module: Module | None, hooks: Iterable[Block]
+) -> str | None:
+    if module is None:
+        unknown = isinstance(source, Unknown)
+        return "its source cannot be worked out" if unknown else "its module is remote"
+    if module.empty and module.files and not module.errors:
+        return "its module's files are empty"
+    if not module.files and source:
+        return "its source holds no Terraform files"
+    for hook in hooks:
+        commands = hook.body.attributes.get("commands")
+        early = _EARLY_HOOKS if hook.type == "before_hook" else _EARLY_HOOKS[:2]
+        if hook.type != "extra_arguments" and commands and any(w in commands.text for w in early):
+            return "a hook may add files to its module"
+    return None
