@@ -6,13 +6,13 @@ from pathlib import Path
 
 from tgdag.api.durations import read_durations
 from tgdag.api.loading import load
+from tgdag.api.runs import simulate
 from tgdag.base import textio
 from tgdag.config.command import Command
 from tgdag.render.pages.gantt import render_gantt_svg
 from tgdag.render.pages.graph_svg import render_graph_svg
 from tgdag.render.pages.views.predicted import simulated_run
 from tgdag.render.pages.views.units import title_of, view_of
-from tgdag.runs.simulation import simulate
 
 IMAGES = Path(__file__).parent / "images"
 SAMPLE = Path(__file__).parent.parent / "sample-live"

@@ -38,7 +38,9 @@ def pytest_runtest_makereport(item):
 @pytest.fixture(autouse=True)
 def clean_environment(monkeypatch, tmp_path_factory):
     for name in list(os.environ):
-        if name.startswith(("TG_", "TERRAGRUNT_", "X_", "GITHUB_", "TGDAG_TERRAGRUNT")):
+        if name.startswith(
+            ("TG_", "TERRAGRUNT_", "X_", "GITHUB_", "TGDAG_TERRAGRUNT", "TGDAG_PROFILE")
+        ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("NO_COLOR", "")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))

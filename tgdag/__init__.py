@@ -14,12 +14,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tgdag.api.durations import read_durations
     from tgdag.api.loading import load
+    from tgdag.api.runs import check, simulate, tune
     from tgdag.base.diagnostics import CycleError, Finding, InputError, Location, TgdagError
     from tgdag.graph.unit_graph import UnitGraph
     from tgdag.hcl.values import Unknown
-    from tgdag.runlog.check import check
-    from tgdag.runs.simulation import simulate
-    from tgdag.runs.tuning import tune
 
 __all__ = [
     "CycleError",
@@ -39,11 +37,11 @@ __all__ = [
 _MODULES = {
     "UnitGraph": "graph.unit_graph",
     "Unknown": "hcl.values",
-    "check": "runlog.check",
+    "check": "api.runs",
     "load": "api.loading",
     "read_durations": "api.durations",
-    "simulate": "runs.simulation",
-    "tune": "runs.tuning",
+    "simulate": "api.runs",
+    "tune": "api.runs",
 }
 
 

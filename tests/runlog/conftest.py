@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import units
 from tgdag.api.loading import load
-from tgdag.runlog.check import check
+from tgdag.api.runs import check
 
 
 @pytest.fixture

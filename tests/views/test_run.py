@@ -2,8 +2,8 @@ import pytest
 
 from tests.support import units
 from tgdag.api.loading import load
+from tgdag.api.runs import simulate
 from tgdag.render.pages.views.predicted import simulated_run
-from tgdag.runs.simulation import simulate
 
 
 @pytest.fixture

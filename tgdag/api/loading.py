@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
+from tgdag.api.options import TABLE, Options
+from tgdag.api.resolving import environment, release_of, resolve
 from tgdag.base import limits, paths, textio
 from tgdag.base.boundary import Boundary, refuse_links_out
-from tgdag.base.diagnostics import Finding, InputError
+from tgdag.base.diagnostics import Finding, InputError, Location, advise
 from tgdag.base.files import Disk
 from tgdag.config import assumptions
-from tgdag.config.context import Settings
-from tgdag.config.releases import choose_release
-from tgdag.graph.filters import FilterError, Not, Query, parse_query
+from tgdag.config.context import UNIT_FILE, Settings
+from tgdag.graph.filters import FilterError, GitRange, Not, Query, Traversal, parse_query, path_term
 from tgdag.graph.selection import Selection
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.units.tree import Tree
@@ -21,10 +24,20 @@ FILTERS_FILE = ".terragrunt-filters"
 EXCLUDES_FILE = ".terragrunt-excludes"
 
 
+class _Origin(NamedTuple):
+    options: Options
+    command: str
+    expand_stacks: bool
+    listing: bool
+
+
+_ORIGINS: WeakKeyDictionary[Tree, _Origin] = WeakKeyDictionary()
+
+
 def load(
-    working_dir: textio.StrPath = ".",
+    working_dir: textio.StrPath | None = None,
     *,
-    filters: Iterable[str | Query] = (),
+    filters: Iterable[str] | None = None,
     filters_file: textio.StrPath | None = FILTERS_FILE,
     excludes_file: textio.StrPath | None = EXCLUDES_FILE,
     features: Mapping[str, str] | None = None,
@@ -32,55 +45,193 @@ def load(
     assume: Mapping[str, str] | None = None,
     source_map: Mapping[str, textio.StrPath] | None = None,
     terragrunt_version: str | None = None,
-    experiments: Iterable[str] = (),
-    command: str = "apply",
+    experiments: Iterable[str] | None = None,
+    command: str | None = None,
     hidden: bool = True,
     expand_stacks: bool = True,
     list_stacks: bool = False,
-    allow_incomplete: bool = False,
+    allow_incomplete: bool | None = None,
     untrusted: bool = False,
+    profile: str | None = None,
+    command_line: str | None = None,
     disk: Disk | None = None,
+    **others: object,
 ) -> UnitGraph:
     """Find the units below `working_dir`, and select those that the filters ask for.
 
-    The keywords follow the command line's options. `env` is laid over the process's environment,
-    and `command` is what `get_terraform_command()` gives. Units are parsed when first asked, so
-    look at `findings` or `complete` before trusting the edges. Raises `InputError`.
+    The keywords are the options of the command line, by their `tgdag.toml` keys, and that file
+    gives the defaults. `command` is what `get_terraform_command()` gives. Units are parsed when
+    first asked, so look at `findings` or `complete` before trusting the edges. Raises `InputError`.
     """
-    root = paths.absolute(working_dir)
-    if not os.path.isdir(root):
-        problem = "is not a directory" if os.path.exists(root) else "does not exist"
-        raise InputError(f"the working directory {os.fspath(working_dir)} {problem}")
-    copies = {url: paths.absolute(local) for url, local in (source_map or {}).items()}
-    boundary = Boundary(root, untrusted, copies.values())
-    if untrusted:
-        for named in (working_dir, *(source_map or {}).values()):
-            refuse_links_out(named)
-    given = [filters] if isinstance(filters, str) else filters
-    queries = [parse_query(query) if isinstance(query, str) else query for query in given]
-    queries += _queries_in(root, filters_file, boundary)
-    queries += map(_exclusion, _queries_in(root, excludes_file, boundary))
-    settings = Settings(
-        choose_release(terragrunt_version, frozenset(experiments), root, untrusted),
-        {**({} if untrusted else os.environ), **(env or {})},
-        features or {},
-        assumptions.normalized(assume or {}),
-        copies,
-        tuple(command.split()) or ("apply",),
-        hidden,
-        expand_stacks,
-        boundary,
-    )
-    tree = Tree(root, settings, disk)
-    selection = Selection(tree, queries, _units_in_range)
-    gaps = [gap.finding for gap in tree.gaps if selection.may_reach(gap.directory)]
+    keywords = {
+        **{name: value for name, value in locals().items() if name in TABLE},
+        "command": None,
+        "filters_file": None if filters_file == FILTERS_FILE else filters_file,
+        "no_filters_file": filters_file is None or None,
+        "excludes_file": None if excludes_file == EXCLUDES_FILE else excludes_file or "",
+        "no_hidden": not hidden or None,
+        "untrusted": untrusted or None,
+        **others,
+    }
+    given = {name: _keyword(name, value) for name, value in keywords.items() if value is not None}
+    options = resolve(given, {}, "run")
+    command = command or options.run_command
+    return load_graph(options, command, expand_stacks=expand_stacks, listing=list_stacks, disk=disk)
+
+
+def _keyword(name: str, value: Any) -> object:
+    if name not in TABLE:
+        raise TypeError(f"load() has no keyword {name!r}: {advise(name, TABLE)}")
+    row = TABLE[name]
+    if row.kind == "list":
+        value = (value,) if isinstance(value, str | os.PathLike) else tuple(value)
+    return os.fspath(value) if row.kind == "text" else row.with_paths(value, os.fspath)
+
+
+def load_graph(
+    options: Options,
+    command: object = "apply",
+    *,
+    expand_stacks: bool = True,
+    listing: bool = False,
+    may_be_empty: bool = False,
+    disk: Disk | None = None,
+) -> UnitGraph:
+    """A `listing` shows stacks too, and only warns of an empty tree. No unit is parsed yet."""
+    limits.allow_recursion()
+    words = tuple(str(command).split()) or ("apply",)
+    tree = Tree(_root(options), _settings(options, words, expand_stacks), disk)
+    # The current directory may change before the options are used again.
+    _ORIGINS[tree] = _Origin(_anchored(options), " ".join(words), expand_stacks, listing)
+    selection = Selection(tree, _queries(options, tree), _units_in_range)
+    doubts = [*options.notices, *_missing_filters(options)]
+    doubts += [gap.finding for gap in tree.gaps if selection.may_reach(gap.directory)]
+    if not (tree.units or tree.gaps or may_be_empty):
+        message = f"there is no {options.config or UNIT_FILE} in or below {options.working_dir}"
+        help = "run from the top of the live tree, or pass --working-dir"
+        if not listing:
+            raise InputError(message, help=help)
+        doubts.append(Finding("empty-tree", "warning", message, help=help))
+    if options.filter_allow_destroy and not listing:
+        _refuse_removed_units(selection.doubts)
     return UnitGraph(
         tree,
-        [unit for unit in selection.units if list_stacks or unit.kind == "unit"],
-        gaps + selection.doubts,
-        allow_incomplete=allow_incomplete,
+        [unit for unit in selection.units if listing or unit.kind == "unit"],
+        doubts + selection.doubts,
+        allow_incomplete=options.allow_incomplete,
         traversed=selection.traversed,
     )
+
+
+def options_of(graph: UnitGraph) -> Options:
+    """Those that the graph was loaded with. Their paths are absolute."""
+    return _ORIGINS[graph.tree].options
+
+
+def reload(graph: UnitGraph, command: object = None, disk: Disk | None = None) -> UnitGraph:
+    """The graph that the same options give for another command, or at another revision."""
+    options, loaded_for, expand_stacks, listing = _ORIGINS[graph.tree]
+    command = " ".join(str(command or loaded_for).split())
+    if command == loaded_for and disk is None:
+        return graph
+    return load_graph(
+        options, command, expand_stacks=expand_stacks, listing=listing, may_be_empty=True, disk=disk
+    )
+
+
+def parse_ahead(graph: UnitGraph, update: Callable[[int, int], None], for_run: bool) -> None:
+    """Work out every edge now, on several cores. `for_run` adds what a run queue will ask."""
+    from tgdag.units.parallel import parse_units
+
+    parse_units(list(graph.units.values()), update, for_run=for_run)
+
+
+def files_read(options: Options) -> list[str]:
+    """Those that the options name, or that are read unless they say otherwise."""
+    lists = [os.path.join(options.working_dir, name) for name in _query_files(options) if name]
+    return [*lists, *options.env_files, *options.durations]
+
+
+def _anchored(options: Options) -> Options:
+    def absolute(path: str) -> str:
+        return path if path == "-" else paths.slashed(os.path.abspath(path))
+
+    values = {name: row.with_paths(getattr(options, name), absolute) for name, row in TABLE.items()}
+    return options._replace(**values)
+
+
+def _root(options: Options) -> str:
+    root = paths.absolute(options.working_dir)
+    if not os.path.isdir(root):
+        problem = "is not a directory" if os.path.exists(root) else "does not exist"
+        raise InputError(f"the working directory {options.working_dir} {problem}")
+    for named in (options.working_dir, *options.source_map.values()) if options.untrusted else ():
+        refuse_links_out(named)
+    return root
+
+
+def _settings(options: Options, command: tuple[str, ...], expand_stacks: bool) -> Settings:
+    if options.discovery_boundary:
+        raise InputError("tgdag cannot honour --discovery-boundary or TG_DISCOVERY_BOUNDARY")
+    copies = {url: paths.absolute(local) for url, local in options.source_map.items()}
+    return Settings(
+        release=release_of(options),
+        environment=environment(options),
+        features=dict(options.features),
+        assumed=assumptions.normalized(options.assume),
+        source_map=copies,
+        command=command,
+        hidden=not options.no_hidden,
+        expand_stacks=expand_stacks and not options.no_stack_generate,
+        boundary=Boundary(paths.absolute(options.working_dir), options.untrusted, copies.values()),
+        config=options.config or UNIT_FILE,
+        source=options.source,
+    )
+
+
+def _queries(options: Options, tree: Tree) -> list[Query]:
+    if options.graph:
+        return [_dependents_query(options, tree)]
+    queries = [parse_query(query) for query in options.filters]
+    queries += [(path_term(each, "--queue-include-dir"),) for each in options.include_dirs]
+    queries += [(Not(path_term(each, "--queue-exclude-dir")),) for each in options.exclude_dirs]
+    queries += [parse_query(f"reading={file}") for file in options.units_reading]
+    queries += [parse_query("{./**}...")] if options.external else []
+    queries += [(GitRange(None, "HEAD"),)] if options.filter_affected else []
+    boundary = tree.context.settings.boundary
+    filters, excludes = (_queries_in(tree.root, file, boundary) for file in _query_files(options))
+    return [*queries, *filters, *map(_exclusion, excludes)]
+
+
+def _dependents_query(options: Options, tree: Tree) -> Query:
+    """`run --graph` takes the unit in the working directory and all that depends on it."""
+    if tree.kind_at(tree.root) != "unit":
+        message = f"run --graph starts in a unit, and {options.working_dir} is none"
+        raise InputError(message, help="pass the unit as --working-dir")
+    query: Query = (Traversal(path_term(".", "--graph"), 0, None, True),)
+    if options.graph_root is None:
+        return query
+    return (*query, path_term(f"{paths.absolute(options.graph_root)}/**", "--graph-root"))
+
+
+def _query_files(options: Options) -> tuple[str, str]:
+    """The filters file and the excludes file, from the working directory. Empty for none."""
+    filters = "" if options.no_filters_file else options.filters_file or FILTERS_FILE
+    return filters, EXCLUDES_FILE if options.excludes_file is None else options.excludes_file
+
+
+def _missing_filters(options: Options) -> list[Finding]:
+    name = options.filters_file
+    if not name or os.path.exists(os.path.join(options.working_dir, name)):
+        return []
+    message = "there is no such filters file, so it selects nothing and excludes nothing"
+    return [Finding("missing-filters", "warning", message, Location(name))]
+
+
+def _refuse_removed_units(doubts: Iterable[Finding]) -> None:
+    for doubt in (doubt for doubt in doubts if doubt.rule == "absent-unit"):
+        message = f"--filter-allow-destroy would also destroy removed units: {doubt.message}"
+        raise InputError(message, help="leave the flag out to predict the rest of the run")
 
 
 def _units_in_range(tree: Tree, base: str | None, head: str) -> tuple[list[str], list[Finding]]:
@@ -94,9 +245,9 @@ def _exclusion(query: Query) -> Query:
     return (first.term if isinstance(first, Not) else Not(first), *rest)
 
 
-def _queries_in(root: str, file: textio.StrPath | None, boundary: Boundary) -> list[Query]:
+def _queries_in(root: str, file: str, boundary: Boundary) -> list[Query]:
     """Like Terragrunt, it ignores a missing file."""
-    if file is None or not os.path.exists(path := os.path.join(root, file)):
+    if not file or not os.path.exists(path := os.path.join(root, file)):
         return []
     if boundary.untrusted:
         refuse_links_out(path)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Literal
@@ -90,6 +90,10 @@ def suggest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
 
     matches = get_close_matches(word, list(known), n=1, cutoff=cutoff)
     return f"did you mean {matches[0]}?" if matches else None
+
+
+def advise(word: str, known: Collection[str]) -> str:
+    return suggest(word, known) or f"choose from {', '.join(known)}"
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:

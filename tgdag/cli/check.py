@@ -4,37 +4,31 @@ from typing import Annotated
 
 import typer
 
+from tgdag.api.runs import check
 from tgdag.cli import console
 from tgdag.cli.loading import check_files, load_graph
-from tgdag.cli.options import TreeOptions, parallelism_option, reads_tree
+from tgdag.cli.options import TreeOptions, takes_run
 from tgdag.cli.run_report import Html, report_check
 from tgdag.render.check import Format, render_check
-from tgdag.runlog.check import check
 
 
 def register(app: typer.Typer) -> None:
     app.command("check")(check_command)
 
 
-@reads_tree
+@takes_run(
+    command="The run's command, such as 'plan -destroy'. Default: what the log shows.",
+    parallelism="The run's parallelism: more units at once is an error.",
+    fail_fast="",
+    ignore_errors="",
+    ignore_order="",
+)
 def check_command(
     tree: TreeOptions,
     logs: Annotated[
         list[str],
         typer.Argument(metavar="LOG...", help="Logs or reports of run --all; - for stdin."),
     ],
-    command: Annotated[
-        str | None,
-        typer.Option(
-            "--as",
-            "--queue-construct-as",
-            metavar="COMMAND",
-            help="The run's command, such as 'plan -destroy'. Default: what the log shows.",
-        ),
-    ] = None,
-    parallelism: Annotated[
-        int | None, parallelism_option("The run's parallelism: more units at once is an error.")
-    ] = None,
     one_run: Annotated[
         bool, typer.Option("--one-run", help="Judge the logs of separate CI jobs as one run.")
     ] = False,
@@ -56,20 +50,12 @@ def check_command(
     Example:
       terragrunt run --all -- apply 2>&1 | tee run.log
       tgdag check run.log
+      tgdag check run.log -- terragrunt run --all --parallelism 4 -- plan -destroy
     """
     check_files(tree, logs, html, page=True)
-    graph = load_graph(tree, command or "apply")
+    graph = load_graph(tree)
     with console.progress("Reading the log") as progress:
-        result = check(
-            graph,
-            logs,
-            command=command,
-            parallelism=parallelism,
-            one_run=one_run,
-            run=run,
-            strict=strict,
-            progress=progress,
-        )
+        result = check(graph, logs, one_run=one_run, run=run, strict=strict, progress=progress)
     output = render_check(result, format, graph.tree, console.painter())
     console.emit(output, annotations=format == "github")
     if html:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from tgdag.api.options import EVALUATION, SELECTION, flags_of, terragrunt_flags
 from tgdag.base import dag, paths
 from tgdag.base.diagnostics import Finding, InputError
 from tgdag.base.limits import MIB
@@ -21,6 +22,7 @@ from tgdag.render import atlantis, github_actions, gitlab
 GITHUB_JOBS, GITLAB_JOBS, GITLAB_NEEDS = 256, 500, 50
 LOCAL_ACTION = "./.github/actions/tgdag"
 
+_FOR_EACH_JOB = ("features", "experiments", "experiment_mode", "config")
 _WORKFLOW_LEVELS = 30
 _GITHUB_OUTPUT, _GITLAB_ARTIFACT = MIB // 2, 5 * MIB
 """In characters. GitHub counts its megabyte in UTF-16."""
@@ -57,10 +59,7 @@ class Request:
 
     def script(self) -> Script:
         """A job gets the flags that decide the graph, so that Terragrunt sees the same one."""
-        flags = [
-            *_each("--feature", self.tree.features),
-            *_each("--experiment", self.tree.experiments),
-        ]
+        flags = terragrunt_flags(self.tree, "run", _FOR_EACH_JOB)
         template = (
             default_command(self.directory, flags) if self.template is None else self.template
         )
@@ -144,7 +143,6 @@ def _repeated_options(request: Request) -> list[str]:
     tree, command = request.tree, str(request.work.queue.command)
     if "-" in request.durations:
         raise InputError("a workflow cannot read its durations from stdin", help="name a file")
-    local_copies = [item.rpartition("=") for item in tree.source_map or ()]
     valued: dict[str, Sequence[object] | None] = {
         "--working-dir": [None if request.directory == "." else request.directory],
         "--as": [command],
@@ -152,26 +150,8 @@ def _repeated_options(request: Request) -> list[str]:
         "--max-jobs": [request.max_jobs],
         "--durations": [*map(request.from_top, request.durations)],
         "--default-duration": [request.default_duration],
-        "--filter": tree.filters,
-        "--filters-file": [tree.filters_file],
-        "--feature": tree.features,
-        "--env-file": [*map(request.from_top, tree.env_files or ())],
-        "--assume": tree.assume,
-        "--source-map": [f"{url}={request.from_top(local)}" for url, _, local in local_copies],
-        "--terragrunt-version": [tree.terragrunt_version],
-        "--experiment": tree.experiments,
-        "--queue-include-dir": tree.include_dirs,
-        "--queue-exclude-dir": tree.exclude_dirs,
-        "--queue-include-units-reading": tree.units_reading,
-        "--queue-excludes-file": [tree.excludes_file],
-    }
-    switches = {
-        "--filter-affected": tree.filter_affected,
-        "--no-filters-file": tree.no_filters_file,
-        "--queue-include-external": tree.external,
-        "--no-hidden": tree.no_hidden,
-        "--allow-incomplete": tree.allow_incomplete,
-        "--untrusted": tree.untrusted,
     }
     words = [word for flag, values in valued.items() for word in _each(flag, values)]
-    return words + [flag for flag, given in switches.items() if given]
+    # The values of --env may be secret.
+    names = [name for name in (*EVALUATION, *SELECTION) if name not in ("working_dir", "env")]
+    return words + flags_of(tree, names, request.from_top)

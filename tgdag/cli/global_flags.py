@@ -1,46 +1,33 @@
-"""Flags that any command accepts, anywhere on the line."""
+"""Flags that any command accepts, anywhere on the line, and a pasted Terragrunt command."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
 
-from tgdag.config.releases import EXPERIMENTS
+from tgdag.api.options import GLOBAL_SWITCHES, GLOBAL_VALUED, TABLE
 
-# Terragrunt's own, which scripts pass along and which change none of tgdag's answers.
-_IGNORED_SWITCHES = frozenset(
-    {
-        "--filter-allow-destroy",
-        "--hidden",
-        "--log-disable",
-        "--log-show-abs-paths",
-        "--no-tips",
-        "--non-interactive",
-        "--queue-exclude-external",
-        "--queue-strict-include",
-        "--strict-mode",
-    }
-)
-_IGNORED_OPTIONS = frozenset(
-    {"--log-custom-format", "--log-format", "--log-level", "--no-tip", "--strict-control"}
-)
+_TAKE_A_RUN = ("simulate", "tune", "check")
 # Terragrunt also takes these before the command.
-_MOVABLE_OPTIONS = frozenset({"--experiment", "--working-dir"})
+_MOVABLE = {"--experiment": 1, "--experiment-mode": 0, "--working-dir": 1, "--profile": 1}
+# These are declared only where a tree is read.
+_FOR_TREES = ("--filter-allow-destroy", "--queue-strict-include")
+_SPELLINGS = [(row, each) for row in TABLE.values() for each in row.spellings if each.readers]
+_RENAMED = {
+    **{f"terragrunt-{each.old}": each.name for _, each in _SPELLINGS if each.old},
+    **{f"terragrunt-{name}": name for name in (*GLOBAL_SWITCHES, *GLOBAL_VALUED, "no-color")},
+    "terragrunt-ignore-external-dependencies": "queue-exclude-external",
+    "terragrunt-config": "terragrunt-config",
+}
 # Go's flags may be written with one dash, and a switch as `--dag=true`.
-_SWITCHES = frozenset(
-    {
-        *("--dag", "--dependencies", "--exclude", "--external", "--include", "--json", "--long"),
-        *("--filter-affected", "--no-color", "--no-filters-file", "--no-hidden", "--reading"),
-        *("--queue-include-external", "--tree"),
-    }
-)
-_LONG_FLAGS = (
-    _SWITCHES
-    | _IGNORED_SWITCHES
-    | _IGNORED_OPTIONS
-    | _MOVABLE_OPTIONS
-    | {"--as", "--feature", "--filter", "--filters-file", "--format", "--queue-construct-as"}
-)
+_SWITCHES = {
+    *("dag", "dependencies", "exclude", "include", "json", "long", "no-color", "reading", "tree"),
+    *(each.name for row, each in _SPELLINGS if row.kind == "switch"),
+}
+_LONG = {
+    *(*_SWITCHES, *GLOBAL_SWITCHES, *GLOBAL_VALUED, "as", "format", "queue-construct-as"),
+    *(each.name for _, each in _SPELLINGS),
+}
 
 
 def _respelled(arguments: Sequence[str]) -> Iterator[str]:
@@ -49,12 +36,15 @@ def _respelled(arguments: Sequence[str]) -> Iterator[str]:
             yield from arguments[position:]
             return
         flag, equals, value = word.partition("=")
-        if f"-{flag}" in _LONG_FLAGS:
-            flag = f"-{flag}"
-        if flag not in _SWITCHES or value.lower() not in ("true", "false"):
-            yield flag + equals + value
+        name = flag.removeprefix("-").removeprefix("-")
+        if name == flag or not (name in _LONG or name in _RENAMED):
+            yield word
+            continue
+        name = _RENAMED.get(name, name)
+        if name not in _SWITCHES or value.lower() not in ("true", "false"):
+            yield f"--{name}{equals}{value}"
         elif value.lower() == "true":
-            yield flag
+            yield f"--{name}"
 
 
 def take_global_flags(arguments: Sequence[str]) -> tuple[list[str], bool]:
@@ -62,24 +52,37 @@ def take_global_flags(arguments: Sequence[str]) -> tuple[list[str], bool]:
     kept: list[str] = []
     moved: list[str] = []
     debug = False
+    if os.environ.get("TG_NO_COLOR", "").lower() in ("1", "true"):
+        os.environ["NO_COLOR"] = "1"
     words = _respelled(arguments)
     for word in words:
         flag, equals, _ = word.partition("=")
+        name = flag[2:] if flag.startswith("--") else ""
         if word == "--":
-            return [*kept, *moved, word, *words], debug
+            return [*kept, *moved, *_after_dashes(kept[:1], list(words))], debug
         if word == "--debug":
             debug = True
         elif word == "--no-color":
             os.environ["NO_COLOR"] = "1"
-        elif word == "--experiment-mode":
-            moved += [f"--experiment={name}" for name in EXPERIMENTS]
-        elif flag in _IGNORED_OPTIONS:
+        elif name in GLOBAL_VALUED:
             if not equals:
                 next(words, None)
-        elif flag in _MOVABLE_OPTIONS and not kept:
-            moved += [word] if equals else [word, next(words, "")]
-        elif flag not in _IGNORED_SWITCHES:
+        elif flag in _MOVABLE and not kept:
+            moved += [word, next(words, "")] if _MOVABLE[flag] and not equals else [word]
+        elif name not in GLOBAL_SWITCHES and not (flag in _FOR_TREES and _reads_no_tree(kept)):
             kept.append(word)
-    if os.environ.get("TG_NO_COLOR", "").lower() in ("1", "true"):
-        os.environ["NO_COLOR"] = "1"
     return kept + moved, debug
+
+
+def _reads_no_tree(kept: Sequence[str]) -> bool:
+    return not kept or kept[0] in ("logs", "tf")
+
+
+def _after_dashes(command: Sequence[str], words: Sequence[str]) -> list[str]:
+    """Words that do not start Terragrunt are the command's arguments, such as `-- -odd.log`."""
+    if command and command[0] in _TAKE_A_RUN:
+        from tgdag.api.pasted import as_command_line
+
+        if line := as_command_line(words):
+            return [TABLE["command_line"].flag, line]
+    return ["--", *words]

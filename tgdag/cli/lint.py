@@ -4,18 +4,18 @@ from typing import Annotated, Literal
 
 import typer
 
+from tgdag.api.settings import find_settings
 from tgdag.base import paths
-from tgdag.base.boundary import Boundary
-from tgdag.base.diagnostics import Exit, InputError, counted
+from tgdag.base.diagnostics import Exit, InputError, advise, counted
 from tgdag.cli import console
 from tgdag.cli.loading import check_files, load_graph
-from tgdag.cli.options import TreeOptions, reads_tree
+from tgdag.cli.options import TreeOptions, takes
 from tgdag.linting.baseline import baseline_text, read_baseline
 from tgdag.linting.catalog import RULES
 from tgdag.linting.report import Report
 from tgdag.linting.report import lint as lint_graph
 from tgdag.linting.settings import FailOn, Settings
-from tgdag.linting.settings_file import advise, find_settings, read_settings
+from tgdag.linting.settings_file import lint_settings
 from tgdag.render import lint as rendering
 from tgdag.render.formats.github import render_annotations
 from tgdag.render.formats.json import render_json
@@ -31,7 +31,7 @@ def register(app: typer.Typer) -> None:
     app.command("lint")(lint)
 
 
-@reads_tree
+@takes("settings_file")
 def lint(
     tree: TreeOptions,
     format: Annotated[_Format, typer.Option(help="What to write on stdout.")] = "text",
@@ -54,9 +54,6 @@ def lint(
     write_baseline: Annotated[
         str | None, typer.Option(metavar="FILE", help="Record today's findings, and exit 0.")
     ] = None,
-    config: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Read this, not the nearest tgdag.toml.")
-    ] = None,
     explain: Annotated[
         str | None, typer.Option(metavar="RULE", help="Say why a rule matters, and the fix.")
     ] = None,
@@ -77,12 +74,8 @@ def lint(
         return console.emit(rendering.render_explanation(RULES[_known(explain)], console.painter()))
     if list_rules:
         return console.emit(rendering.render_rules(RULES.values()))
-    check_files(tree, [None if write_baseline else baseline, config], write_baseline)
-    top = paths.absolute(tree.working_dir)
-    boundary = Boundary(top, tree.untrusted)
-    settings = (
-        find_settings(top, boundary) if config is None else read_settings(config, config, boundary)
-    )
+    check_files(tree, [None if write_baseline else baseline], write_baseline)
+    settings = lint_settings(find_settings(tree))
     settings = settings.with_flags(_names(select), _names(ignore), fail_on, notes)
     accepted = None if baseline is None or write_baseline else read_baseline(baseline)
     # The rules need whole configurations, so edges found in other processes would be found twice.

@@ -5,12 +5,10 @@ from typing import Annotated
 
 import typer
 
-from tgdag.base import dag
+from tgdag.api import listing as api
 from tgdag.cli import console
 from tgdag.cli.loading import load_graph
-from tgdag.cli.options import TextOrJson, TreeOptions, reads_tree
-from tgdag.config.command import Command
-from tgdag.graph.listing import make_listing
+from tgdag.cli.options import TextOrJson, TreeOptions, takes
 from tgdag.render import listing as render
 
 
@@ -44,7 +42,7 @@ _ExpandStacks = Annotated[
 ]
 
 
-@reads_tree
+@takes(scope="list")
 def list_units(
     tree: TreeOptions,
     by_dag: Annotated[bool, _switch("--dag", _BY_DAG, prefix=_LIST)] = False,
@@ -63,32 +61,27 @@ def list_units(
 
     Example: tgdag list --dag --long --dependencies
     """
-    command = Command.parse(run_as) if run_as else None
-    by_dag = by_dag or command is not None
+    by_dag = by_dag or bool(run_as)
     parsed = by_dag or dependencies
     graph = load_graph(tree, "list", expand_stacks=expand_stacks, listing=True, edges=parsed)
-    parsed = parsed or graph.traversed
-    listing = make_listing(graph, parsed=parsed, by_dag=by_dag, command=command)
+    listing = api.list_units(graph, edges=parsed, by_dag=by_dag, command=run_as)
     paint = console.painter()
     format = ListFormat.LONG if long else ListFormat.TREE if as_tree else format
     if format is ListFormat.DOT:
-        text = render.render_digraph(listing.units, listing.excluded, edges=parsed)
+        text = render.render_digraph(listing.units, listing.excluded, edges=listing.parsed)
     elif format is ListFormat.LONG:
         text = render.render_long(listing.shown, paint, dependencies=dependencies)
     elif format is ListFormat.TEXT:
         text = render.render_grid(listing.shown, paint, console.columns())
     elif by_dag:
-        whole = graph.needs()
-        needs = dag.restrict(whole, {unit.path for unit in listing.shown})
-        order = [path for path in dag.order(whole) if path in needs]
-        text = render.render_dag_tree(order, needs, paint)
+        text = render.render_dag_tree(*api.shown_order(graph, listing), paint)
     else:
         text = render.render_path_tree(listing.shown, paint)
     console.emit(text)
     console.finish(listing.findings)
 
 
-@reads_tree
+@takes(scope="find")
 def find_units(
     tree: TreeOptions,
     by_dag: Annotated[bool, _switch("--dag", _BY_DAG)] = False,
@@ -107,8 +100,7 @@ def find_units(
 
     Example: tgdag find --dag --dependencies --json
     """
-    command = Command.parse(run_as) if run_as else None
-    by_dag = by_dag or command is not None
+    by_dag = by_dag or bool(run_as)
     asked = {
         "dependencies": dependencies,
         "include": include,
@@ -118,7 +110,7 @@ def find_units(
     keys = {key for key, wanted in asked.items() if wanted}
     parsed = by_dag or bool(keys)
     graph = load_graph(tree, "find", expand_stacks=expand_stacks, listing=True, edges=parsed)
-    listing = make_listing(graph, parsed=parsed or graph.traversed, by_dag=by_dag, command=command)
+    listing = api.list_units(graph, edges=parsed, by_dag=by_dag, command=run_as)
     if as_json or format is TextOrJson.JSON:
         console.emit(render.render_find_json(listing.shown, keys))
     else:
@@ -126,14 +118,14 @@ def find_units(
     console.finish(listing.findings)
 
 
-@reads_tree
+@takes(scope="dag")
 def dag_graph(tree: TreeOptions, expand_stacks: _ExpandStacks = False) -> None:
     """Print the graph as DOT, as terragrunt dag graph does.
 
     Example: tgdag dag graph | dot -Tsvg > graph.svg
     """
     graph = load_graph(tree, "graph", expand_stacks=expand_stacks, listing=True)
-    listing = make_listing(graph, parsed=True, by_dag=True)
+    listing = api.list_units(graph, edges=True, by_dag=True)
     console.emit(render.render_digraph(listing.units, listing.excluded, edges=True))
     console.finish(listing.findings)
 

@@ -11,6 +11,7 @@ from typing import Annotated
 
 import typer
 
+from tgdag.base import limits
 from tgdag.base.diagnostics import Exit, InputError, TgdagError, exit_code
 from tgdag.cli import console
 from tgdag.cli.global_flags import take_global_flags
@@ -32,8 +33,6 @@ _MODULES = {
     "plans": ("plans",),
     "tf": ("tf",),
 }
-_RECURSION = 5000
-"""Enough for the deepest nesting that `limits` allows."""
 _INTERRUPTED, _PIPE_CLOSED, _INTERNAL_ERROR = 130, 141, 70
 
 
@@ -85,7 +84,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="surrogateescape", newline="\n")
     words, debug = take_global_flags(sys.argv[1:] if arguments is None else arguments)
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION))
+    limits.allow_recursion()
     try:
         return _run(words)
     except TgdagError as error:

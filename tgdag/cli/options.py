@@ -1,12 +1,20 @@
-"""Options that several commands share."""
+"""Gives commands the options of the table."""
 
 import functools
 import inspect
+import os
 from collections.abc import Callable, Sequence
 from enum import StrEnum
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import typer
+
+from tgdag.api.options import EVALUATION, RUN, SELECTION, TABLE, Options, Scope
+from tgdag.api.resolving import resolve
+
+TreeOptions = Options
+_Command = Callable[..., None]
+_TYPES: dict[str, Any] = {"switch": bool, "text": str, "integer": int, "number": float}
 
 
 class TextOrJson(StrEnum):
@@ -28,158 +36,59 @@ As = Annotated[
 ]
 
 
-def _option(flag: str, metavar: str | None, help: str, *aliases: str, **extra: Any) -> Any:
-    """An option that, like Terragrunt's, can also be set by a TG_ variable."""
-    extra.setdefault("envvar", "TG_" + flag[2:].upper().replace("-", "_"))
-    return typer.Option(flag, *aliases, metavar=metavar, help=help, show_envvar=False, **extra)
+def takes(
+    *extra: str, scope: Scope = "tgdag", selects: bool = True, **helps: str
+) -> Callable[[_Command], _Command]:
+    """Give a command the options of a tree and the `extra` ones, resolved, as its first parameter.
 
-
-def parallelism_option(help: str) -> Any:
-    """The `--parallelism` of a Terragrunt run."""
-    return _option("--parallelism", "N", help)
-
-
-def _legacy(flag: str, *aliases: str) -> Any:
-    return _option(flag, None, "", *aliases, hidden=True, envvar=None)
-
-
-_Many = list[str] | None
-
-
-class TreeOptions(NamedTuple):
-    """The options of every command that reads a tree.
-
-    The TG_ variables of repeatable options are comma-separated, so `cli.loading` reads them.
+    `helps` are further options, each with the command's own words for it; none hides it.
     """
-
-    working_dir: Annotated[str, _option("--working-dir", "DIR", "The top of the tree.")] = "."
-    filters: Annotated[
-        _Many,
-        _option("--filter", "QUERY", "Select units, as in Terragrunt. Repeatable.", envvar=None),
-    ] = None
-    filter_affected: Annotated[
-        bool, _option("--filter-affected", None, "Select what changed since the default branch.")
-    ] = False
-    filters_file: Annotated[
-        str | None, _option("--filters-file", "FILE", "Read queries here, not .terragrunt-filters.")
-    ] = None
-    no_filters_file: Annotated[
-        bool, _option("--no-filters-file", None, "Ignore .terragrunt-filters.")
-    ] = False
-    external: Annotated[
-        bool,
-        _option(
-            "--queue-include-external",
-            None,
-            "Also select dependencies outside the tree.",
-            "--external",
-        ),
-    ] = False
-    no_hidden: Annotated[bool, _option("--no-hidden", None, "Skip dot directories.")] = False
-    features: Annotated[
-        _Many, _option("--feature", "NAME=VALUE", "Set a feature flag. Repeatable.", envvar=None)
-    ] = None
-    env: Annotated[
-        _Many, _option("--env", "NAME=VALUE", "A variable for get_env. Repeatable.", envvar=None)
-    ] = None
-    env_files: Annotated[
-        _Many, _option("--env-file", "FILE", "NAME=VALUE lines for get_env.", envvar=None)
-    ] = None
-    assume: Annotated[
-        _Many,
-        _option(
-            "--assume",
-            "CALL=VALUE",
-            "The result of a call that tgdag will not make: 'get_aws_account_id()=123456789012'.",
-            envvar=None,
-        ),
-    ] = None
-    source_map: Annotated[
-        _Many,
-        _option("--source-map", "URL=DIR", "A local copy of a remote source.", envvar=None),
-    ] = None
-    allow_incomplete: Annotated[
-        bool,
-        _option(
-            "--allow-incomplete",
-            None,
-            "Warn about edges that cannot be worked out, instead of exit 3.",
-            envvar=None,
-        ),
-    ] = False
-    untrusted: Annotated[
-        bool,
-        _option(
-            "--untrusted",
-            None,
-            "For somebody else's change: hide the environment and files outside the repository.",
-            envvar="TGDAG_UNTRUSTED",
-        ),
-    ] = False
-    terragrunt_version: Annotated[
-        str | None,
-        _option(
-            "--terragrunt-version",
-            "X.Y.Z",
-            "The release to imitate. Default: the one pinned in the tree, else 1.1.",
-            envvar="TGDAG_TERRAGRUNT_VERSION",
-        ),
-    ] = None
-    experiments: Annotated[
-        _Many, _option("--experiment", "NAME", "Turn on a Terragrunt experiment.", envvar=None)
-    ] = None
-    include_dirs: Annotated[_Many, _legacy("--queue-include-dir")] = None
-    exclude_dirs: Annotated[_Many, _legacy("--queue-exclude-dir")] = None
-    units_reading: Annotated[
-        _Many, _legacy("--queue-include-units-reading", "--units-that-include")
-    ] = None
-    excludes_file: Annotated[
-        str | None, _option("--queue-excludes-file", None, "", hidden=True)
-    ] = None
+    names = [*EVALUATION, *(SELECTION if selects else ()), *extra, *helps]
+    return lambda command: _with_options(command, list(dict.fromkeys(names)), scope, helps)
 
 
-_UNIT_OPTIONS = (
-    "working_dir",
-    "features",
-    "env",
-    "env_files",
-    "assume",
-    "source_map",
-    "allow_incomplete",
-    "untrusted",
-    "terragrunt_version",
-    "experiments",
-)
+def takes_run(*extra: str, **helps: str) -> Callable[[_Command], _Command]:
+    """For a command that can be given the run's own command line."""
+    return takes(*RUN, *extra, scope="run", selects=True, **helps)
 
 
-def reads_tree(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the tree options, gathered into its first parameter."""
-    return _with_options(command, TreeOptions._fields)
+reads_tree = takes()
+reads_unit = takes(selects=False)
 
 
-def reads_unit(command: Callable[..., None]) -> Callable[..., None]:
-    """The same without the options that select units, for a command that is given one."""
-    return _with_options(command, _UNIT_OPTIONS)
-
-
-def _with_options(command: Callable[..., None], names: Sequence[str]) -> Callable[..., None]:
+def _with_options(
+    command: _Command, names: Sequence[str], scope: Scope, helps: dict[str, str]
+) -> _Command:
     first, *own = inspect.signature(command, eval_str=True).parameters.values()
-    shared = [
-        inspect.Parameter(
-            f"tree_{name}",
-            inspect.Parameter.KEYWORD_ONLY,
-            default=TreeOptions._field_defaults[name],
-            annotation=TreeOptions.__annotations__[name],
-        )
-        for name in names
-    ]
+    # An option that the command words for itself means something else than its variable does.
+    heeded = [name for name in names if not (name == "command" and name in helps)]
+    shared = [_parameter(name, helps.get(name, TABLE[name].help), names) for name in names]
 
     @functools.wraps(command)
-    def wrapper(**given: Any) -> None:
-        options = TreeOptions(**{name: given.pop(f"tree_{name}") for name in names})
-        command(**{first.name: options}, **given)
+    def wrapper(**arguments: Any) -> None:
+        given = {}
+        for name in names:
+            row, value = TABLE[name], arguments.pop(f"tree_{name}")
+            if value is not None and value is not False and value != []:
+                given[name] = row.value(value if isinstance(value, list) else [value], row.flag)
+        command(**{first.name: resolve(given, os.environ, scope, heeded)}, **arguments)
 
     parameters = [*own, *shared]
     wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return wrapper
+
+
+def _parameter(name: str, help: str, names: Sequence[str]) -> inspect.Parameter:
+    row = TABLE[name]
+    flags = [f"--{spelling.name}" for spelling in row.spellings]
+    if name == "config":  # where --config is tgdag.toml, Terragrunt's keeps its old spelling
+        flags = ["--terragrunt-config", *(() if "settings_file" in names else flags)]
+    option = typer.Option(*flags, metavar=row.metavar, help=help, hidden=not help)
+    kind = _TYPES.get(row.kind, list[str])
+    return inspect.Parameter(
+        f"tree_{name}",
+        inspect.Parameter.KEYWORD_ONLY,
+        default=False if kind is bool else None,
+        annotation=Annotated[kind if kind is bool else kind | None, option],
+    )

@@ -4,37 +4,33 @@ from typing import Annotated, Literal
 
 import typer
 
+from tgdag.api.options import TIMING
+from tgdag.api.runs import tune
 from tgdag.cli import console
-from tgdag.cli.durations import DefaultDuration, DurationsOption, Seed, read_durations
+from tgdag.cli.durations import Seed, read_durations
 from tgdag.cli.loading import check_files, load_graph
-from tgdag.cli.options import As, TreeOptions, reads_tree
+from tgdag.cli.options import TreeOptions, takes_run
 from tgdag.cli.run_report import Html, report_tuning
 from tgdag.render.formats.json import render_json
 from tgdag.render.tuning import render_tuning, tuning_data
-from tgdag.runs.tuning import tune
 
 
 def register(app: typer.Typer) -> None:
     app.command("tune")(tune_command)
 
 
-@reads_tree
+@takes_run(
+    *TIMING,
+    parallelism="Work out the savings at this parallelism. Default: the recommended one.",
+    fail_fast="",
+    ignore_errors="",
+    ignore_order="",
+)
 def tune_command(
     tree: TreeOptions,
     files: Annotated[
         list[str] | None,
         typer.Argument(metavar="[FILE]...", help="Past runs, as for --durations."),
-    ] = None,
-    durations: DurationsOption = None,
-    default_duration: DefaultDuration = None,
-    command: As = "apply",
-    parallelism: Annotated[
-        int | None,
-        typer.Option(
-            "--parallelism",
-            metavar="N",
-            help="Work out the savings at this parallelism. Default: the recommended one.",
-        ),
     ] = None,
     max_parallelism: Annotated[
         int | None,
@@ -55,22 +51,17 @@ def tune_command(
     path, and the units and edges that cost the most time.
 
     \b
-    Example:
+    Examples:
       tgdag tune --durations last-apply.log
+      tgdag tune last-destroy.log -- terragrunt run --all --filter './prod/**' -- destroy
     """
-    check_files(tree, [*(files or ()), *(durations or ())], html, page=True)
-    graph = load_graph(tree, command, for_run=True)
-    sources = read_durations([*(files or ()), *(durations or ())], graph, command)
+    check_files(tree, files or (), html, page=True)
+    graph = load_graph(tree, for_run=True)
+    stored = () if files and "durations" not in tree.given else tree.durations
+    sources = read_durations([*(files or ()), *stored], graph, tree.run_command)
     with console.progress("Simulating") as progress:
         tuning = tune(
-            graph,
-            durations=sources,
-            command=command,
-            parallelism=parallelism,
-            max_parallelism=max_parallelism,
-            default_duration=default_duration,
-            seed=seed,
-            progress=progress,
+            graph, durations=sources, max_parallelism=max_parallelism, seed=seed, progress=progress
         )
     if format == "json":
         console.emit(render_json(tuning_data(tuning)))

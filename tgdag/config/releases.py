@@ -68,18 +68,26 @@ class Release(NamedTuple):
 
 _LATEST = 999
 _VERSION = r"v?(\d{1,4})(?:\.(\d{1,4}))?(?:\.(\d{1,4}))?"
+_MISE = rf"""(?m)^[ \t]*["']?(?:\S*[:/.])?terragrunt["']?[ \t]*=[^\n#]*?["']{_VERSION}"""
 _PINS = {
     ".terragrunt-version": rf"\A\s*{_VERSION}",
     ".tool-versions": rf"(?m)^[ \t]*terragrunt[ \t]+{_VERSION}",
-    "mise.toml": rf"""(?m)^[ \t]*["']?(?:\S*[:/.])?terragrunt["']?[ \t]*=[^\n#]*?["']{_VERSION}""",
+    **dict.fromkeys(("mise.toml", ".mise.toml", "mise/config.toml", ".mise/config.toml"), _MISE),
+    **dict.fromkeys((".config/mise.toml", ".config/mise/config.toml"), _MISE),
 }
 
 
 def choose_release(
-    version: str | None, experiments: frozenset[str], directory: str, untrusted: bool
+    version: str | None,
+    experiments: frozenset[str],
+    directory: str,
+    untrusted: bool,
+    default: str | None = None,
 ) -> Release:
-    """The release asked for, else the one pinned at or above `directory`, else the latest known."""
+    """The release asked for, else the one pinned at or above `directory`, else `default`, else
+    the latest known."""
     match = _pinned(directory, untrusted) if version is None else _given(version)
+    match = match or (_given(default) if default else None)
     if match is None:
         return Release(experiments=experiments)
     major, minor, patch = (int(part) if part else _LATEST for part in match.groups())

@@ -26,6 +26,14 @@ class Difference(NamedTuple):
     reason: str
 
 
+class Verification(NamedTuple):
+    graph: UnitGraph
+    version: str | None
+    """Terragrunt's, if it tells."""
+    differences: list[Difference]
+    findings: list[Finding]
+
+
 def compare(graph: UnitGraph, theirs: Mapping[str, Sequence[str]]) -> list[Difference]:
     """`theirs` holds each unit's dependencies, in the order of `terragrunt find --dag`."""
     ordered = dag.order(graph.needs())

@@ -61,7 +61,9 @@ class UnitGraph:
 
     @property
     def complete(self) -> bool:
-        return not any(finding.severity == "error" for finding in self.findings)
+        """Whether every unit and edge is known, whatever `allow_incomplete` lets pass."""
+        own = (finding for unit in self.units.values() for finding in unit.findings)
+        return not any(finding.severity == "error" for finding in (*self._doubts, *own))
 
     @cached_property
     def whole(self) -> UnitGraph:
@@ -77,13 +79,14 @@ class UnitGraph:
         return self._of(with_dependencies(self.tree, self.units.values()))
 
     def findings_about(self, wanted: Iterable[str]) -> list[Finding]:
-        """Every error, since any may hide an edge, but only the warnings of some units."""
+        """Every error, since any may hide an edge, but of the warnings on units only some."""
         units = set(wanted)
         return [
             finding
             for finding in self.findings
             if finding.severity == "error"
             or finding.exit == Exit.UNDECIDED
+            or finding.unit is None
             or not units.isdisjoint((finding.unit, *finding.other_units))
         ]
 

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from tgdag.base.diagnostics import counted
-from tgdag.graph.comparison import Difference
-from tgdag.graph.unit_graph import UnitGraph
+from tgdag.graph.comparison import Difference, Verification
+from tgdag.render.formats.json import findings_data
 from tgdag.render.formats.terminal import Painter, lines
 
 _NAMES = {"tgdag": "tgdag", "terragrunt": "Terragrunt"}
 
 
-def render_comparison(
-    graph: UnitGraph, version: str | None, differences: Sequence[Difference], paint: Painter
-) -> str:
+def render_comparison(result: Verification, paint: Painter) -> str:
+    graph, version, differences, _ = result
     theirs = f"Terragrunt {version}" if version else "Terragrunt"
     if not differences:
         edges = counted(sum(len(unit.dependencies) for unit in graph.units.values()), "edge")
@@ -39,9 +36,9 @@ def _headline(difference: Difference, paint: Painter) -> str:
     return f"{difference.kind} {paint(subject, 'bold')} {fact}{place}"
 
 
-def comparison_data(version: str | None, differences: Sequence[Difference]) -> dict[str, object]:
+def comparison_data(result: Verification) -> dict[str, object]:
     return {
-        "terragrunt_version": version,
+        "terragrunt_version": result.version,
         "differences": [
             {
                 "kind": difference.kind,
@@ -53,6 +50,7 @@ def comparison_data(version: str | None, differences: Sequence[Difference]) -> d
                 "line": difference.location.line or None if difference.location else None,
                 "reason": difference.reason,
             }
-            for difference in differences
+            for difference in result.differences
         ],
+        "findings": findings_data(result.findings),
     }

@@ -19,7 +19,6 @@ from tgdag.runlog.replay import Replay, replay
 from tgdag.runlog.runs import Run, read_runs
 from tgdag.schedule import judging
 from tgdag.schedule.judging import Judgement, Link, Peak
-from tgdag.schedule.policy import Rules
 
 Verdict = Literal["ok", "violation", "inconclusive"]
 
@@ -61,24 +60,16 @@ class Check:
         return [violation for run in self.runs for violation in run.violations]
 
 
-def check(
+def judge_logs(
     graph: UnitGraph,
     logs: StrPath | Iterable[StrPath],
-    *,
-    command: str | None = None,
-    parallelism: int | None = None,
-    one_run: bool = False,
-    run: int | None = None,
-    strict: bool = False,
-    progress: Progress | None = None,
+    command: str | None,
+    parallelism: int | None,
+    one_run: bool,
+    run: int | None,
+    strict: bool,
+    progress: Progress | None,
 ) -> Check:
-    """Judge each run in Terragrunt logs or reports; `-` is stdin.
-
-    `command` gives the direction where a log does not. `one_run` joins the logs of separate jobs,
-    `run` picks one run (from 1), and `strict` turns warnings about the runs into errors.
-    Raises InputError for an unusable file and CycleError for a graph with no order.
-    """
-    Rules(parallelism=parallelism)  # refuses one below 1 before a long read
     graph.order()
     named: Iterable[StrPath] = [logs] if isinstance(logs, str | os.PathLike) else logs
     files = [LogFile(path, progress) for path in dict.fromkeys(named)]

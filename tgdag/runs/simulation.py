@@ -61,31 +61,15 @@ class Simulation:
         return self.schedule.rules.parallelism == 1 and not self.schedule.rules.legacy
 
 
-def simulate(
+def predict(
     graph: UnitGraph,
-    *,
-    parallelism: int | None = None,
-    command: str = "apply",
-    durations: Durations | None = None,
-    default_duration: float | None = None,
-    fail: Collection[str] = (),
-    fail_fast: bool = False,
-    ignore_errors: bool = False,
-    ignore_order: bool = False,
-    fresh: bool = False,
-    runs: int | None = None,
-    seed: int = 0,
-    progress: Progress | None = None,
+    timed: TimedQueue,
+    rules: Rules,
+    fail: Collection[str],
+    fresh: bool,
+    runs: int | None,
+    progress: Progress | None,
 ) -> Simulation:
-    """Predict `terragrunt run --all -- COMMAND` on the selected units.
-
-    The units in `fail` fail at the end of their time. `fresh` takes it that nothing has been
-    applied yet. `runs` repeats the run with random durations. Raises CycleError or RefusalError
-    if Terragrunt would not start.
-    """
-    legacy = not graph.tree.release.pool_scheduler
-    rules = Rules(parallelism, fail_fast, ignore_errors, ignore_order, legacy, seed)
-    timed = timed_queue(graph, command, durations, default_duration)
     queue, timing = timed.queue, timed.timing
     failures = {**dict.fromkeys(_queued(fail, graph, queue), "what-if"), **queue.doomed}
     first_run = None
@@ -99,7 +83,8 @@ def simulate(
     predicted = schedule(queue.needs, effective.seconds, rules, failures)
     ran = set(predicted.order)
     first_run = first_run.among(ran) if first_run else None
-    needs = dict.fromkeys(predicted.order, ()) if ignore_order else dag.restrict(queue.needs, ran)
+    unordered = dict.fromkeys(predicted.order, ())
+    needs = unordered if rules.ignore_order else dag.restrict(queue.needs, ran)
     return Simulation(
         queue,
         timing,

@@ -10,9 +10,9 @@ from tgdag.base import dag
 from tgdag.base.diagnostics import Finding, InputError
 from tgdag.config.model import Edge
 from tgdag.graph.unit_graph import UnitGraph
-from tgdag.runs.durations import Durations, Timing
+from tgdag.runs.durations import Timing
 from tgdag.runs.run_queue import RunQueue
-from tgdag.runs.simulation import timed_queue
+from tgdag.runs.simulation import TimedQueue
 from tgdag.schedule.critical_path import CriticalPath, critical_path
 from tgdag.schedule.judging import Link
 from tgdag.schedule.policy import Rules
@@ -63,29 +63,24 @@ class Tuning:
         return min(self.curve, key=lambda point: point.makespan)
 
 
-def tune(
+def find_savings(
     graph: UnitGraph,
-    *,
-    durations: Durations | None = None,
-    command: str = "apply",
-    parallelism: int | None = None,
-    max_parallelism: int | None = None,
-    default_duration: float | None = None,
-    seed: int = 0,
-    progress: Progress | None = None,
+    timed: TimedQueue,
+    rules: Rules,
+    max_parallelism: int | None,
+    progress: Progress | None,
 ) -> Tuning:
-    """Simulate the run at each parallelism, then again for each likely speed-up and removal."""
     if max_parallelism is not None and max_parallelism < 1:
         raise InputError(f"the highest parallelism must be 1 or more, not {max_parallelism}")
-    rules = Rules(parallelism, legacy=not graph.tree.release.pool_scheduler, seed=seed)
-    timed = timed_queue(graph, command, durations, default_duration)
     queue, seconds = timed.queue, timed.timing.seconds
+    if rules.ignore_order:
+        queue = replace(queue, needs=dict.fromkeys(queue.needs, ()))
     sweeper = Sweeper(queue.needs, seconds, rules, progress)
     useful = schedule(queue.needs, seconds, replace(rules, parallelism=None)).peak or 1
     curve = sweep_parallelism(sweeper, min(useful, max_parallelism or useful))
     recommended = smallest_near_best(curve)
 
-    slots = parallelism or recommended.parallelism
+    slots = rules.parallelism or recommended.parallelism
     base = schedule(queue.needs, seconds, replace(rules, parallelism=slots))
     critical = critical_path(queue.needs, seconds)
     units = _likely_units(seconds, critical, slots)[: sweeper.affordable]

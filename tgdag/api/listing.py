@@ -17,16 +17,20 @@ class Listing(NamedTuple):
     """Excluded ones too, since the DOT form shows them."""
     excluded: frozenset[str]
     findings: list[Finding]
+    parsed: bool
+    """Whether the units were read, so that their edges are known."""
 
     @property
     def shown(self) -> list[Unit]:
         return [unit for unit in self.units if unit.path not in self.excluded]
 
 
-def make_listing(
-    graph: UnitGraph, *, parsed: bool, by_dag: bool = False, command: Command | None = None
+def list_units(
+    graph: UnitGraph, *, edges: bool, by_dag: bool = False, command: str | None = None
 ) -> Listing:
-    """Raises `CycleError` if the listing needs an order. Unless `parsed`, no unit is read."""
+    """Raises `CycleError` if the listing needs an order. Unless it must be, no unit is read."""
+    run = Command.parse(command) if command else None
+    parsed = edges or by_dag or graph.traversed
     findings = [*(graph.findings if parsed else graph.selection_findings), *_stack_notes(graph)]
     order = list(graph.units)
     if parsed:
@@ -43,16 +47,23 @@ def make_listing(
             else:
                 findings += cycles
         if by_dag:
-            order = dag.order(dag.reverse(needs)) if command and command.destroys else ordered
+            order = dag.order(dag.reverse(needs)) if run and run.destroys else ordered
     units = [graph.units[path] for path in order]
     # Unlike a run, a listing holds the whole of `plan -destroy` against the excluded actions.
-    action = command and Command((str(command),))
+    action = run and Command((str(run),))
     excluded = [
         unit.path
         for unit in units
         if action and unit.exclude and unit.exclude.applies_to(action) is True
     ]
-    return Listing(units, frozenset(excluded), findings)
+    return Listing(units, frozenset(excluded), findings, parsed)
+
+
+def shown_order(graph: UnitGraph, listing: Listing) -> tuple[list[str], dag.Needs]:
+    """The units that are shown, dependencies first, and the edges between them."""
+    whole = graph.needs()
+    needs = dag.restrict(whole, {unit.path for unit in listing.shown})
+    return [path for path in dag.order(whole) if path in needs], needs
 
 
 def _stack_notes(graph: UnitGraph) -> list[Finding]:

@@ -1,0 +1,173 @@
+"""A Terragrunt command line, as options.
+
+    terragrunt run --all --parallelism 4 -- plan -destroy
+    terragrunt plan -destroy --all --parallelism 4
+    terragrunt run-all plan -destroy --terragrunt-parallelism 4
+
+Each gives parallelism 4 and the command `plan -destroy`.
+"""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from tgdag.api.options import QUIET_SWITCHES, QUIET_VALUED, TABLE, Spelling
+from tgdag.base.diagnostics import Finding, InputError, suggest
+
+_PROGRAM = re.compile(r"(?:\S*[/\\])?(?:tg|terragrunt(?:[-_][\w-]+|[-_]?v?\d[\d.]*)?)(?:\.exe)?")
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_SHELL = re.compile(r"\d?>.*|<.*|&>.*|[|;&]{1,2}")
+_OLD = "terragrunt-"
+_OLD_COMMANDS = {"spin-up": "apply", "tear-down": "destroy"} | {
+    f"{name}-all": name for name in ("apply", "destroy", "output", "plan", "validate")
+}
+_LAST_WITH_OLD_FLAGS, _LAST_WITH_RUN_ALL = "0.84", "0.87"
+_EXAMPLE = "write it like: -- terragrunt run --all -- apply"
+_STARTS_MORE = re.compile(
+    r"-.*|run|run-all|stack|apply|destroy|import|init|output|plan|refresh|show|state|test|validate"
+)
+_TOOL_FLAGS = frozenset(
+    {
+        *("auto-approve", "backend-config", "compact-warnings", "destroy", "detailed-exitcode"),
+        *("input", "json", "lock", "lock-timeout", "out", "reconfigure", "refresh"),
+        *("refresh-only", "replace", "target", "upgrade", "var", "var-file"),
+    }
+)
+
+_FLAGS: dict[str, tuple[str, Spelling]] = {
+    flag: (name, spelling)
+    for name, row in TABLE.items()
+    for spelling in row.spellings
+    if spelling.is_read_by("run")
+    for flag in (spelling.name, _OLD + (spelling.old or spelling.name))
+}
+
+
+@dataclass(slots=True)
+class Pasted:
+    values: dict[str, Any] = field(default_factory=dict)
+    variables: dict[str, str] = field(default_factory=dict)
+    """Those set in front of the program: `STAGE=prod terragrunt ...`."""
+    spellings: list[Spelling] = field(default_factory=list)
+    """The current names that it uses, which an old release lacks."""
+    last_release: str | None = None
+    """For a form that has been removed, the last release that takes it."""
+    every_unit: bool = False
+    notices: list[Finding] = field(default_factory=list)
+
+
+def as_command_line(words: Sequence[str]) -> str | None:
+    """The words after `--` as one line, if they start Terragrunt. They may be one string."""
+    if len(words) == 1:
+        return words[0] if as_command_line([*words[0].split(), ""]) and " " in words[0] else None
+    return shlex.join(words) if any(map(_PROGRAM.fullmatch, words[:-1])) else None
+
+
+def parse(line: str) -> Pasted:
+    try:
+        words = shlex.split(line.replace("\\\n", " "))
+    except ValueError as error:
+        raise InputError(f"cannot read the Terragrunt command: {str(error).lower()}") from None
+    start = next((at for at, word in enumerate(words) if _PROGRAM.fullmatch(word)), None)
+    if start is None:
+        raise InputError("the command does not start terragrunt", help=_EXAMPLE)
+    end = next((at for at in range(start, len(words)) if _SHELL.fullmatch(words[at])), len(words))
+    reader = _Reader(words[start + 1 : end])
+    assignments = (word.partition("=") for word in words[:start] if _ASSIGNMENT.match(word))
+    reader.pasted.variables = {name: value for name, _, value in assignments}
+    return reader.read()
+
+
+class _Reader:
+    def __init__(self, words: Sequence[str]) -> None:
+        self.pasted = Pasted()
+        self._words = deque(words)
+        self._texts: dict[str, list[str]] = {}
+        self._form = ""
+        """`run`, `stack` until its `run` comes, or a `shortcut`, which passes flags to the tool."""
+        self._command: list[str] = []
+
+    def read(self) -> Pasted:
+        while self._words:
+            word = self._words.popleft()
+            if word == "--":
+                self._command += self._words
+                break
+            if word.startswith("-") and word != "-":
+                self._flag(word)
+            else:
+                self._word(word)
+        if self._form in ("", "stack") or not self._command:
+            raise InputError("the Terragrunt command names nothing to run", help=_EXAMPLE)
+        for name, texts in self._texts.items():
+            self.pasted.values[name] = TABLE[name].value(texts, TABLE[name].flag)
+        # An argument's own spaces would split it, and no argument with one decides the order.
+        self.pasted.values["command"] = " ".join(re.sub(r"\s", "_", w) for w in self._command)
+        return self.pasted
+
+    def _word(self, word: str) -> None:
+        if self._form == "stack":
+            if word != "run":
+                raise InputError(f"terragrunt stack {word} runs no unit", help=_EXAMPLE)
+            self._form, self.pasted.every_unit = "run", True
+        elif self._form:
+            self._command.append(word)
+        elif word in ("run", "stack"):
+            self._form = word
+        elif word in ("find", "list", "dag", "hcl", "render", "catalog", "scaffold", "info"):
+            raise InputError(f"terragrunt {word} is no run of the queue", help=_EXAMPLE)
+        else:
+            self._form = "shortcut"
+            if word == "graph":
+                self._texts["graph"] = ["true"]
+            elif word != "run-all":
+                self._command.append(_OLD_COMMANDS.get(word, word))
+            if word in ("run-all", "graph", *_OLD_COMMANDS):
+                self.pasted.every_unit |= word != "graph"
+                self.pasted.last_release = self.pasted.last_release or _LAST_WITH_RUN_ALL
+
+    def _flag(self, word: str) -> None:
+        flag, equals, value = word.lstrip("-").partition("=")
+        bare = flag.removeprefix(_OLD)
+        if flag != bare:
+            self.pasted.last_release = _LAST_WITH_OLD_FLAGS
+        if flag in ("all", "a"):
+            self.pasted.every_unit = TABLE["graph"].value([value or "true"], "--all")
+        elif self._form == "shortcut" and word.partition("=")[0] in ("-parallelism", "-no-color"):
+            self._command.append(word)  # the tool has them too, and Terragrunt passes them on
+        elif flag in _FLAGS:
+            name, spelling = _FLAGS[flag]
+            if not equals:
+                value = "true" if TABLE[name].kind == "switch" else self._value_of(word)
+            self._texts.setdefault(name, []).append(value)
+            self.pasted.spellings += [spelling] if flag == bare else []
+        elif bare in QUIET_VALUED:
+            _ = equals or self._value_of(word)
+        elif bare not in QUIET_SWITCHES:
+            self._unknown(word, flag)
+
+    def _value_of(self, word: str) -> str:
+        if not self._words:
+            raise InputError(f"{word} has no value in the Terragrunt command")
+        return self._words.popleft()
+
+    def _unknown(self, word: str, flag: str) -> None:
+        shown = word.partition("=")[0]
+        known = [f"--{name}" for name in (*_FLAGS, *QUIET_SWITCHES, *QUIET_VALUED)]
+        help = suggest(f"--{flag}", known, cutoff=0.8)
+        if self._form == "shortcut":
+            self._command.append(word)
+            if flag in _TOOL_FLAGS or not (word.startswith("--") or help):
+                return
+        elif flag in _TOOL_FLAGS:
+            message = f"terragrunt run refuses {shown}, which is a flag of the tool"
+            raise InputError(message, help="put -- in front of the tool's command")
+        elif "=" not in word and self._words and not _STARTS_MORE.fullmatch(self._words[0]):
+            self._words.popleft()  # its value
+        message = f"tgdag does not know Terragrunt's flag {shown}, and takes it to change nothing"
+        self.pasted.notices.append(Finding("unknown-flag", "warning", message, help=help))

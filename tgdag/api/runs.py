@@ -1,0 +1,122 @@
+"""Before a run and after it. What a call leaves out comes from the graph's options."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING
+
+from tgdag.api.durations import read_durations
+from tgdag.api.loading import options_of, reload
+from tgdag.base.textio import StrPath
+from tgdag.graph.unit_graph import UnitGraph
+from tgdag.runs.durations import Durations
+from tgdag.runs.simulation import Simulation, TimedQueue, predict, timed_queue
+from tgdag.schedule.policy import Rules
+from tgdag.schedule.sweeps import Progress
+
+if TYPE_CHECKING:
+    from tgdag.runlog.check import Check
+    from tgdag.runs.tuning import Tuning
+
+
+def simulate(
+    graph: UnitGraph,
+    *,
+    parallelism: int | None = None,
+    command: str | None = None,
+    durations: Durations | None = None,
+    default_duration: float | None = None,
+    fail: Collection[str] = (),
+    fail_fast: bool = False,
+    ignore_errors: bool = False,
+    ignore_order: bool = False,
+    fresh: bool = False,
+    runs: int | None = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Simulation:
+    """Predict `terragrunt run --all -- COMMAND` on the selected units.
+
+    The units in `fail` fail at the end of their time. `fresh` takes it that nothing has been
+    applied yet. `runs` repeats the run with random durations. Raises CycleError or RefusalError
+    if Terragrunt would not start.
+    """
+    rules = rules_of(graph, parallelism, fail_fast, ignore_errors, ignore_order, seed)
+    graph, timed = _timed(graph, command, durations, default_duration)
+    return predict(graph, timed, rules, fail, fresh, runs, progress)
+
+
+def tune(
+    graph: UnitGraph,
+    *,
+    durations: Durations | None = None,
+    command: str | None = None,
+    parallelism: int | None = None,
+    max_parallelism: int | None = None,
+    default_duration: float | None = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Tuning:
+    """Simulate the run at each parallelism, then again for each likely speed-up and removal."""
+    from tgdag.runs.tuning import find_savings
+
+    rules = rules_of(graph, parallelism, seed=seed)
+    graph, timed = _timed(graph, command, durations, default_duration)
+    return find_savings(graph, timed, rules, max_parallelism, progress)
+
+
+def check(
+    graph: UnitGraph,
+    logs: StrPath | Iterable[StrPath],
+    *,
+    command: str | None = None,
+    parallelism: int | None = None,
+    one_run: bool = False,
+    run: int | None = None,
+    strict: bool = False,
+    progress: Progress | None = None,
+) -> Check:
+    """Judge each run in Terragrunt logs or reports; `-` is stdin.
+
+    `command` gives the direction where a log does not. `one_run` joins the logs of separate jobs,
+    `run` picks one run (from 1), and `strict` turns warnings about the runs into errors.
+    Raises InputError for an unusable file and CycleError for a graph with no order.
+    """
+    from tgdag.runlog.check import judge_logs
+
+    command = options_of(graph).command if command is None else command
+    parallelism = rules_of(graph, parallelism).parallelism
+    return judge_logs(
+        reload(graph, command), logs, command, parallelism, one_run, run, strict, progress
+    )
+
+
+def rules_of(
+    graph: UnitGraph,
+    parallelism: int | None = None,
+    fail_fast: bool = False,
+    ignore_errors: bool = False,
+    ignore_order: bool = False,
+    seed: int = 0,
+) -> Rules:
+    options = options_of(graph)
+    return Rules(
+        options.parallelism if parallelism is None else parallelism,
+        fail_fast or options.fail_fast,
+        ignore_errors or options.ignore_errors,
+        ignore_order or options.ignore_order,
+        not graph.tree.release.pool_scheduler,
+        seed,
+    )
+
+
+def _timed(
+    graph: UnitGraph, command: str | None, durations: Durations | None, default: float | None
+) -> tuple[UnitGraph, TimedQueue]:
+    options = options_of(graph)
+    command = options.run_command if command is None else command
+    graph = reload(graph, command)
+    if durations is None:
+        durations = read_durations(graph, options.durations, command=command)
+    default = options.default_duration if default is None else default
+    return graph, timed_queue(graph, command, durations, default)
