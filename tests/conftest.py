@@ -43,7 +43,7 @@ def clean_environment(monkeypatch, tmp_path_factory):
         ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("NO_COLOR", "")
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
+    monkeypatch.setenv("TGDAG_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "cache"))
     monkeypatch.setenv("CHECKPOINT_DISABLE", "1")
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
 

@@ -31,6 +31,10 @@ def test_however_it_was_saved_the_lines_are_the_same(log, encoding, ending, pack
     assert [line for _, line in lines] == text.splitlines()
 
 
+def test_a_log_that_rotation_left_beginning_with_nuls_is_still_utf_8(log):
+    assert list(log(b"\0" * 8 + TEXT.encode()).lines())[1:] == LINES[1:]
+
+
 def test_the_last_line_needs_no_line_end(log):
     assert list(log(TEXT.rstrip()).lines()) == LINES
 

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from tests.support import run_tool
+from tgdag.base.directories import cache_directory
 
 # Nothing can be written below a file, even by root.
 PARSE = """
@@ -19,7 +20,7 @@ print(type(parse_expression("1 + 2")).__name__)
 @pytest.fixture
 def parse(tmp_path):
     (tmp_path / "tmp").mkdir()
-    variables = {"XDG_CACHE_HOME": str(tmp_path / "cache"), "TMPDIR": str(tmp_path / "tmp")}
+    variables = {"TGDAG_CACHE_DIR": str(tmp_path / "cache/tgdag"), "TMPDIR": str(tmp_path / "tmp")}
     return lambda: run_tool(sys.executable, "-c", PARSE, cwd=tmp_path, env=os.environ | variables)
 
 
@@ -42,3 +43,10 @@ def test_a_directory_that_others_can_write_to_is_not_used(parse, tmp_path):
     assert parse() == (0, "Binary\n", "")
     assert list(shared.iterdir()) == []
     assert len(list((tmp_path / "tmp").glob("tgdag-*/grammar-*"))) == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have their own place")
+def test_the_cache_is_where_the_system_keeps_them(monkeypatch, tmp_path):
+    monkeypatch.delenv("TGDAG_CACHE_DIR")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    assert cache_directory() == str(tmp_path / "tgdag")

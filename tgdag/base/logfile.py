@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import io
+import json
 import os
 import re
 import sys
@@ -116,14 +117,11 @@ class LogFile:
             if head.startswith(mark):
                 message = f"this is a {kind} archive, not a log"
                 raise InputError(message, Location(self.name), help="unpack it first")
-        encoding = textio.encoding_of(head)
-        if encoding != "utf-8-sig" or b"\0" not in head:
-            return encoding
-        even, odd = head[::2].count(0), head[1::2].count(0)
-        if max(even, odd) > len(head) / 4 and min(even, odd) < len(head) / 20:
-            return "utf-16-le" if odd > even else "utf-16-be"
         # A few NULs are damage, as after a crash; text in between is still worth reading.
-        if even + odd > len(head) / 2 or head.decode(errors="replace").count("\ufffd") > even + odd:
+        encoding = "utf-8" if head.startswith(b"\0" * 4) else json.detect_encoding(head)
+        text = head.decode(encoding, "replace")
+        nuls = text.count("\0")
+        if nuls and (nuls > len(text) / 2 or text.count("\ufffd") > nuls):
             raise InputError("this is a binary file, not a log", Location(self.name))
         return encoding
 

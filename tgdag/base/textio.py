@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import codecs
 import errno
+import json
 import os
 import re
 import stat
@@ -18,23 +18,10 @@ StrPath = str | os.PathLike[str]
 _IRREPLACEABLE = (errno.EACCES, errno.EBUSY, errno.EPERM, errno.EROFS, errno.EXDEV)
 """The file is mounted into a container, or its directory is read-only."""
 
-# UTF-32 comes first: its little-endian mark begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-
-
-def encoding_of(head: bytes) -> str:
-    """The codec for a file that begins with `head`. It consumes a byte-order mark."""
-    return next((codec for mark, codec in _MARKS if head.startswith(mark)), "utf-8-sig")
-
 
 def decode(data: bytes, name: str) -> str:
     """The text of the file `name`, with LF line ends. A stray byte becomes U+FFFD."""
-    text = data.decode() if data.isascii() else data.decode(encoding_of(data), "replace")
+    text = data.decode(json.detect_encoding(data), "replace")
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError("this is a binary file, not text", Location(name, line))
@@ -68,8 +55,6 @@ def read_text(path: StrPath, limit: limits.Limit = limits.DOCUMENT_SIZE) -> str:
 
 def parse_json(text: str, name: str, **options: Any) -> Any:
     """Decode JSON. The error gives the place but not the line, which may hold a secret."""
-    import json
-
     try:
         return json.loads(text, **options)
     except json.JSONDecodeError as error:

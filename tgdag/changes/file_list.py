@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import codecs
+import json
 import os
 import re
-
-from tgdag.base import textio
 
 _STATUS = re.compile(r"[ACDMRTU]\d{0,3}\t")
 
 
 def parse_file_list(data: bytes) -> list[str]:
     """One path a line, or between NULs as with `-z`. `--name-status` lines are understood too."""
-    encoding = textio.encoding_of(data)
-    text = data.decode(encoding, "surrogateescape" if encoding == "utf-8-sig" else "replace")
+    # With -z, a first name of one letter would pass for UTF-16.
+    encoding = "utf-8" if b"\0" in data[:2] else json.detect_encoding(data)
+    text = data.decode(encoding, "surrogateescape" if "utf-8" in encoding else "replace")
     if "\0" in text:
         return [name for name in text.split("\0") if name]
     return names_in_lines(text)

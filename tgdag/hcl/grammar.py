@@ -13,6 +13,7 @@ import hcl2.parser
 from lark import Token as LarkToken
 from lark import Tree, UnexpectedInput
 
+from tgdag.base.directories import cache_directory
 from tgdag.hcl.scanning import Fault
 from tgdag.hcl.tokens import Token
 
@@ -63,9 +64,8 @@ def _place_cache() -> None:
     own = hcl2.parser.PARSER_FILE
     if os.access(own if own.exists() else own.parent, os.W_OK):
         return
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     user = os.getuid() if hasattr(os, "getuid") else ""
-    for directory in (Path(home, "tgdag"), Path(tempfile.gettempdir(), f"tgdag-{user}")):
+    for directory in (Path(cache_directory()), Path(tempfile.gettempdir(), f"tgdag-{user}")):
         if _is_private(directory):
             hcl2.parser.PARSER_FILE = directory / f"grammar-{sys.implementation.cache_tag}.bin"
             return
