@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Literal
 
 Severity = Literal["error", "warning", "note"]
+_MOST_VARIANTS = 3
 
 
 class Exit(IntEnum):
@@ -68,20 +69,49 @@ def exit_code(findings: Iterable[Finding]) -> Exit:
 
 
 def merge_repeats(findings: Iterable[Finding]) -> list[Finding]:
-    """Fold findings that differ only in their unit, as a defect in a shared include does."""
-    groups: dict[tuple[object, ...], list[Finding]] = {}
+    """Join findings that differ only in their unit, as a defect in a shared include does."""
+    return _joined(findings, lambda each: (each.location, each.message))
+
+
+def fold(findings: Iterable[Finding], *, by_line: bool = False) -> list[Finding]:
+    """One finding for each defect: repeats are joined, and so are the lines that one unknown value
+    stops. `by_line` also joins what one line does wrong in a different way for each unit."""
+
+    def defect(each: Finding) -> object:
+        if each.exit != Exit.FINDING and each.related:  # an unknown value, and its cause
+            return each.related[0], () if by_line else each.details[-1:]
+        on_a_line = each.location and each.location.line
+        # Several cycles can start at one line, and each has to be broken.
+        apart = each.rule in ("cycle", "syntax-error")
+        return each.location if by_line and on_a_line and not apart else each
+
+    return _joined(merge_repeats(findings), defect)
+
+
+def _joined(findings: Iterable[Finding], key: Callable[[Finding], object]) -> list[Finding]:
+    groups: dict[object, list[Finding]] = {}
     for finding in findings:
-        key = (finding.rule, finding.severity, finding.location, finding.message)
-        groups.setdefault(key, []).append(finding)
-    return [as_one(group) for group in groups.values()]
+        groups.setdefault((finding.rule, finding.severity, key(finding)), []).append(finding)
+    return [_as_one(group) if group[1:] else group[0] for group in groups.values()]
 
 
-def as_one(group: list[Finding]) -> Finding:
-    """The first finding of `group`, standing for the units of them all."""
+def _as_one(group: list[Finding]) -> Finding:
+    """The first finding, with the units of them all, and what the others say besides."""
     first = group[0]
-    units = (unit for finding in group for unit in (finding.unit, *finding.other_units))
+    units = (unit for each in group for unit in (each.unit, *each.other_units))
     others = dict.fromkeys(unit for unit in units if unit is not None and unit != first.unit)
-    return replace(first, other_units=tuple(others))
+    rest = [e for e in group if (e.location, e.message) != (first.location, first.message)]
+    variants = [
+        f"also{'' if each.location == first.location else f' at {each.location}'}: {each.message}"
+        for each in rest
+    ]
+    places = (p for each in rest for p in (*each.related, each.location) if p != first.location)
+    return replace(
+        first,
+        other_units=tuple(others),
+        details=(*first.details, *first_rows(variants, _MOST_VARIANTS)),
+        related=tuple(dict.fromkeys((*first.related, *filter(None, places)))),
+    )
 
 
 def suggest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:

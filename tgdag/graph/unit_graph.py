@@ -7,17 +7,9 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
-from tgdag.base import dag, paths
-from tgdag.base.diagnostics import (
-    CycleError,
-    Exit,
-    Finding,
-    InputError,
-    as_one,
-    counted,
-    merge_repeats,
-    suggest,
-)
+from tgdag.base import dag
+from tgdag.base.diagnostics import CycleError, Exit, Finding, InputError, counted, fold, suggest
+from tgdag.base.unit_names import unit_named, unit_path
 from tgdag.config.model import Edge
 from tgdag.graph.selection import with_dependencies
 from tgdag.units.tree import Tree
@@ -119,14 +111,10 @@ class UnitGraph:
 
     def unit(self, name: str) -> Unit:
         """The unit meant by `name`: a path in any spelling, or a unique end of one."""
-        typed = paths.slashed(name).removesuffix("/terragrunt.hcl") or "."
+        typed = name if name in self.units else unit_path(name)
         path = self.tree.files.shown(self.tree.resolve(self.tree.root, typed))
-        endings = [known for known in self.units if known.endswith(f"/{path}")]
-        if path in self.units or len(endings) == 1:
-            return self.units[path if path in self.units else endings[0]]
-        if endings:
-            message = f"{name} could be {counted(len(endings), 'unit')}"
-            raise InputError(message, help=f"give more of the path, such as {endings[0]}")
+        if found := unit_named(path, self.units):
+            return self.units[found]
         if path in self.tree.units:
             stack = self.tree.units[path].kind == "stack"
             raise InputError(f"{path} is {'a stack, not a unit' if stack else 'not selected'}")
@@ -155,26 +143,8 @@ class UnitGraph:
         )
 
     def _gathered(self, findings: list[Finding]) -> list[Finding]:
-        """Units that fail for one cause make one finding."""
-        groups: dict[object, list[Finding]] = {}
-        for finding in merge_repeats(findings):
-            cause = finding.details[-1] if finding.details and finding.related else None
-            shared = cause and (finding.rule, finding.severity, finding.related[0], cause)
-            groups.setdefault(shared or finding, []).append(finding)
-        gathered = [_with_places(group) for group in groups.values()]
-        if not self.allow_incomplete:
-            return gathered
+        allowed = Exit.UNDECIDED if self.allow_incomplete else None
         return [
-            replace(finding, severity="warning") if finding.exit == Exit.UNDECIDED else finding
-            for finding in gathered
+            replace(finding, severity="warning") if finding.exit == allowed else finding
+            for finding in fold(findings)
         ]
-
-
-def _with_places(group: list[Finding]) -> Finding:
-    finding = as_one(group)
-    others = tuple(other.location for other in group[1:] if other.location)
-    if not others:
-        return finding
-    shown = ", ".join(map(str, others[:3])) + (" ..." if len(others) > 3 else "")
-    detail = f"the same cause stops {counted(len(others), 'more line')}: {shown}"
-    return replace(finding, details=(*finding.details, detail), related=finding.related + others)

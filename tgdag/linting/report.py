@@ -2,19 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from tgdag.base import paths
-from tgdag.base.diagnostics import (
-    Exit,
-    Finding,
-    Location,
-    as_one,
-    first_rows,
-    merge_repeats,
-    suggest,
-)
+from tgdag.base.diagnostics import Exit, Finding, Location, fold, merge_repeats, suggest
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.linting.baseline import Baseline, new_findings
 from tgdag.linting.catalog import RULES
@@ -24,7 +16,6 @@ from tgdag.linting.settings import Level, Settings
 from tgdag.linting.suppressions import Suppressions
 
 _SEVERITIES = ("error", "warning", "note")
-_MOST_VARIANTS = 3
 _NOWHERE = Location("")
 
 _Progress = Callable[[int, int], None]
@@ -64,7 +55,7 @@ def lint(
     unusable = [finding for finding in kept if finding.exit == Exit.BAD_INPUT]
     new = unusable + new_findings(acceptable, baseline or {})
     silent = RULES.keys() - {rule.name for rule in rules}
-    shown = _folded(f for f in new if f.rule not in silent or f.exit == Exit.BAD_INPUT)
+    shown = fold((f for f in new if f.rule not in silent or f.exit == Exit.BAD_INPUT), by_line=True)
     gaps = sorted({finding.rule for finding in new if finding.exit == Exit.UNDECIDED})
     return Report(
         findings=tuple(sorted(shown, key=_order)),
@@ -139,34 +130,6 @@ def _not_suppressed(findings: list[Finding], suppressions: Suppressions) -> list
             remarks = [f"the tgdag:ignore comment names {word}, which is no rule" for word in typos]
             kept.append(replace(finding, details=(*finding.details, *remarks)))
     return kept
-
-
-def _folded(findings: Iterable[Finding]) -> list[Finding]:
-    """A line in a shared file is one defect even if it goes wrong differently for each unit, and
-    so is one unknown value that stops many lines."""
-    groups: dict[object, list[Finding]] = {}
-    for finding in findings:
-        key: object = (finding.rule, finding.location)
-        if finding.rule.startswith("unresolved-") and finding.related:
-            key = (finding.rule, finding.related[0])
-        elif finding.rule in ("cycle", "syntax-error") or not (finding.location or _NOWHERE).line:
-            key = finding
-        groups.setdefault(key, []).append(finding)
-    return [_fold(group) for group in groups.values()]
-
-
-def _fold(group: list[Finding]) -> Finding:
-    first, *rest = group
-    variants = [
-        f"also: {other.message}"
-        if other.location == first.location
-        else f"also at {other.location}: {other.message}"
-        for other in rest
-    ]
-    places = [place for other in group for place in (*other.related, other.location)]
-    related = dict.fromkeys(place for place in places if place and place != first.location)
-    details = (*first.details, *first_rows(variants, _MOST_VARIANTS))
-    return replace(as_one(group), details=details, related=tuple(related))
 
 
 def _order(finding: Finding) -> tuple[int, int, Location, str]:

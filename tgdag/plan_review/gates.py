@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from tgdag.base.diagnostics import Finding, InputError, Location, counted, first_rows, suggest
+from tgdag.base.unit_names import unit_path
 from tgdag.plan_review.summary import drifted, understood
 from tgdag.terraform.plan import Plan
 
@@ -85,4 +86,4 @@ def _globs(pattern: str) -> tuple[str, str]:
     """`[UNIT:]ADDRESS`. Brackets are an address's own, so only `*` and `?` are wild."""
     qualified = _UNIT_PREFIX.fullmatch(pattern)
     unit, address = qualified.groups() if qualified else ("*", pattern)
-    return unit.removeprefix("./").rstrip("/"), address.replace("[", "[[]")
+    return unit and unit_path(unit), address.replace("[", "[[]")

@@ -11,9 +11,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO, NamedTuple
 
-from tgdag.base import paths
 from tgdag.base.diagnostics import InputError, Location, counted, suggest
 from tgdag.base.logfile import LogFile
+from tgdag.base.unit_names import unit_named
 from tgdag.config.releases import Release
 from tgdag.runlog import joining
 from tgdag.runlog.clock import find_stamp
@@ -103,19 +103,13 @@ class Transcript:
     def of_units(self, names: Iterable[str]) -> list[Chapter]:
         """The chapters of some units, each named by its path or by a unique end of it."""
         known = {chapter.unit: None for chapter in self.chapters if chapter.unit}
-        wanted = {self._resolve(name, list(known)) for name in names}
+        wanted = set()
+        for name in names:
+            if (unit := unit_named(name, known)) is None:
+                message = f"no line has the prefix of {name}"
+                raise InputError(message, Location(self.name), help=suggest(name, known))
+            wanted.add(unit)
         return [chapter for chapter in self.chapters if chapter.unit in wanted]
-
-    def _resolve(self, name: str, known: list[str]) -> str:
-        path = paths.slashed(name).removeprefix("./").rstrip("/") or "."
-        matches = [path] if path in known else [unit for unit in known if unit.endswith(f"/{path}")]
-        if len(matches) == 1:
-            return matches[0]
-        place = Location(self.name)
-        if matches:
-            help = f"give more of the path, such as {matches[0]}"
-            raise InputError(f"{name} could be {counted(len(matches), 'unit')}", place, help=help)
-        raise InputError(f"no line has the prefix of {name}", place, help=suggest(path, known))
 
 
 @contextmanager

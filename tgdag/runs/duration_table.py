@@ -5,14 +5,14 @@ from __future__ import annotations
 import csv
 import io
 import json
-import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice, product
 from typing import NamedTuple
 
-from tgdag.base import paths, textio
+from tgdag.base import textio
 from tgdag.base.diagnostics import InputError, Location
+from tgdag.base.unit_names import unit_path
 from tgdag.runs.durations import Source, is_duration
 
 _SEPARATORS = "\t;,|"
@@ -68,16 +68,10 @@ def parse_table(text: str, name: str) -> Source:
                 place,
                 help="write it like 90, 1.5 or 1m30s",
             )
-        seconds.setdefault(_unit_name(unit.strip()), []).append(float(value))
+        seconds.setdefault(unit_path(unit.strip()), []).append(float(value))
     if not seconds:
         raise InputError("there are no durations in this file", Location(name))
     return Source(seconds, name)
-
-
-def _unit_name(written: str) -> str:
-    """A unit's path as people type it: `./prod/db/`, `prod\\db`, `prod/db/terragrunt.hcl`."""
-    path = posixpath.normpath(written.replace("\\", "/"))
-    return posixpath.dirname(path) or "." if paths.name(path) == "terragrunt.hcl" else path
 
 
 def _seconds(text: str) -> float | None:
