@@ -12,7 +12,6 @@ from tgdag.config.command import Command
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.runs.duration_table import looks_like_table, parse_table
 from tgdag.runs.durations import Source, of_command
-from tgdag.runs.exclusions import action_of
 
 
 def read_durations(
@@ -34,7 +33,7 @@ def read_durations(
         else:
             from tgdag.runlog.durations import past_runs
 
-            sources += of_command(past_runs(graph, file), action_of(Command.parse(command)).name)
+            sources += of_command(past_runs(graph, file), Command.parse(command).action.name)
     return sources
 
 

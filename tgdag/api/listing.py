@@ -47,7 +47,8 @@ def list_units(
             else:
                 findings += cycles
         if by_dag:
-            order = dag.order(dag.reverse(needs)) if run and run.destroys else ordered
+            reverse = run and run.runs_in_reverse(graph.tree.release)
+            order = dag.order(dag.reverse(needs)) if reverse else ordered
     units = [graph.units[path] for path in order]
     # Unlike a run, a listing holds the whole of `plan -destroy` against the excluded actions.
     action = run and Command((str(run),))

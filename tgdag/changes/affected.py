@@ -213,7 +213,7 @@ def answer(
     units = {path: found[path] for path in graph.units if path in found}
     if keep_order and not command.destroys:
         units |= _bridges(whole, units)
-    order = dag.order(spanning_needs(whole, units, command.destroys))
+    order = dag.order(spanning_needs(whole, units, command.runs_in_reverse(graph.tree.release)))
     shown = {*graph.units, *removed}
     # An edge that cannot be worked out, anywhere, may hide a dependent.
     judged = graph if dependents is not None and found else graph.narrowed(units)
@@ -233,7 +233,8 @@ def answer(
 def with_lost_order(result: Answer, graph: UnitGraph, command: Command) -> Answer:
     """With a warning wherever Terragrunt, given just these units, would not keep their order."""
     listed = graph.whole.narrowed(result.units)
-    queue = RunQueue(command, command.destroys, listed.needs(command.destroys), {}, {}, ())
+    reverse = command.runs_in_reverse(graph.tree.release)
+    queue = RunQueue(command, reverse, listed.needs(reverse), {}, {}, ())
     advice = "pass --keep-order to add the units in between, or run these through tgdag ci"
     lost = [
         finding if command.destroys or not finding.help else replace(finding, help=advice)

@@ -24,6 +24,11 @@ class Release(NamedTuple):
         return self.version >= (0, 89, 0) or "runner-pool" in self.experiments
 
     @property
+    def reverses_destroy_plans(self) -> bool:
+        """Earlier, `plan -destroy` ran forward, even under the `runner-pool` experiment."""
+        return self.version >= (0, 89, 0)
+
+    @property
     def honours_skip(self) -> bool:
         return self.version < (1, 0, 0)
 

@@ -28,7 +28,8 @@ def told_direction(run: Evidence, release: Release) -> Direction:
         return Direction(run.reverse, "header", verb)
     # The pool's header calls a `plan -destroy` a plan; the legacy scheduler runs it forward.
     if run.verb and (run.pool is False or run.verb not in ("plan", "apply")):
-        return Direction(run.verb == "destroy", "header" if run.header else "arguments", verb)
+        reverse = Command((run.verb,)).runs_in_reverse(release)
+        return Direction(reverse, "header" if run.header else "arguments", verb)
     if run.shows("forward") and run.shows("destroy"):
         # A git filter can destroy removed units in the run that applies the others.
         return Direction(False, "output", verb)
@@ -45,10 +46,12 @@ def told_direction(run: Evidence, release: Release) -> Direction:
 
 
 def given_direction(command: Command, run: Evidence, release: Release) -> Direction:
-    """The legacy scheduler runs `plan -destroy` forward. The log's wording outranks `release`."""
-    plans_destroy = command.destroys and command.name == "plan"
-    reverse = is_pool(run, release) if plans_destroy else command.destroys
-    return Direction(reverse, "--as", command.name, plans_destroy and run.pool is None)
+    """The log's wording shows the scheduler, and that outranks `release`."""
+    old, new = Release((0, 88, 1)), Release()
+    if run.pool not in (None, release.pool_scheduler):
+        release = new if run.pool else old
+    by_release = run.pool is None and command.runs_in_reverse(old) != command.runs_in_reverse(new)
+    return Direction(command.runs_in_reverse(release), "--as", command.name, by_release)
 
 
 def is_pool(run: Evidence, release: Release) -> bool:

@@ -158,7 +158,7 @@ def _note(run: Evidence, row: _Row, form: Form, last_success: float) -> None:
     trail, started = run.trail(row.name), record("Started", row.started)
     trail.note(_RESULTS[row.result], started)
     if row.command:
-        trail.note("destroy" if row.command.destroys else "forward", started)
+        trail.note("destroy" if row.command.seen_as_destroy else "forward", started)
     if row.ended is None or row.result not in ("succeeded", "failed"):
         return  # a unit that never ran carries the time of the run's start or end
     # The pool overwrites a failed unit's `Ended` with the end of the run, and also its `Started`

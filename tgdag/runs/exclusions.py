@@ -20,11 +20,6 @@ class Exclusion(NamedTuple):
     location: Location
 
 
-def action_of(command: Command) -> Command:
-    """Terragrunt turns `apply -destroy` into `destroy` before it matches any list of commands."""
-    return Command(("destroy",)) if command.destroys and command.name == "apply" else command
-
-
 def special_units(graph: UnitGraph) -> list[Unit]:
     """Those that need a closer look. Asking the others would parse a large tree a second time."""
     return [unit for unit in graph.units.values() if not unit.ordinary]
@@ -33,7 +28,7 @@ def special_units(graph: UnitGraph) -> list[Unit]:
 def excluded_by_blocks(graph: UnitGraph, command: Command) -> dict[str, Exclusion]:
     """`exclude_dependencies` reaches direct dependencies only."""
     own, passed_on = {}, {}
-    action, legacy = action_of(command), not graph.tree.release.pool_scheduler
+    action, legacy = command.action, not graph.tree.release.pool_scheduler
     for unit in special_units(graph):
         if (block := unit.exclude) is None:
             continue
@@ -81,11 +76,11 @@ def setting_of(unit: Unit, name: str) -> Location:
     return bound.location if bound else unit.location
 
 
-def undecided_settings(graph: UnitGraph, reverse: bool) -> Iterator[Finding]:
+def undecided_settings(graph: UnitGraph, command: Command) -> Iterator[Finding]:
     """Warn of each `prevent_destroy` and `skip` that matters and cannot be worked out."""
     for unit in special_units(graph):
         settings = {
-            "prevent_destroy": reverse and unit.prevent_destroy,
+            "prevent_destroy": command.seen_as_destroy and unit.prevent_destroy,
             "skip": graph.tree.release.honours_skip and unit.skip,
         }
         for name, value in settings.items():

@@ -11,7 +11,6 @@ from tgdag.base.diagnostics import Finding, merge_repeats
 from tgdag.config.model import Dependency
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.hcl.values import Unknown
-from tgdag.runs.exclusions import action_of
 from tgdag.runs.run_queue import RunQueue
 from tgdag.schedule.policy import Rules
 from tgdag.schedule.timeline import schedule
@@ -58,7 +57,7 @@ def fresh_run(
     failing: Collection[str],
 ) -> FreshRun:
     """Only an apply makes outputs: those of the units that it has applied by then."""
-    command = action_of(queue.command).name
+    command = queue.command.action.name
     # Without the order, whether a dependency has ended in time depends on the durations.
     racing = schedule(queue.needs, seconds, rules, failing).turns if rules.ignore_order else ()
     turns = {turn.name: turn for turn in racing}

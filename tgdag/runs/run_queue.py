@@ -32,11 +32,6 @@ class RunQueue:
     findings: tuple[Finding, ...]
 
 
-def runs_in_reverse(command: Command, release: Release) -> bool:
-    """The legacy scheduler runs `plan -destroy` forward."""
-    return command.destroys and (release.pool_scheduler or command.name != "plan")
-
-
 def build_queue(graph: UnitGraph, command: Command, *, protect_from_tree: bool = False) -> RunQueue:
     """Raises CycleError or RefusalError if the run would not start.
 
@@ -46,7 +41,7 @@ def build_queue(graph: UnitGraph, command: Command, *, protect_from_tree: bool =
     graph.order()
     _refuse_missing_dependencies(graph)
     release = graph.tree.release
-    reverse = runs_in_reverse(command, release)
+    reverse = command.runs_in_reverse(release)
     excluded = exclusions.excluded_by_blocks(graph, command)
     if reverse and (release.pool_scheduler or protect_from_tree):
         guards = (graph.whole if protect_from_tree else graph).units.values()
@@ -55,13 +50,16 @@ def build_queue(graph: UnitGraph, command: Command, *, protect_from_tree: bool =
         excluded = {**exclusions.skipped_units(graph), **excluded}
     needs = _waits(graph, excluded)
     special = [unit for unit in exclusions.special_units(graph) if unit.path in needs]
-    doomed = list(_doomed(special, release, reverse))
+    doomed = list(_doomed(special, release, command))
     findings = [
-        *exclusions.undecided_settings(graph, reverse),
+        *exclusions.undecided_settings(graph, command),
         *doomed,
         *(_not_runnable(unit) for unit in special if not unit.runnable),
         *(_unprotected(graph, needs) if reverse else ()),
     ]
+    if command.destroys and not command.seen_as_destroy:
+        message = f"Terragrunt runs {command} dependencies first, and heeds no prevent_destroy"
+        findings.append(Finding("unseen-destroy", "warning", message, help="write just -destroy"))
     return RunQueue(
         command,
         reverse,
@@ -104,10 +102,10 @@ def _refuse_missing_dependencies(graph: UnitGraph) -> None:
     )
 
 
-def _doomed(units: Iterable[Unit], release: Release, reverse: bool) -> Iterator[Finding]:
+def _doomed(units: Iterable[Unit], release: Release, command: Command) -> Iterator[Finding]:
     for unit in units:
         path = unit.path
-        if reverse and unit.prevent_destroy is True:
+        if command.seen_as_destroy and unit.prevent_destroy is True:
             message = f"Terragrunt {release} fails a unit with prevent_destroy, and exits 1"
             place = exclusions.setting_of(unit, "prevent_destroy")
             yield Finding("prevent-destroy", "warning", message, place, path)

@@ -11,7 +11,6 @@ from tgdag.base.diagnostics import Finding, InputError
 from tgdag.config.command import Command
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.runs.durations import Durations, Timing, check_sources, time_units
-from tgdag.runs.exclusions import action_of
 from tgdag.runs.order_findings import lost_order_findings
 from tgdag.runs.run_queue import RunQueue, build_queue
 from tgdag.runs.spread import Spread, spread
@@ -106,7 +105,7 @@ def timed_queue(
         *graph.findings,
         *queue.findings,
         *lost_order_findings(graph, queue),
-        *check_sources(timing.sources, graph.whole.units, action_of(queue.command).name),
+        *check_sources(timing.sources, graph.whole.units, queue.command.action.name),
     )
     return TimedQueue(queue, timing, findings)
 
