@@ -51,7 +51,7 @@ TG_WORKING_DIR=app | list | --working-dir app
 TG_FILTER=vpc | list | --filter vpc
 TG_FILTERS_FILE=some | list | --filters-file some
 TG_NO_FILTERS_FILE=true | list | --no-filters-file
-TG_NO_HIDDEN=true | list | --no-hidden
+TG_NO_HIDDEN=true | find | --no-hidden
 TG_FEATURE=peer=db | find --json --dependencies | --feature peer=db
 TG_EXPERIMENT=mark-many-as-read | find --json --reading | --experiment mark-many-as-read
 TG_SOURCE_MAP=git::ssh://m=. | affected --files module/main.tf | --source-map git::ssh://m=.
