@@ -3,9 +3,11 @@
 import typing
 
 import pytest
+import typer
 
 from tests.plan_files import RECORDED, plan
-from tgdag.cli import plans, tf
+from tgdag.cli.main import build_app
+from tgdag.render import plans
 
 SECRETS = ("example-token", "1SB69yrFWX2f", "iIGbNzLQ3N", "$2a$10$")
 CASES = ("plan-sensitive-terraform", "plan-zip-tofu", "state-anatomy-terraform")
@@ -39,8 +41,8 @@ def test_the_secrets_are_in_the_files():
 
 
 def test_every_tf_command_is_covered():
-    covered = {call.split()[1].replace("-", "_") for call in CALLS if call.startswith("tf")}
-    assert covered == set(tf._MODULES)
+    covered = {call.split()[1] for call in CALLS if call.startswith("tf")}
+    assert covered == set(typer.main.get_command(build_app("tf")).commands["tf"].commands)
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,9 @@
 """The reader of a unit's apply log, and the walk that is worked out from it."""
 
+from tgdag.api.tf_graph import WalkReport
 from tgdag.render.formats.json import render_json
 from tgdag.render.formats.terminal import PLAIN
-from tgdag.render.resource_walk import render_walk, walk_data
+from tgdag.render.tf.walk import render_walk, walk_data
 from tgdag.resources.graph import build_graph
 from tgdag.resources.prediction import replay
 from tgdag.resources.sources import wire_file
@@ -48,6 +49,7 @@ def run(data: bytes) -> None:
     lines = enumerate(data.decode("utf-8", "replace").split("\n"), 1)
     for apply in read_applies((ToolLine(*line) for line in lines), "apply.log"):
         for walk in (observe(apply), observe(apply, _GRAPH)):
-            render_walk(walk, PLAIN)
-            render_json(walk_data(walk))
+            report = WalkReport(walk, None, [])
+            render_walk(report, PLAIN)
+            render_json(walk_data(report))
         replay(_GRAPH, apply, 2)

@@ -1,10 +1,9 @@
 """The DOT reader, and all that is worked out and written from the graph that it gives."""
 
-from tgdag.render.formats.dot import render_dot
-from tgdag.render.formats.json import render_json
-from tgdag.render.formats.mermaid import render_mermaid
+from typing import get_args
+
 from tgdag.render.formats.terminal import PLAIN
-from tgdag.render.resource_graph import render_resource_graph, resource_diagram, resource_graph_data
+from tgdag.render.tf.graph import GraphFormat, render_resource_graph
 from tgdag.resources.graph import build_graph
 from tgdag.resources.sources import wire_file
 
@@ -33,7 +32,6 @@ WORDS += [" (expand)", " (destroy)", " (close)", " (orphan)", '[\\"', '\\"]', "\
 
 def run(data: bytes) -> None:
     graph = build_graph(wire_file(data, "graph.dot"))
-    render_resource_graph(graph, PLAIN)
-    render_json(resource_graph_data(graph))
-    render_dot(resource_diagram(graph))
-    render_mermaid(resource_diagram(graph.for_destroy()))
+    for format in get_args(GraphFormat):
+        render_resource_graph(graph, format, PLAIN)
+    render_resource_graph(graph.for_destroy(), "mermaid", PLAIN)

@@ -11,7 +11,7 @@ from tgdag.api.runs import check
 from tgdag.base.logfile import LogFile
 from tgdag.render.check import Format, render_check
 from tgdag.render.formats.terminal import PLAIN
-from tgdag.render.transcript import file_names, render_transcript
+from tgdag.render.logs import file_names, render_transcript
 from tgdag.runlog.transcript import read_transcript
 
 GRAPH = load(str(Path(__file__).parents[2] / "tests" / "cases" / "logs" / "trees" / "quirks"))

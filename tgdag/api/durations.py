@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable
 
 from tgdag.base.diagnostics import InputError, Location
 from tgdag.base.logfile import LogFile, Progress
-from tgdag.base.textio import StrPath
+from tgdag.base.textio import StrPath, several
 from tgdag.config.command import Command
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.runs.duration_table import looks_like_table, parse_table
@@ -26,7 +25,7 @@ def read_durations(
     Of a file with several runs, those of `command` are used if there are any.
     """
     sources = []
-    for path in dict.fromkeys([files] if isinstance(files, str | os.PathLike) else files):
+    for path in dict.fromkeys(several(files)):
         file = LogFile(path, progress)
         if looks_like_table(file.peek()):
             sources.append(parse_table(_whole_text(file), file.name))

@@ -14,6 +14,7 @@ from tgdag.base.boundary import Boundary, refuse_links_out
 from tgdag.base.diagnostics import Finding, InputError, Location, advise
 from tgdag.base.files import Disk
 from tgdag.config import assumptions
+from tgdag.config.command import Command
 from tgdag.config.context import UNIT_FILE, Settings
 from tgdag.graph.filters import FilterError, GitRange, Not, Query, Traversal, parse_query, path_term
 from tgdag.graph.selection import Selection
@@ -106,12 +107,10 @@ def load_graph(
     selection = Selection(tree, _queries(options, tree), _units_in_range)
     doubts = [*options.notices, *_missing_filters(options)]
     doubts += [gap.finding for gap in tree.gaps if selection.may_reach(gap.directory)]
-    if not (tree.units or tree.gaps or may_be_empty):
-        message = f"there is no {options.config or UNIT_FILE} in or below {options.working_dir}"
-        help = "run from the top of the live tree, or pass --working-dir"
+    if not may_be_empty and (error := _if_empty(tree, options.working_dir)):
         if not listing:
-            raise InputError(message, help=help)
-        doubts.append(Finding("empty-tree", "warning", message, help=help))
+            raise error
+        doubts.append(Finding("empty-tree", "warning", error.message, help=error.help))
     if options.filter_allow_destroy and not listing:
         _refuse_removed_units(selection.doubts)
     return UnitGraph(
@@ -137,6 +136,24 @@ def reload(graph: UnitGraph, command: object = None, disk: Disk | None = None) -
     return load_graph(
         options, command, expand_stacks=expand_stacks, listing=listing, may_be_empty=True, disk=disk
     )
+
+
+def for_command(graph: UnitGraph, command: str | None) -> tuple[UnitGraph, Command]:
+    """The graph for a run of `command`; without one, of the command in its options."""
+    run = Command.parse(options_of(graph).run_command if command is None else command)
+    return reload(graph, run), run
+
+
+def refuse_empty(graph: UnitGraph) -> None:
+    """For one that was loaded with `may_be_empty`, once it is known that it may not."""
+    if error := _if_empty(graph.tree, paths.relative(graph.tree.root, paths.absolute("."))):
+        raise error
+
+
+def _if_empty(tree: Tree, directory: str) -> InputError | None:
+    message = f"there is no {tree.context.settings.config} in or below {directory}"
+    help = "run from the top of the live tree, or pass --working-dir"
+    return None if tree.units or tree.gaps else InputError(message, help=help)
 
 
 def parse_ahead(graph: UnitGraph, update: Callable[[int, int], None], for_run: bool) -> None:

@@ -7,6 +7,7 @@ import json
 import os
 import re
 import stat
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -17,6 +18,12 @@ StrPath = str | os.PathLike[str]
 
 _IRREPLACEABLE = (errno.EACCES, errno.EBUSY, errno.EPERM, errno.EROFS, errno.EXDEV)
 """The file is mounted into a container, or its directory is read-only."""
+
+
+def several(given: StrPath | Iterable[StrPath]) -> list[str]:
+    """For an argument that takes one name or many."""
+    names: Iterable[StrPath] = [given] if isinstance(given, str | os.PathLike) else given
+    return [os.fspath(name) for name in names]
 
 
 def decode(data: bytes, name: str) -> str:

@@ -1,6 +1,6 @@
 """The units that a change affects or removes, and the edges that it adds or removes.
 
-The `Impact` holds for the whole tree. An `Answer` is that impact cut down to the selected units,
+The `Impact` holds for the whole tree. An `Affected` is that impact cut down to the selected units,
 widened to their dependents and put in run order.
 """
 
@@ -182,7 +182,7 @@ def _destroy_order(gone: set[str], before: Tree | None, units: Mapping[str, Unit
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class Affected:
     units: Mapping[str, tuple[Reason, ...]]
     """In run order."""
     removed: tuple[str, ...]
@@ -194,6 +194,8 @@ class Answer:
     changed_files: int
     base: str | None
     merge_base: str | None
+    absent_files: tuple[str, ...]
+    """Those that were named and are not there, so that they count as deleted."""
 
 
 def answer(
@@ -204,7 +206,7 @@ def answer(
     *,
     dependents: int | None = None,
     keep_order: bool = False,
-) -> Answer:
+) -> Affected:
     """`graph` and `removed` are what the filters select. A depth of 0 for `dependents` is any."""
     whole = graph.whole
     found = dict(impact.units)
@@ -217,7 +219,8 @@ def answer(
     shown = {*graph.units, *removed}
     # An edge that cannot be worked out, anywhere, may hide a dependent.
     judged = graph if dependents is not None and found else graph.narrowed(units)
-    return Answer(
+    deleted = (path for path, status in impact.changes.files.items() if status == "deleted")
+    return Affected(
         {path: units[path] for path in order},
         tuple(path for path in impact.removed if path in removed),
         tuple(edge for edge in impact.edges_added if edge[0] in shown),
@@ -227,10 +230,11 @@ def answer(
         len(impact.changes.files),
         impact.changes.base,
         impact.changes.merge_base,
+        () if impact.before else tuple(map(graph.tree.files.shown, deleted)),
     )
 
 
-def with_lost_order(result: Answer, graph: UnitGraph, command: Command) -> Answer:
+def with_lost_order(result: Affected, graph: UnitGraph, command: Command) -> Affected:
     """With a warning wherever Terragrunt, given just these units, would not keep their order."""
     listed = graph.whole.narrowed(result.units)
     reverse = command.runs_in_reverse(graph.tree.release)

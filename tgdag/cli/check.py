@@ -8,7 +8,7 @@ from tgdag.api.runs import check
 from tgdag.cli import console
 from tgdag.cli.loading import check_files, load_graph
 from tgdag.cli.options import TreeOptions, takes_run
-from tgdag.cli.run_report import Html, report_check
+from tgdag.cli.run_report import Html, write_report
 from tgdag.render.check import Format, render_check
 
 
@@ -59,5 +59,5 @@ def check_command(
     output = render_check(result, format, graph.tree, console.painter())
     console.emit(output, annotations=format == "github")
     if html:
-        report_check(html, graph, result)
+        write_report(html, graph, result)
     console.finish(result.findings)

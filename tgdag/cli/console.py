@@ -7,14 +7,16 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import NoReturn, TextIO
+from typing import NoReturn, TextIO, TypeVar
 
 import typer
 
 from tgdag.base import textio
 from tgdag.base.diagnostics import Finding, exit_code
+from tgdag.render.formats.json import render_json
 from tgdag.render.formats.terminal import Painter, without_commands
 
+_T = TypeVar("_T")
 _PATIENCE = 0.5
 """Seconds of work before a progress bar is worth showing."""
 
@@ -38,6 +40,13 @@ def emit(text: str, file: str | None = None, *, annotations: bool = False) -> No
         sys.stdout.flush()
     else:
         textio.write_text(file, text)
+
+
+def answer(
+    result: _T, format: str, data: Callable[[_T], object], text: Callable[[_T, Painter], str]
+) -> None:
+    """For a command whose formats are text and JSON."""
+    emit(render_json(data(result)) if format == "json" else text(result, painter()))
 
 
 def say(message: str) -> None:

@@ -1,24 +1,22 @@
 """`tgdag logs`."""
 
 import os
-from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Annotated
 
 import typer
 
-from tgdag.base.diagnostics import Finding, InputError, Location, counted
-from tgdag.base.logfile import LogFile
+from tgdag.api.logs import Excerpt, read_log
+from tgdag.base.diagnostics import InputError, counted
 from tgdag.cli import console
 from tgdag.cli.options import Format, TextOrJson
 from tgdag.cli.outputs import check_output
-from tgdag.render.transcript import (
+from tgdag.render.logs import (
     chapter_text,
     file_names,
     render_transcript,
     render_transcript_json,
 )
-from tgdag.runlog.transcript import Chapter, Transcript, read_transcript
 
 
 def register(app: typer.Typer) -> None:
@@ -53,40 +51,23 @@ def logs_command(
         raise InputError("--out-dir writes text files", help="leave out --format json")
     with ExitStack() as stack:
         with console.progress("Reading the log") as progress:
-            file = LogFile(log, progress)
-            transcript = stack.enter_context(read_transcript(file))
-        chapters = transcript.of_units(units) if units else transcript.chapters
-        if failed:
-            chapters = [each for each in chapters if each.result in ("failed", "unfinished")]
+            excerpt = stack.enter_context(read_log(log, units or (), failed, progress))
+        transcript, chapters, findings = excerpt
         if out_dir is not None:
-            _write(transcript, chapters, out_dir, log)
+            _write(excerpt, out_dir, log)
         else:
             as_json = render_transcript_json(transcript, chapters)
             as_text = render_transcript(transcript, chapters, console.painter())
             for piece in as_json if format == "json" else as_text:
                 console.emit(piece)
-    console.finish(_remarks(file, transcript, none_failed=failed and not chapters))
+    console.finish(findings)
 
 
-def _write(transcript: Transcript, chapters: Sequence[Chapter], directory: str, log: str) -> None:
-    files = file_names(chapters)
+def _write(excerpt: Excerpt, directory: str, log: str) -> None:
+    transcript, files = excerpt.transcript, file_names(excerpt.chapters)
     for name in files:
         check_output(os.path.join(directory, name), [log])
     for name, own in files.items():
         text = "".join(piece for chapter in own for piece in chapter_text(transcript, chapter))
         console.emit(text, os.path.join(directory, name))
     console.say(f"wrote {counted(len(files), 'file')} in {directory}")
-
-
-def _remarks(file: LogFile, transcript: Transcript, *, none_failed: bool) -> list[Finding]:
-    place, remarks = Location(file.name), []
-    if file.cut_short:
-        remarks.append(Finding("truncated-file", "warning", "the gzip data ends early", place))
-    if not any(chapter.unit for chapter in transcript.chapters):
-        help = "run Terragrunt with --log-format pretty and without --tf-forward-stdout"
-        remarks.append(
-            Finding("no-units", "warning", "no line has a unit prefix", place, help=help)
-        )
-    elif none_failed:
-        remarks.append(Finding("no-failures", "note", "no unit's lines show a failure", place))
-    return remarks

@@ -19,8 +19,7 @@ from tgdag.cli.global_flags import take_global_flags
 # Each module has `register(app)`. Only the one that is called is imported, for a quick start.
 _MODULES = {
     "listing": ("list", "ls", "find", "fd", "dag"),
-    "show": ("show",),
-    "why": ("why",),
+    "relations": ("show", "why"),
     "graph": ("graph",),
     "verify": ("verify",),
     "simulate": ("simulate",),

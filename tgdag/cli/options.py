@@ -23,17 +23,6 @@ class TextOrJson(StrEnum):
 
 
 Format = Annotated[TextOrJson, typer.Option("--format", help="Output format.")]
-As = Annotated[
-    str,
-    typer.Option(
-        "--as",
-        "--queue-construct-as",
-        metavar="COMMAND",
-        envvar="TG_QUEUE_CONSTRUCT_AS",
-        show_envvar=False,
-        help="The command of the run: apply, destroy, 'plan -destroy'...",
-    ),
-]
 
 
 def takes(
@@ -53,7 +42,6 @@ def takes_run(*extra: str, **helps: str) -> Callable[[_Command], _Command]:
 
 
 reads_tree = takes()
-reads_unit = takes(selects=False)
 
 
 def _with_options(

@@ -1,31 +1,23 @@
 """`tgdag plans`."""
 
-import os
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from tgdag.base import paths
-from tgdag.base.diagnostics import Exit, InputError, TgdagError
+from tgdag.api.plans import is_run, review_plans
+from tgdag.base.diagnostics import Exit, TgdagError
 from tgdag.cli import console
 from tgdag.cli.loading import check_files, load_graph
-from tgdag.cli.options import As, TreeOptions, reads_tree
-from tgdag.config.command import Command
-from tgdag.plan_review.gates import Gates
-from tgdag.plan_review.review import Review, review_plan
-from tgdag.render.formats.json import render_json
-from tgdag.render.plans import plans_data, render_github, render_markdown, render_text
-from tgdag.terraform.plan import read_plan
-
-Format = Literal["text", "json", "markdown", "github"]
+from tgdag.cli.options import TreeOptions, takes
+from tgdag.render.plans import Format, render_plans
 
 
 def register(app: typer.Typer) -> None:
     app.command("plans")(plans)
 
 
-@reads_tree
+@takes("command")
 def plans(
     tree: TreeOptions,
     path: Annotated[
@@ -55,7 +47,6 @@ def plans(
         ),
     ] = False,
     format: Annotated[Format, typer.Option(help="The output format.")] = "text",
-    command: As = "plan",
 ) -> None:
     """Sum up and gate the plans of a whole run.
 
@@ -69,12 +60,19 @@ def plans(
     """
     try:
         check_files(tree, [path, out_dir])
-        gates = Gates.parse(fail_on or (), allow or ())
-        if path != "-" and os.path.isdir(path):
-            review, top = _review_tree(tree, path, out_dir, Command.parse(command), gates)
-        else:
-            review, top = _review_file(path, out_dir, gates), "."
-        console.emit(_render(review, format, top), annotations=format == "github")
+        # The checks need whole configurations, so workers would only parse them twice.
+        graph = load_graph(tree, "plan", edges=False) if is_run(path) else None
+        with console.progress("Reading plans") as progress:
+            review = review_plans(
+                graph,
+                path,
+                out_dir=out_dir,
+                fail_on=fail_on or (),
+                allow=allow or (),
+                progress=progress,
+            )
+        text = render_plans(review, format, graph.tree if graph else None, console.painter())
+        console.emit(text, annotations=format == "github")
     except TgdagError as error:
         if not detailed_exitcode:
             raise
@@ -83,39 +81,3 @@ def plans(
         console.finish(review.findings)
     console.report(review.findings)
     raise typer.Exit(review.detailed_exitcode)
-
-
-def _review_file(path: str, out_dir: str | None, gates: Gates) -> Review:
-    plan = read_plan(path, brief=True)
-    if out_dir is not None:
-        raise InputError("--out-dir goes with a directory of plans, not with one plan")
-    return review_plan(plan.file, plan, gates)
-
-
-def _review_tree(
-    tree: TreeOptions, path: str, out_dir: str | None, command: Command, gates: Gates
-) -> tuple[Review, str]:
-    """The review, and the way from the repository's root to the tree, for annotations."""
-    from tgdag.plan_review.directories import PlanDirectories
-    from tgdag.plan_review.tree_review import review_tree
-    from tgdag.runs.run_queue import build_queue
-
-    directories = PlanDirectories(path, out_dir)
-    planning = Command(("plan", "-destroy") if command.destroys else ("plan",))
-    # The checks need whole configurations, so edges found in other processes would be found twice.
-    graph = load_graph(tree, planning, edges=False)
-    with console.progress("Reading plans") as update:
-        review = review_tree(graph, build_queue(graph, planning), directories, gates, update)
-    return review, paths.relative(graph.tree.root, graph.tree.checkout)
-
-
-def _render(review: Review, format: Format, top: str) -> str:
-    match format:
-        case "text":
-            return render_text(review, console.painter())
-        case "json":
-            return render_json(plans_data(review))
-        case "markdown":
-            return render_markdown(review)
-        case "github":
-            return render_github(review, top)

@@ -10,7 +10,7 @@ from tgdag.cli import console
 from tgdag.cli.durations import Seed, read_durations
 from tgdag.cli.loading import check_files, load_graph
 from tgdag.cli.options import TreeOptions, takes_run
-from tgdag.cli.run_report import Html, report_simulation
+from tgdag.cli.run_report import Html, write_report
 from tgdag.render.formats.json import render_json
 from tgdag.render.simulation import render_simulation, render_simulation_csv, simulation_data
 
@@ -70,5 +70,5 @@ def simulate_command(
     else:
         console.emit(render_simulation(simulation, console.painter(), console.columns()))
     if html:
-        report_simulation(html, graph, simulation)
+        write_report(html, graph, simulation)
     console.finish(simulation.findings)

@@ -10,7 +10,7 @@ from tgdag.cli import console
 from tgdag.cli.durations import Seed, read_durations
 from tgdag.cli.loading import check_files, load_graph
 from tgdag.cli.options import TreeOptions, takes_run
-from tgdag.cli.run_report import Html, report_tuning
+from tgdag.cli.run_report import Html, write_report
 from tgdag.render.formats.json import render_json
 from tgdag.render.tuning import render_tuning, tuning_data
 
@@ -68,5 +68,5 @@ def tune_command(
     else:
         console.emit(render_tuning(tuning, console.painter(), console.columns(), top))
     if html:
-        report_tuning(html, graph, tuning)
+        write_report(html, graph, tuning)
     console.finish(tuning.findings)

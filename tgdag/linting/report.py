@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from tgdag.base import paths
 from tgdag.base.diagnostics import Exit, Finding, Location, fold, merge_repeats, suggest
 from tgdag.graph.unit_graph import UnitGraph
-from tgdag.linting.baseline import Baseline, new_findings
+from tgdag.linting.baseline import Baseline, baseline_text, new_findings
 from tgdag.linting.catalog import RULES
 from tgdag.linting.project import Project
 from tgdag.linting.rule import Rule, Unjudged
@@ -22,7 +22,7 @@ _Progress = Callable[[int, int], None]
 
 
 @dataclass(frozen=True, slots=True)
-class Report:
+class LintReport:
     findings: tuple[Finding, ...]
     """Errors first, and one for each defect, however many units it touches."""
     acceptable: tuple[Finding, ...]
@@ -36,15 +36,21 @@ class Report:
     in_baseline: int
     gaps: tuple[str, ...]
     """The rules whose findings, shown or not, leave the graph incomplete."""
+    settings: Settings
     exit: Exit
 
+    @property
+    def baseline(self) -> str:
+        """The text of a baseline file that accepts today's findings."""
+        return baseline_text(self.acceptable)
 
-def lint(
+
+def run_rules(
     graph: UnitGraph,
     settings: Settings,
     baseline: Baseline | None = None,
     progress: _Progress = lambda done, total: None,
-) -> Report:
+) -> LintReport:
     project = Project(graph, settings)
     rules = [rule for rule in RULES.values() if _runs(rule, settings)]
     found, unjudged = _check(project, rules, progress)
@@ -57,7 +63,7 @@ def lint(
     silent = RULES.keys() - {rule.name for rule in rules}
     shown = fold((f for f in new if f.rule not in silent or f.exit == Exit.BAD_INPUT), by_line=True)
     gaps = sorted({finding.rule for finding in new if finding.exit == Exit.UNDECIDED})
-    return Report(
+    return LintReport(
         findings=tuple(sorted(shown, key=_order)),
         acceptable=tuple(acceptable),
         rules=tuple(rules),
@@ -66,6 +72,7 @@ def lint(
         suppressed=len(merged) - len(kept),
         in_baseline=len(kept) - len(new),
         gaps=tuple(gaps),
+        settings=settings,
         exit=_exit(shown, bool(gaps), settings),
     )
 

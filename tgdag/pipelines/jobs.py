@@ -29,7 +29,7 @@ class Job(NamedTuple):
         return self.units[0] if self.units else self.id
 
 
-class Pipeline(NamedTuple):
+class Packing(NamedTuple):
     jobs: tuple[Job, ...]
     """Each comes after those that it needs."""
     seconds: float

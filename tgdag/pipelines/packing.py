@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from heapq import heapify, heappop, heappush, heapreplace
 
 from tgdag.base import dag
-from tgdag.pipelines.jobs import Job, Pipeline, job_id, join_id
+from tgdag.pipelines.jobs import Job, Packing, job_id, join_id
 
 Seconds = Mapping[str, float]
 _Group = list[str]
@@ -20,22 +20,22 @@ _Group = list[str]
 _Band = list[_Group]
 
 
-def pack_levels(needs: dag.Needs, seconds: Seconds, max_jobs: int, max_levels: int) -> Pipeline:
+def pack_levels(needs: dag.Needs, seconds: Seconds, max_jobs: int, max_levels: int) -> Packing:
     """For a system in which each level of jobs waits for the whole of the one before."""
     return _Packer(needs, seconds).fastest(max_jobs, max_levels, _in_levels)
 
 
-def pack_needs(needs: dag.Needs, seconds: Seconds, max_jobs: int, max_needs: int) -> Pipeline:
+def pack_needs(needs: dag.Needs, seconds: Seconds, max_jobs: int, max_needs: int) -> Packing:
     """For a system in which a job names up to `max_needs` others (two or more) to wait for."""
     packer = _Packer(needs, seconds)
     budget = min(max_jobs, max(len(needs), 1))
     while True:
-        pipeline = packer.fastest(
+        packing = packer.fastest(
             budget, budget, lambda bands, _: _with_needs(bands, needs, seconds, max_needs)
         )
-        excess = len(pipeline.jobs) - max_jobs
+        excess = len(packing.jobs) - max_jobs
         if excess <= 0:
-            return pipeline
+            return packing
         # Join jobs count too. With `max_needs` jobs or fewer there are none, so this ends.
         budget = max(budget - excess, budget * 3 // 4, 1)
 
@@ -51,13 +51,13 @@ class _Packer:
             self._levels[level[unit]].append(unit)
 
     def fastest(
-        self, max_jobs: int, max_bands: int, wire: Callable[[list[_Band], Seconds], Pipeline]
-    ) -> Pipeline:
+        self, max_jobs: int, max_bands: int, wire: Callable[[list[_Band], Seconds], Packing]
+    ) -> Packing:
         if len(self._position) <= max_jobs and len(self._levels) <= max_bands:
             return wire([[[unit] for unit in level] for level in self._levels], self._seconds)
         counts = _band_counts(min(len(self._levels), max_bands, max_jobs))
         candidates = (wire(self._packed(count, max_jobs), self._seconds) for count in counts)
-        return min(candidates, key=lambda pipeline: pipeline.seconds)
+        return min(candidates, key=lambda packing: packing.seconds)
 
     def _packed(self, count: int, max_jobs: int) -> list[_Band]:
         members: list[_Group] = [[] for _ in range(count)]
@@ -123,7 +123,7 @@ def _total(units: Sequence[str], seconds: Seconds) -> float:
     return round(sum(seconds[unit] for unit in units), 6)
 
 
-def _in_levels(bands: list[_Band], seconds: Seconds) -> Pipeline:
+def _in_levels(bands: list[_Band], seconds: Seconds) -> Packing:
     jobs: list[Job] = []
     before: tuple[str, ...] = ()
     elapsed = 0.0
@@ -134,10 +134,10 @@ def _in_levels(bands: list[_Band], seconds: Seconds) -> Pipeline:
         jobs += made
         before = tuple(job.id for job in made)
         elapsed += max(job.seconds for job in made)
-    return Pipeline(tuple(jobs), round(elapsed, 6))
+    return Packing(tuple(jobs), round(elapsed, 6))
 
 
-def _with_needs(bands: list[_Band], needs: dag.Needs, seconds: Seconds, max_needs: int) -> Pipeline:
+def _with_needs(bands: list[_Band], needs: dag.Needs, seconds: Seconds, max_needs: int) -> Packing:
     groups = {job_id(group): group for band in bands for group in band}
     home = {unit: job for job, group in groups.items() for unit in group}
     between = {
@@ -152,7 +152,7 @@ def _with_needs(bands: list[_Band], needs: dag.Needs, seconds: Seconds, max_need
         units = tuple(groups.get(name, ()))
         jobs.append(Job(name, units, tuple(waits[name]), level[name], _total(units, seconds)))
         ends[name] = jobs[-1].seconds + max((ends[need] for need in waits[name]), default=0.0)
-    return Pipeline(tuple(jobs), round(max(ends.values(), default=0.0), 6))
+    return Packing(tuple(jobs), round(max(ends.values(), default=0.0), 6))
 
 
 def _joined(waits: dag.Needs, most: int) -> dag.Needs:

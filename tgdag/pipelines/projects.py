@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tgdag.base import paths
 from tgdag.base.diagnostics import Finding, InputError, Location, merge_repeats
 from tgdag.graph.unit_graph import UnitGraph
-from tgdag.pipelines.jobs import Pipeline, slug
+from tgdag.pipelines.jobs import Packing, slug
 
 _URL_SAFE = re.compile(r"(?!.*__)[A-Za-z0-9][\w./-]*", re.ASCII)
 
@@ -24,10 +24,10 @@ class Project(NamedTuple):
 
 
 def projects_of(
-    pipeline: Pipeline, graph: UnitGraph, top: str, patterns: Mapping[str, Sequence[str]]
+    packing: Packing, graph: UnitGraph, top: str, patterns: Mapping[str, Sequence[str]]
 ) -> list[Project]:
-    """`pipeline` has a job for each unit, and no other."""
-    directories = {job.id: _directory(graph, job.units[0], top) for job in pipeline.jobs}
+    """`packing` has a job for each unit, and no other."""
+    directories = {job.id: _directory(graph, job.units[0], top) for job in packing.jobs}
     names = {
         job: path if _URL_SAFE.fullmatch(path) else slug(path) for job, path in directories.items()
     }
@@ -39,7 +39,7 @@ def projects_of(
             job.level,
             sorted(names[need] for need in job.needs),
         )
-        for job in pipeline.jobs
+        for job in packing.jobs
     ]
 
 

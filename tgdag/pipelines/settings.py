@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
+
+import yaml
 
 from tgdag.base import limits, textio
 from tgdag.base.diagnostics import InputError, Location
-
-if TYPE_CHECKING:
-    import yaml
+from tgdag.render.formats.yaml import Scalar, Tagged
 
 Settings = Mapping[str, Any]
 """Mappings, lists, `Tagged` lists and `Scalar`s."""
@@ -17,25 +17,8 @@ Settings = Mapping[str, Any]
 _SHAPES = {"steps": list, "env": dict, "strategy": dict, "variables": dict, "autoplan": dict}
 
 
-class Scalar(NamedTuple):
-    """Decoding would turn `1.10` into `1.1`, and `on` into `true`."""
-
-    tag: str
-    text: str
-    style: str | None
-
-
-class Tagged(NamedTuple):
-    """A list such as GitLab's `!reference [.job, script]`."""
-
-    tag: str
-    items: list[Any]
-
-
 def read_settings(path: str, reserved: Collection[str]) -> Settings:
     """A YAML or JSON mapping. `reserved` holds the dotted keys that tgdag writes itself."""
-    import yaml
-
     text = textio.read_text(path, limits.FILE_SIZE)
     try:
         loader = yaml.SafeLoader(text)

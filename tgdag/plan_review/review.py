@@ -12,7 +12,7 @@ from tgdag.terraform.plan import Plan
 
 
 @dataclass(frozen=True, slots=True)
-class Review:
+class PlanReview:
     units: tuple[UnitPlan, ...]
     """In run order."""
     findings: tuple[Finding, ...]
@@ -32,7 +32,7 @@ class Review:
         return max((unit.detailed_exitcode for unit in self.units), default=0)
 
 
-def review_plan(unit: str, plan: Plan, gates: Gates, place: Location | None = None) -> Review:
+def review_plan(unit: str, plan: Plan, gates: Gates, place: Location | None = None) -> PlanReview:
     """All that one plan shows without its tree. Findings point at `place`, or else at the plan."""
     summary, place = summarize(unit, plan), place or Location(plan.file)
     findings = []
@@ -44,4 +44,4 @@ def review_plan(unit: str, plan: Plan, gates: Gates, place: Location | None = No
             message = f"{address} has actions that tgdag does not know: {words}"
             advice = "read the plan itself; the counts hold only the known actions"
             findings.append(Finding("unknown-action", "warning", message, place, unit, help=advice))
-    return Review((summary,), (*findings, *gates.check(unit, plan, place)))
+    return PlanReview((summary,), (*findings, *gates.check(unit, plan, place)))

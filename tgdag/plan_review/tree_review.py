@@ -13,7 +13,7 @@ from tgdag.graph.unit_graph import UnitGraph
 from tgdag.plan_review.directories import PlanDirectories
 from tgdag.plan_review.gates import Gates
 from tgdag.plan_review.hazards import find_hazards
-from tgdag.plan_review.review import Review, review_plan
+from tgdag.plan_review.review import PlanReview, review_plan
 from tgdag.plan_review.summary import UnitPlan
 from tgdag.runs.run_queue import RunQueue
 from tgdag.terraform.plan import Change, Plan, read_plan
@@ -26,7 +26,7 @@ def review_tree(
     directories: PlanDirectories,
     gates: Gates,
     progress: Callable[[int, int], None] = lambda done, total: None,
-) -> Review:
+) -> PlanReview:
     """Queued units need a plan. Any other plan is gated too, unless a filter drops its unit."""
     queued = dag.order(queue.needs)
     others = [
@@ -44,7 +44,7 @@ def review_tree(
         message = "the run has no unit, so no plan was checked"
         advice = "give tgdag the run's filters"
         findings.append(Finding("nothing-selected", "warning", message, help=advice))
-    return Review(tuple(unit for each in reviews for unit in each.units), tuple(findings))
+    return PlanReview(tuple(unit for each in reviews for unit in each.units), tuple(findings))
 
 
 class _Reviewer:
@@ -58,16 +58,16 @@ class _Reviewer:
         self._outputs: dict[str, Mapping[str, Change] | None] = {}
         self._missed: set[str] = set()
 
-    def review(self, path: str) -> Review:
+    def review(self, path: str) -> PlanReview:
         file, unit = self._directories.json_file(path), self._graph.units.get(path)
         if unit and not os.path.lexists(file):
             self._missed.add(path)
-            return Review((UnitPlan(path, file, "missing"),), (self._missing(unit, file),))
+            return PlanReview((UnitPlan(path, file, "missing"),), (self._missing(unit, file),))
         try:
             plan = self._read(path)
             review = review_plan(path, plan, self._gates, unit.location if unit else None)
         except InputError as error:
-            return Review((UnitPlan(path, file, "unreadable"),), _findings_of(error, path))
+            return PlanReview((UnitPlan(path, file, "unreadable"),), _findings_of(error, path))
         try:
             from_tree = tuple(self._hazards(unit, plan) if unit else [_stray(path, plan)])
         except InputError as error:

@@ -1,1 +1,1 @@
-"""Data to text, one module per output format. Nothing here prints."""
+"""Data to text, one module per command's output. Nothing here prints."""

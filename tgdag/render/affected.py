@@ -3,27 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
 
 from tgdag.base.diagnostics import counted, some
-from tgdag.changes.affected import Answer, Pair
+from tgdag.changes.affected import Affected, Pair
 from tgdag.changes.reasons import MOST_REASONS, Reason
 from tgdag.graph.exact_filter import NOTHING, filter_to_run
 from tgdag.render.formats import markdown
-from tgdag.render.formats.json import findings_data
+from tgdag.render.formats.json import findings_data, render_json
 from tgdag.render.formats.terminal import Painter, lines, printable
+
+Format = Literal["text", "json", "markdown", "filters"]
 
 _SHOWN = 3
 
 
-def render_paths(answer: Answer) -> str:
-    return lines(map(printable, answer.units))
+def render_affected(answer: Affected, format: Format, explained: bool, paint: Painter) -> str:
+    match format:
+        case "text":
+            return _explained(answer, paint) if explained else lines(map(printable, answer.units))
+        case "json":
+            return render_json(_data(answer))
+        case "markdown":
+            return _markdown(answer)
+        case "filters":
+            return lines([*map(filter_to_run, answer.units)] or [NOTHING])
 
 
-def render_filters(answer: Answer) -> str:
-    return lines([*map(filter_to_run, answer.units)] or [NOTHING])
-
-
-def render_explained(answer: Answer, paint: Painter) -> str:
+def _explained(answer: Affected, paint: Painter) -> str:
     rows = []
     for path, reasons in answer.units.items():
         rows.append(paint(path, "bold"))
@@ -31,11 +38,11 @@ def render_explained(answer: Answer, paint: Painter) -> str:
         rows += [f"  {paint(rest, 'dim')}" for rest in _more(reasons)]
     for title, items, colour in _sections(answer):
         rows += ["", f"{title}:", *(f"  {paint(item, colour)}" for item in items)]
-    return lines([*rows, "", paint(summary(answer))]).lstrip("\n")
+    return lines([*rows, "", paint(_summary(answer))]).lstrip("\n")
 
 
-def render_markdown(answer: Answer) -> str:
-    sections = [markdown.Section(["## Affected units", "", markdown.escape(summary(answer))])]
+def _markdown(answer: Affected) -> str:
+    sections = [markdown.Section(["## Affected units", "", markdown.escape(_summary(answer))])]
     if answer.findings:
         sections.append(markdown.findings_table(answer.findings))
     # What is destroyed or rewired comes first, so that it is the last to be cut.
@@ -51,7 +58,7 @@ def render_markdown(answer: Answer) -> str:
     return markdown.render_document(sections)
 
 
-def affected_data(answer: Answer) -> dict[str, object]:
+def _data(answer: Affected) -> dict[str, object]:
     return {
         "base": answer.base,
         "merge_base": answer.merge_base,
@@ -67,7 +74,7 @@ def affected_data(answer: Answer) -> dict[str, object]:
     }
 
 
-def summary(answer: Answer) -> str:
+def _summary(answer: Affected) -> str:
     since = f" since {answer.base} ({answer.merge_base[:7]})" if answer.merge_base else ""
     removed = f", {len(answer.removed):,} removed" if answer.removed else ""
     return (
@@ -76,12 +83,17 @@ def summary(answer: Answer) -> str:
     )
 
 
-def removed_remark(answer: Answer) -> str:
-    """For the forms of output that have no place for removed units."""
-    return f"Removed, and not listed: {some(answer.removed)}"
+def remarks(answer: Affected, *, bare: bool) -> Iterator[str]:
+    """For stderr. A `bare` list has no place for removed units."""
+    if not (answer.changed_files or answer.merge_base):
+        yield "The list of changed files is empty."
+    if answer.absent_files:
+        yield f"Not there, so taken as deleted: {some(answer.absent_files)}"
+    if bare and answer.removed:
+        yield f"Removed, and not listed: {some(answer.removed)}"
 
 
-def _sections(answer: Answer) -> Iterator[tuple[str, Sequence[str], str]]:
+def _sections(answer: Affected) -> Iterator[tuple[str, Sequence[str], str]]:
     if answer.removed:
         yield "Removed, in destroy order", answer.removed, "red"
     if answer.edges_added:

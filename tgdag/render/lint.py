@@ -1,4 +1,4 @@
-"""A lint report as text, JSON data and JUnit suites, and the help for a rule."""
+"""The output of `lint`: its report, and the help for a rule."""
 
 from __future__ import annotations
 
@@ -7,22 +7,54 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import groupby
+from typing import Literal
 
+from tgdag.base import paths
 from tgdag.base.diagnostics import Finding, counted
-from tgdag.linting.report import Report
+from tgdag.linting.baseline import identity
+from tgdag.linting.report import LintReport
 from tgdag.linting.rule import Rule
-from tgdag.linting.settings import Settings
 from tgdag.render.formats.diagnostic import render_finding
-from tgdag.render.formats.json import findings_data
-from tgdag.render.formats.junit import Case, Suite, finding_case
+from tgdag.render.formats.github import render_annotations
+from tgdag.render.formats.json import findings_data, render_json
+from tgdag.render.formats.junit import Case, Suite, finding_case, render_junit
+from tgdag.render.formats.sarif import Described, render_sarif
 from tgdag.render.formats.terminal import PLAIN, Painter, lines, table
+from tgdag.units.tree import Tree
+
+Format = Literal["text", "json", "sarif", "github", "junit"]
 
 _PER_RULE = 5
 _DETAILS = 30
 _WIDTH = 80
 
 
-def render_report(report: Report, paint: Painter = PLAIN, *, everything: bool = False) -> str:
+def render_lint(
+    report: LintReport, format: Format, tree: Tree, paint: Painter, everything: bool
+) -> str:
+    match format:
+        case "text":
+            return _text(report, paint, everything)
+        case "json":
+            return render_json(_data(report))
+        case "junit":
+            return render_junit("tgdag lint", _suites(report))
+        case "github":
+            return render_annotations(report.findings, paths.relative(tree.root, tree.checkout))
+        case "sarif":
+            return _sarif(report, tree)
+
+
+def _sarif(report: LintReport, tree: Tree) -> str:
+    def locate(file: str) -> str:
+        return paths.relative(tree.files.resolve(paths.join(tree.root, file)), tree.checkout)
+
+    keys = (key._replace(file=locate(key.file)) for key in map(identity, report.findings))
+    rules = (Described(r.name, r.severity, r.summary, r.why, r.fix) for r in report.rules)
+    return render_sarif(report.findings, keys, rules, locate)
+
+
+def _text(report: LintReport, paint: Painter, everything: bool) -> str:
     """Every error, and unless `everything` is asked for, the first few findings of other rules."""
     parts = []
     for (severity, rule), group in groupby(report.findings, lambda f: (f.severity, f.rule)):
@@ -34,7 +66,7 @@ def render_report(report: Report, paint: Painter = PLAIN, *, everything: bool = 
             parts.append(lines([paint(remark, "dim")]))
     if everything and report.unjudged:
         parts.append(lines(map(paint, _unjudged(report))))
-    return "\n".join([*parts, lines(summary(report))])
+    return "\n".join([*parts, lines(lint_summary(report))])
 
 
 def _abridged(finding: Finding) -> Finding:
@@ -44,7 +76,7 @@ def _abridged(finding: Finding) -> Finding:
     return replace(finding, details=(*finding.details[:_DETAILS], remark))
 
 
-def _unjudged(report: Report) -> Iterable[str]:
+def _unjudged(report: LintReport) -> Iterable[str]:
     yield "Not judged in full:"
     for unit, reasons in report.unjudged.items():
         for reason in dict.fromkeys(reasons.values()):
@@ -52,7 +84,7 @@ def _unjudged(report: Report) -> Iterable[str]:
             yield f"  {unit}: {reason} [{rules}]"
 
 
-def summary(report: Report) -> list[str]:
+def lint_summary(report: LintReport) -> list[str]:
     counts = Counter(finding.severity for finding in report.findings)
     found = ", ".join(counted(count, severity) for severity, count in counts.items())
     aside = {"suppressed": report.suppressed, "in the baseline": report.in_baseline}
@@ -67,7 +99,7 @@ def summary(report: Report) -> list[str]:
     return rows
 
 
-def report_data(report: Report) -> dict[str, object]:
+def _data(report: LintReport) -> dict[str, object]:
     counts = Counter(finding.severity for finding in report.findings)
     return {
         "findings": findings_data(report.findings),
@@ -89,19 +121,19 @@ def report_data(report: Report) -> dict[str, object]:
     }
 
 
-def report_suites(report: Report, settings: Settings) -> list[Suite]:
+def _suites(report: LintReport) -> list[Suite]:
     """A suite for each rule. A finding fails where it would fail the command."""
     by_rule: dict[str, list[Finding]] = {rule.name: [] for rule in report.rules}
     for finding in report.findings:
         by_rule.setdefault(finding.rule, []).append(finding)
     return [
-        Suite(rule, [_case(found, settings) for found in findings] or [Case(rule, "no findings")])
+        Suite(rule, [_case(found, report) for found in findings] or [Case(rule, "no findings")])
         for rule, findings in by_rule.items()
     ]
 
 
-def _case(finding: Finding, settings: Settings) -> Case:
-    fails = settings.fails(finding.severity)
+def _case(finding: Finding, report: LintReport) -> Case:
+    fails = report.settings.fails(finding.severity)
     return finding_case(finding)._replace(outcome="failure" if fails else "passed")
 
 

@@ -3,21 +3,38 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Literal
 
+from tgdag.base import paths
 from tgdag.base.diagnostics import Finding, counted
-from tgdag.plan_review.review import Review
+from tgdag.plan_review.review import PlanReview
 from tgdag.plan_review.summary import COUNTED, Item, UnitPlan
 from tgdag.render.formats import markdown
 from tgdag.render.formats.github import render_annotations
-from tgdag.render.formats.json import findings_data
+from tgdag.render.formats.json import findings_data, render_json
 from tgdag.render.formats.terminal import Painter, lines, table
+from tgdag.units.tree import Tree
+
+Format = Literal["text", "json", "markdown", "github"]
 
 _NUMBERS = range(1, len(COUNTED) + 1)
 _TROUBLE = {"errored": "errored", "missing": "no plan", "unreadable": "unreadable"}
 _COLOURS = {"add": "green", "destroy": "red", "replace": "red", "import": "cyan", "move": "cyan"}
 
 
-def render_text(review: Review, paint: Painter) -> str:
+def render_plans(review: PlanReview, format: Format, tree: Tree | None, paint: Painter) -> str:
+    match format:
+        case "text":
+            return _text(review, paint)
+        case "json":
+            return render_json(_data(review))
+        case "markdown":
+            return _markdown(review)
+        case "github":
+            return _annotations(review, paths.relative(tree.root, tree.checkout) if tree else ".")
+
+
+def _text(review: PlanReview, paint: Painter) -> str:
     def numbers(cells: list[str]) -> Iterator[str]:
         for column, cell in zip(COUNTED, cells, strict=True):
             yield paint(cell, "dim" if cell == "0" else _COLOURS.get(column, "yellow"))
@@ -44,7 +61,7 @@ def _cells(unit: UnitPlan) -> list[str]:
     return ["?" if unit.counts is None else f"{unit.counts[column]:,}" for column in COUNTED]
 
 
-def _total_cells(review: Review) -> list[str]:
+def _total_cells(review: PlanReview) -> list[str]:
     totals = review.totals
     return [f"{totals[column]:,}" for column in COUNTED]
 
@@ -58,7 +75,7 @@ def _remark(unit: UnitPlan) -> str:
     return "only outputs change" if unit.changed_outputs else "only reads or unknown actions"
 
 
-def _headline(review: Review) -> str:
+def _headline(review: PlanReview) -> str:
     totals, units = review.totals, review.units
     changing = sum(unit.status == "changes" for unit in units)
     troubled = sum(unit.status in _TROUBLE for unit in units)
@@ -73,7 +90,7 @@ def _headline(review: Review) -> str:
     return f"{sentence} {trouble}" if troubled else sentence
 
 
-def render_markdown(review: Review) -> str:
+def _markdown(review: PlanReview) -> str:
     """Most important first, since later sections are the first to be cut."""
     errors = sum(finding.severity == "error" for finding in review.findings)
     title = f"## Plans: {counted(errors, 'error')}" if errors else "## Plans"
@@ -86,7 +103,7 @@ def render_markdown(review: Review) -> str:
     return markdown.render_document(sections)
 
 
-def _item_table(review: Review, title: str, actions: tuple[str, ...]) -> list[markdown.Section]:
+def _item_table(review: PlanReview, title: str, actions: tuple[str, ...]) -> list[markdown.Section]:
     rows = [
         (markdown.code(unit.path), action, markdown.code(address), markdown.escape(reason))
         for unit in review.units
@@ -97,7 +114,7 @@ def _item_table(review: Review, title: str, actions: tuple[str, ...]) -> list[ma
     return [markdown.table(columns, rows, noun="object", title=title)] if rows else []
 
 
-def _unit_table(review: Review) -> list[markdown.Section]:
+def _unit_table(review: PlanReview) -> list[markdown.Section]:
     shown = [unit for unit in review.units if unit.status != "no-changes" or unit.items]
     if not shown:
         return []
@@ -111,7 +128,7 @@ def _unit_table(review: Review) -> list[markdown.Section]:
     return [section._replace(head=[*section.head, total], foot=foot)]
 
 
-def render_github(review: Review, directory: str) -> str:
+def _annotations(review: PlanReview, directory: str) -> str:
     """The findings, and notices with the totals and with what each unit loses."""
     notices = [Finding("plans", "note", _headline(review))]
     for unit in review.units:
@@ -122,7 +139,7 @@ def render_github(review: Review, directory: str) -> str:
     return render_annotations([*notices, *review.findings], directory)
 
 
-def plans_data(review: Review) -> dict[str, object]:
+def _data(review: PlanReview) -> dict[str, object]:
     totals = review.totals
     return {
         "units": [_unit_data(unit) for unit in review.units],

@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 
+from tgdag.api.relations import Chains, Hop, Relations
 from tgdag.base.diagnostics import Location, counted
 from tgdag.config.model import Declaration, Dependency, Edge, Mocks, Read
-from tgdag.graph.relations import Chains, Hop, Relations
 from tgdag.hcl.values import Unknown
+from tgdag.render.formats.json import findings_data
 from tgdag.render.formats.terminal import Painter, lines, table
 from tgdag.render.mocks import UNKNOWN, mocks_data, plain
 from tgdag.units.unit import Unit
@@ -170,6 +171,7 @@ def relations_data(found: Relations) -> dict[str, object]:
             }
             for read in _files_read(unit)
         ],
+        "findings": findings_data(found.findings),
     }
 
 
@@ -199,4 +201,5 @@ def chains_data(found: Chains) -> dict[str, object]:
         "relation": relation if found.chains else "independent",
         "chains": [list(map(_hop_data, chain)) for chain in found.chains],
         "more": found.more,
+        "findings": findings_data(found.findings),
     }

@@ -5,11 +5,10 @@ from __future__ import annotations
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 from urllib.parse import quote
 
 from tgdag.base.diagnostics import Finding, Location
-from tgdag.linting.baseline import Identity, identity
-from tgdag.linting.rule import Rule
 from tgdag.render.formats.github import explanation
 from tgdag.render.formats.json import render_json
 
@@ -19,25 +18,40 @@ Locate = Callable[[str], str]
 """From a finding's file to its path from the repository's root."""
 
 
+class Described(NamedTuple):
+    name: str
+    severity: str
+    summary: str
+    why: str
+    fix: str
+
+
 def render_sarif(
-    findings: Sequence[Finding], rules: Iterable[Rule], locate: Locate, version: str
+    findings: Sequence[Finding],
+    identities: Iterable[tuple[str, ...]],
+    rules: Iterable[Described],
+    locate: Locate,
 ) -> str:
+    """A finding's identity is what stays the same when its line moves."""
+    from importlib.metadata import version
+
     described = {rule.name: _rule(rule) for rule in rules}
     for finding in findings:
         described.setdefault(finding.rule, _rule_of(finding))
     indexes = {name: index for index, name in enumerate(described)}
-    seen: Counter[Identity] = Counter()
+    seen: Counter[tuple[str, ...]] = Counter()
     results = []
-    for finding in findings:
-        seen[key := identity(finding)] += 1
-        fingerprint = _fingerprint(key._replace(file=locate(key.file)), seen[key])
-        results.append(_result(finding, indexes[finding.rule], fingerprint, locate))
-    driver = {"name": "tgdag", "version": version, "rules": list(described.values())}
+    for finding, key in zip(findings, identities, strict=True):
+        seen[key] += 1
+        results.append(
+            _result(finding, indexes[finding.rule], _fingerprint(key, seen[key]), locate)
+        )
+    driver = {"name": "tgdag", "version": version("tgdag"), "rules": list(described.values())}
     run = {"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results}
     return render_json({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
 
 
-def _rule(rule: Rule) -> dict[str, object]:
+def _rule(rule: Described) -> dict[str, object]:
     return {
         "id": rule.name,
         "shortDescription": {"text": rule.summary},
@@ -84,6 +98,6 @@ def _location(place: Location, locate: Locate) -> dict[str, object]:
     return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}
 
 
-def _fingerprint(key: Identity, occurrence: int) -> str:
+def _fingerprint(key: tuple[str, ...], occurrence: int) -> str:
     digest = hashlib.sha256("\0".join(key).encode("utf-8", "backslashreplace")).hexdigest()
     return f"{digest[:16]}:{occurrence}"

@@ -4,15 +4,30 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import yaml
 
-from tgdag.pipelines.settings import Scalar, Tagged
 from tgdag.render.formats.terminal import BRACKETED_COMMAND
 
 _TEXT = "tag:yaml.org,2002:str"
 # PyYAML follows YAML 1.1, to which `1e3`, `0o7` and `y` are text. Other parsers disagree.
 _AMBIGUOUS = re.compile(r"[-+.:]?\d\S*|:.*|[yn]|yes|no|on|off|true|false|null", re.IGNORECASE)
+
+
+class Scalar(NamedTuple):
+    """Decoding would turn `1.10` into `1.1`, and `on` into `true`."""
+
+    tag: str
+    text: str
+    style: str | None
+
+
+class Tagged(NamedTuple):
+    """A list such as GitLab's `!reference [.job, script]`."""
+
+    tag: str
+    items: list[Any]
 
 
 class _Dumper(yaml.SafeDumper):

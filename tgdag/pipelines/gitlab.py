@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from tgdag.pipelines.commands import Script
-from tgdag.pipelines.jobs import Job, Pipeline
+from tgdag.pipelines.jobs import Job, Packing
 from tgdag.pipelines.settings import Settings, merged, only, without
 from tgdag.render.formats.yaml import render_yaml
 
 RESERVED = ("needs", "script", "stage", "trigger", "parallel")
 
 
-def render_gitlab(pipeline: Pipeline, script: Script, settings: Settings) -> str:
+def render_gitlab(packing: Packing, script: Script, settings: Settings) -> str:
     """Of the `settings`, `include` goes to the pipeline and the rest to each job."""
     # Without a rule, a child of a merge request pipeline has no jobs.
     document = {**only(settings, "include"), "workflow": {"rules": [{"when": "always"}]}}
-    for job in pipeline.jobs:
+    for job in packing.jobs:
         document[job.id] = _job(job, script, without(settings, "include"))
-    if not pipeline.jobs:
+    if not packing.jobs:
         document["nothing-to-run"] = _idle([], "No unit to run.", settings)
     return render_yaml(document, "tgdag ci gitlab")
 

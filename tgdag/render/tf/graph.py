@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
+from typing import Literal
 
 from tgdag.base import dag
-from tgdag.base.diagnostics import Location, counted
+from tgdag.base.diagnostics import Finding, Location, counted
 from tgdag.render.formats import diagram
-from tgdag.render.formats.json import findings_data
+from tgdag.render.formats.dot import render_dot
+from tgdag.render.formats.json import findings_data, render_json
+from tgdag.render.formats.mermaid import render_mermaid, size_findings
 from tgdag.render.formats.terminal import Painter, lines
 from tgdag.resources.graph import ResourceGraph
 
@@ -25,7 +28,23 @@ _NODE_STYLES = {
 _EXPLICIT = diagram.Style(stroke="dashed")
 
 
-def render_resource_graph(graph: ResourceGraph, paint: Painter) -> str:
+GraphFormat = Literal["text", "json", "dot", "mermaid"]
+
+
+def render_resource_graph(
+    graph: ResourceGraph, format: GraphFormat, paint: Painter
+) -> tuple[str, list[Finding]]:
+    """The text, and any warning about it."""
+    if format in ("text", "json"):
+        return _text(graph, paint) if format == "text" else render_json(_data(graph)), []
+    drawn = _diagram(graph)
+    if format == "dot":
+        return render_dot(drawn), []
+    text = render_mermaid(drawn)
+    return text, size_findings(drawn, text, help="draw one inner module, or use --format dot")
+
+
+def _text(graph: ResourceGraph, paint: Painter) -> str:
     rows = [f"{paint(graph.name, 'bold')}: {_summary(graph)}"]
     sections = {f"Level {number}": level for number, level in enumerate(graph.levels, 1)}
     for title, addresses in {**sections, "On or behind a cycle": graph.blocked}.items():
@@ -63,7 +82,7 @@ def _resource(graph: ResourceGraph, address: str, paint: Painter) -> list[str]:
     return rows
 
 
-def resource_graph_data(graph: ResourceGraph) -> dict[str, object]:
+def _data(graph: ResourceGraph) -> dict[str, object]:
     return {
         "source": graph.name,
         "source_kind": graph.origin,
@@ -92,7 +111,7 @@ def _place(location: Location) -> dict[str, object]:
     return {"file": location.file, "line": location.line or None}
 
 
-def resource_diagram(graph: ResourceGraph) -> diagram.Diagram:
+def _diagram(graph: ResourceGraph) -> diagram.Diagram:
     """Modules are frames, data sources ellipses, explicit edges dashed, and cycles red."""
     knot_of = {node: number for number, knot in enumerate(dag.knots(graph.needs)) for node in knot}
     nodes = []

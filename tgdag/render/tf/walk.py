@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from tgdag.api.tf_graph import WalkReport
 from tgdag.base.diagnostics import counted
+from tgdag.render.formats.json import findings_data
 from tgdag.render.formats.terminal import Painter, duration, lines, table
 from tgdag.resources.prediction import Prediction
 from tgdag.resources.walk import Walk
@@ -12,7 +14,19 @@ from tgdag.resources.walk_order import Order
 from tgdag.terraform.apply_log import Moment, Operation
 
 
-def render_walk(walk: Walk, paint: Painter) -> str:
+def render_walk(report: WalkReport, paint: Painter) -> str:
+    parts = [_observed(report.seen, paint)] if report.seen else []
+    return "\n".join(parts + ([_predicted(report.prediction, paint)] if report.prediction else []))
+
+
+def walk_data(report: WalkReport) -> dict[str, object]:
+    data = _prediction_data(report.prediction) if report.prediction else {}
+    if report.seen:
+        data = _observed_data(report.seen) | ({"prediction": data} if data else {})
+    return data | {"findings": findings_data(report.findings)}
+
+
+def _observed(walk: Walk, paint: Painter) -> str:
     operations = walk.apply.operations
     if not operations:
         return "The apply changed nothing.\n"
@@ -60,7 +74,7 @@ def _order_line(order: Order, paint: Painter) -> str:
     return f"Order: {verdict} ({checked} checked{broken})"
 
 
-def render_prediction(prediction: Prediction, paint: Painter) -> str:
+def _predicted(prediction: Prediction, paint: Painter) -> str:
     def length(amount: float) -> str:
         return duration(amount) if prediction.timed else counted(round(amount), "step")
 
@@ -96,7 +110,7 @@ def _stint_table(prediction: Prediction, paint: Painter) -> list[str]:
     return table(rows, right=(0, 1))
 
 
-def walk_data(walk: Walk) -> dict[str, object]:
+def _observed_data(walk: Walk) -> dict[str, object]:
     order = walk.order
     return {
         "mode": "observed",
@@ -131,7 +145,7 @@ def _offset(walk: Walk, moment: Moment) -> float | None:
     return None if walk.began is None or moment.time is None else round(moment.time - walk.began, 6)
 
 
-def prediction_data(prediction: Prediction) -> dict[str, object]:
+def _prediction_data(prediction: Prediction) -> dict[str, object]:
     return {
         "mode": "predicted",
         "peak_concurrency": prediction.peak,

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Sequence
 
 from tgdag.pipelines.commands import Script
-from tgdag.pipelines.jobs import Job, Pipeline
+from tgdag.pipelines.jobs import Job, Packing
 from tgdag.pipelines.settings import Settings, merged, only, without
 from tgdag.render.formats.json import json_line
 from tgdag.render.formats.yaml import render_yaml
@@ -17,10 +17,10 @@ _CHECKOUT = "actions/checkout@v4"
 _RUNNER = "ubuntu-latest"
 
 
-def render_matrices(pipeline: Pipeline, script: Script, levels: int | None = None) -> str:
+def render_matrices(packing: Packing, script: Script, levels: int | None = None) -> str:
     """Lines for `$GITHUB_OUTPUT`. `levels` pads the pipeline with empty ones."""
-    used = pipeline.levels
-    outputs = [f"levels={len(used)}", f"jobs={len(pipeline.jobs)}"]
+    used = packing.levels
+    outputs = [f"levels={len(used)}", f"jobs={len(packing.jobs)}"]
     for index in range(levels or len(used) or 1):
         rows = [_row(job, script) for job in used[index]] if index < len(used) else []
         matrix = json_line({"include": rows})

@@ -6,18 +6,24 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from tgdag.api.tf import SavedPlanReport, StateReport
 from tgdag.base.diagnostics import counted
 from tgdag.render.formats.json import findings_data
 from tgdag.render.formats.terminal import Painter, lines, table
 from tgdag.resources.push import PushVerdict
-from tgdag.resources.staleness import SavedPlanSummary, Staleness
 from tgdag.resources.state_diff import Difference
 from tgdag.terraform.state import Instance, State
 
 _SIGNS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "yellow")}
 
 
-def render_state(state: State, paint: Painter) -> str:
+def render_state(report: StateReport, paint: Painter, *, values: bool) -> str:
+    state = report.state
+    if report.newer:
+        rows = _difference_rows(report.differences, paint, values=values)
+        same = ["", "Their objects and outputs are the same."]
+        listed = _part("Differences", rows, paint) or same
+        return lines([*_side_by_side([state, report.newer], paint), *listed])
     providers = sorted(Counter(instance.provider for instance in state.instances).items())
     outputs = [
         (paint(name), "sensitive" if output.sensitive else "")
@@ -43,21 +49,14 @@ def _object_row(instance: Instance, paint: Painter) -> tuple[str, str]:
     return paint(str(instance.address)), paint(status, "yellow")
 
 
-def render_comparison(
-    old: State, new: State, differences: Sequence[Difference], paint: Painter, *, values: bool
-) -> str:
-    rows = _difference_rows(differences, paint, values=values)
-    listed = _part("Differences", rows, paint) or ["", "Their objects and outputs are the same."]
-    return lines([*_side_by_side([old, new], paint), *listed])
-
-
 def render_push(verdict: PushVerdict, paint: Painter) -> str:
     word = paint("accepted:", "green") if verdict.accepted else paint("refused:", "red")
     sides = _side_by_side([verdict.source, verdict.destination], paint, ("SOURCE", "DESTINATION"))
     return lines([*sides, "", f"{word} {paint(verdict.explanation)}"])
 
 
-def render_saved_plan(plan: SavedPlanSummary, staleness: Staleness | None, paint: Painter) -> str:
+def render_saved_plan(report: SavedPlanReport, paint: Painter) -> str:
+    plan, staleness = report
     members = table(((paint(name), f"{size:,} bytes") for name, size in plan.members), right={1})
     state = plan.state
     origin = _side_by_side([state], paint)[1:] if state.lineage else ["no state"]
@@ -126,7 +125,16 @@ def _literal(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def state_data(state: State) -> dict[str, object]:
+def state_data(report: StateReport, *, values: bool) -> dict[str, object]:
+    state, findings = report.state, {"findings": findings_data(report.findings)}
+    if report.newer:
+        listed = [_difference_data(each, values=values) for each in report.differences]
+        return {
+            "old": _facts(state),
+            "new": _facts(report.newer),
+            "differences": listed,
+            **findings,
+        }
     return {
         **_facts(state),
         "objects": [
@@ -142,14 +150,8 @@ def state_data(state: State) -> dict[str, object]:
         "outputs": [
             {"name": name, "sensitive": output.sensitive} for name, output in state.outputs.items()
         ],
+        **findings,
     }
-
-
-def comparison_data(
-    old: State, new: State, differences: Sequence[Difference], *, values: bool
-) -> dict[str, object]:
-    listed = [_difference_data(difference, values=values) for difference in differences]
-    return {"old": _facts(old), "new": _facts(new), "differences": listed}
 
 
 def _difference_data(difference: Difference, *, values: bool) -> dict[str, object]:
@@ -176,7 +178,8 @@ def push_data(verdict: PushVerdict) -> dict[str, object]:
     }
 
 
-def saved_plan_data(plan: SavedPlanSummary, staleness: Staleness | None) -> dict[str, object]:
+def saved_plan_data(report: SavedPlanReport) -> dict[str, object]:
+    plan, staleness = report
     drift = plan.drift and [_difference_data(each, values=False) for each in plan.drift]
     return {
         "members": [member._asdict() for member in plan.members],

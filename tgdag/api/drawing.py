@@ -1,0 +1,31 @@
+"""What `graph` draws besides the units and their edges."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from tgdag.api.loading import for_command
+from tgdag.base.diagnostics import Finding
+from tgdag.config.command import Command
+from tgdag.graph.unit_graph import UnitGraph
+
+
+class Drawing(NamedTuple):
+    graph: UnitGraph
+    command: Command
+    focus: list[str]
+    affected: Mapping[str, list[str]]
+    """The reasons, by unit."""
+    findings: list[Finding]
+
+
+def draw(graph: UnitGraph, focus: Iterable[str], base: str | None) -> Drawing:
+    graph, run = for_command(graph, None)
+    findings, affected = [*graph.findings, *graph.cycle_findings()], {}
+    if base is not None:
+        from tgdag.changes.affected import find_affected
+        from tgdag.changes.comparison import Comparison
+
+        impact = find_affected(graph.tree, Comparison(base))
+        affected = {path: list(map(str, reasons)) for path, reasons in impact.units.items()}
+        findings += [doubt for doubt in impact.findings if doubt not in findings]
+    return Drawing(graph, run, [graph.unit(name).path for name in focus], affected, findings)

@@ -1,0 +1,50 @@
+"""The defects of a tree, by the team's settings."""
+
+import os
+from collections.abc import Iterable
+from typing import get_args
+
+from tgdag.api.loading import options_of
+from tgdag.api.settings import find_settings
+from tgdag.base.diagnostics import InputError, advise
+from tgdag.base.logfile import Progress
+from tgdag.base.textio import StrPath, several
+from tgdag.graph.unit_graph import UnitGraph
+from tgdag.linting.baseline import read_baseline
+from tgdag.linting.catalog import RULES
+from tgdag.linting.report import LintReport, run_rules
+from tgdag.linting.rule import Rule
+from tgdag.linting.settings import FailOn
+from tgdag.linting.settings_file import lint_settings
+
+__all__ = ["RULES", "FailOn", "lint", "rule"]
+
+
+def lint(
+    graph: UnitGraph,
+    *,
+    select: Iterable[str] = (),
+    ignore: Iterable[str] = (),
+    fail_on: FailOn | None = None,
+    notes: bool = False,
+    baseline: StrPath | None = None,
+    progress: Progress = lambda done, total: None,
+) -> LintReport:
+    """Run the rules on the selected units. The keywords win over `[lint]` in `tgdag.toml`."""
+    if fail_on is not None and fail_on not in get_args(FailOn):
+        raise InputError(f"fail_on cannot be {fail_on}", help=advise(fail_on, get_args(FailOn)))
+    settings = lint_settings(find_settings(options_of(graph)))
+    settings = settings.with_flags(_names(select), _names(ignore), fail_on, notes)
+    accepted = None if baseline is None else read_baseline(os.fspath(baseline))
+    return run_rules(graph, settings, accepted, progress)
+
+
+def rule(name: str) -> Rule:
+    if name not in RULES:
+        raise InputError(f'there is no rule "{name}"', help=advise(name, RULES))
+    return RULES[name]
+
+
+def _names(given: Iterable[str]) -> frozenset[str]:
+    names = (name.strip() for listed in several(given) for name in listed.split(","))
+    return frozenset(rule(name).name for name in names)

@@ -1,0 +1,48 @@
+"""The plans of a run, summed up and gated."""
+
+import os
+from collections.abc import Iterable
+
+from tgdag.api.loading import options_of, reload
+from tgdag.base.diagnostics import InputError, Location
+from tgdag.base.logfile import Progress
+from tgdag.base.textio import StrPath, several
+from tgdag.config.command import Command
+from tgdag.graph.unit_graph import UnitGraph
+from tgdag.plan_review.gates import Gates
+from tgdag.plan_review.review import PlanReview, review_plan
+from tgdag.terraform.plan import read_plan
+
+
+def review_plans(
+    graph: UnitGraph | None,
+    path: StrPath,
+    *,
+    out_dir: StrPath | None = None,
+    fail_on: Iterable[str] = (),
+    allow: Iterable[str] = (),
+    command: str | None = None,
+    progress: Progress = lambda done, total: None,
+) -> PlanReview:
+    """`path` is the run's `--json-out-dir`, or one plan's JSON, which needs no graph."""
+    path, gates = os.fspath(path), Gates.parse(several(fail_on), several(allow))
+    if not is_run(path):
+        plan = read_plan(path, brief=True)
+        if out_dir is not None:
+            raise InputError("--out-dir goes with a directory of plans, not with one plan")
+        return review_plan(plan.file, plan, gates)
+    if graph is None:
+        raise InputError("a directory of plans needs the graph of its tree", Location(path))
+    from tgdag.plan_review.directories import PlanDirectories
+    from tgdag.plan_review.tree_review import review_tree
+    from tgdag.runs.run_queue import build_queue
+
+    directories = PlanDirectories(path, None if out_dir is None else os.fspath(out_dir))
+    run = Command.parse(options_of(graph).run_command if command is None else command)
+    planning = Command(("plan", "-destroy") if run.destroys else ("plan",))
+    graph = reload(graph, planning)
+    return review_tree(graph, build_queue(graph, planning), directories, gates, progress)
+
+
+def is_run(path: str) -> bool:
+    return path != "-" and os.path.isdir(path)

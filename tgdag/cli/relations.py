@@ -1,0 +1,47 @@
+"""`show` and `why`: one unit's edges, and the chains between two."""
+
+from typing import Annotated
+
+import typer
+
+from tgdag.api import relations
+from tgdag.cli import console
+from tgdag.cli.loading import load_graph
+from tgdag.cli.options import Format, TextOrJson, TreeOptions, reads_tree
+from tgdag.render.relations import chains_data, relations_data, render_chains, render_relations
+
+
+def register(app: typer.Typer) -> None:
+    app.command("show")(show)
+    app.command("why")(why)
+
+
+@reads_tree
+def show(
+    tree: TreeOptions,
+    unit: Annotated[str, typer.Argument(metavar="UNIT", help="Its path, or a unique end of it.")],
+    format: Format = TextOrJson.TEXT,
+) -> None:
+    """Show a unit's edges, mock outputs and the files that it reads.
+
+    Example: tgdag show prod/app
+    """
+    found = relations.show(load_graph(tree), unit)
+    console.answer(found, format, relations_data, render_relations)
+    console.finish(found.findings)
+
+
+@reads_tree
+def why(
+    tree: TreeOptions,
+    first: Annotated[str, typer.Argument(metavar="A", help="The unit that waits.")],
+    second: Annotated[str, typer.Argument(metavar="B", help="The unit that it waits for.")],
+    format: Format = TextOrJson.TEXT,
+) -> None:
+    """Show the chains of edges that make one unit wait for another.
+
+    Example: tgdag why prod/cdn prod/vpc
+    """
+    found = relations.why(load_graph(tree, edges=False), first, second)
+    console.answer(found, format, chains_data, render_chains)
+    console.finish(found.findings)
