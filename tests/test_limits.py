@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from tests.discovery.hcl import dependency, local, member
 from tests.support import run_tool
+from tests.units.hcl import dependency, local, member
 from tgdag.base import limits
 
 MEMORY, SECONDS = 1024**3, 30

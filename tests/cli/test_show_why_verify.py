@@ -1,5 +1,5 @@
-from tests.discovery.hcl import dependency, include, local
 from tests.support import units
+from tests.units.hcl import dependency, include, local
 
 DIAMOND = units({"net": [], "db": ["net"], "cache": ["net"], "app": ["db", "cache"], "x": []})
 

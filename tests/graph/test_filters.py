@@ -1,7 +1,7 @@
 import pytest
 
-from tests.discovery.hcl import dependency
 from tests.support import units
+from tests.units.hcl import dependency
 
 CHAIN = units({"net": [], "a/db": ["net"], "a/api": ["a/db"], "1": ["net"]})
 

@@ -10,7 +10,7 @@ from tgdag.base.textio import StrPath, several
 from tgdag.changes.affected import Affected, Impact, answer, impact_of, with_lost_order
 from tgdag.changes.comparison import Changes, Comparison, compare, named_changes
 from tgdag.changes.file_list import parse_file_list
-from tgdag.config.context import STACK_FILE, UNIT_FILE
+from tgdag.config.settings import STACK_FILE, UNIT_FILE
 from tgdag.graph.unit_graph import UnitGraph
 
 

@@ -15,7 +15,7 @@ from tgdag.base.diagnostics import Finding, InputError, Location, advise
 from tgdag.base.files import Disk
 from tgdag.config import assumptions
 from tgdag.config.command import Command
-from tgdag.config.context import UNIT_FILE, Settings
+from tgdag.config.settings import UNIT_FILE, Settings
 from tgdag.graph.filters import FilterError, GitRange, Not, Query, Traversal, parse_query, path_term
 from tgdag.graph.selection import Selection
 from tgdag.graph.unit_graph import UnitGraph

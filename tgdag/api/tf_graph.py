@@ -11,7 +11,7 @@ from tgdag.base.boundary import Boundary, refuse_links_out
 from tgdag.base.diagnostics import CycleError, Finding, InputError, Location, counted
 from tgdag.base.logfile import LogFile
 from tgdag.config.command import Command
-from tgdag.config.context import GENERATED_DIRECTORY, UNIT_FILE
+from tgdag.config.settings import GENERATED_DIRECTORY, UNIT_FILE
 from tgdag.hcl.files import HclFiles
 from tgdag.resources.graph import ResourceGraph, build_graph
 from tgdag.resources.prediction import DEFAULT_PARALLELISM, Prediction, predict, replay

@@ -17,7 +17,7 @@ from tgdag.changes.matching import Matcher
 from tgdag.changes.reasons import MOST_REASONS, Reason, reasons_of
 from tgdag.changes.watches import Watcher
 from tgdag.config.command import Command
-from tgdag.config.context import GENERATED_DIRECTORY, STACK_FILE, UNIT_FILE
+from tgdag.config.settings import GENERATED_DIRECTORY, STACK_FILE, UNIT_FILE
 from tgdag.graph.selection import with_dependencies
 from tgdag.graph.spanning import spanning_needs
 from tgdag.graph.unit_graph import UnitGraph

@@ -8,7 +8,7 @@ from functools import cache
 from tgdag.base import paths
 from tgdag.changes.comparison import Changes
 from tgdag.changes.watches import GLOB_MARK, Watch
-from tgdag.config.context import SKIPPED_DIRECTORIES, STACK_FILE, UNIT_FILE
+from tgdag.config.settings import SKIPPED_DIRECTORIES, STACK_FILE, UNIT_FILE
 from tgdag.units.tree import Tree
 
 

@@ -9,12 +9,11 @@ from typing import Literal, NamedTuple
 
 from tgdag.base import paths
 from tgdag.base.diagnostics import InputError, Location
-from tgdag.config.config import Config
-from tgdag.config.config_file import Bound, text
-from tgdag.config.context import SKIPPED_DIRECTORIES, UNIT_FILE, VALUES_FILE
+from tgdag.config.config import Bound, Config, Member, text
 from tgdag.config.model import Read
 from tgdag.config.reads import all_reads, may_read
-from tgdag.config.stacks import Member, generated_by
+from tgdag.config.settings import SKIPPED_DIRECTORIES, UNIT_FILE, VALUES_FILE
+from tgdag.config.stacks import generated_by
 from tgdag.hcl.values import Unknown
 from tgdag.terraform.modules import Module
 from tgdag.units.tree import Tree

@@ -1,28 +1,91 @@
-"""A configuration: one file and the files that it includes."""
+"""What is evaluated, on demand: a tree's configurations, their files and their attributes."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any, Literal, NamedTuple, TypeVar
 
-from tgdag.base import limits, paths
+from tgdag.base import paths
 from tgdag.base.diagnostics import Exit, Finding, InputError, Location
-from tgdag.config.config_file import Bound, ConfigFile, flag, text
-from tgdag.config.context import AUTOINCLUDE_FILE, Context
-from tgdag.config.explain import unknown_at, unknown_finding
+from tgdag.config.explain import unknown_at
+from tgdag.config.settings import STACK_FILE, UNIT_FILE, Settings, candidates
+from tgdag.hcl import conversions
+from tgdag.hcl.evaluator import evaluate_lazily
+from tgdag.hcl.files import HclFiles
 from tgdag.hcl.memory import Allowance
-from tgdag.hcl.outline import Block, Body
-from tgdag.hcl.values import Cause, EvalError, NoSuchFile, Unknown
+from tgdag.hcl.outline import Attribute, Block, Body
+from tgdag.hcl.scope import CallSite
+from tgdag.hcl.values import EvalError, Lazy, Unknown, Value, first_unknown, force
 
-_STRATEGIES = ("no_merge", "shallow", "deep")
-# A file with none of these words cannot tell who reads it.
-_READER_WORDS = ("get_original_terragrunt_dir", "read_terragrunt_config", "include")
+_Type = TypeVar("_Type")
+TouchKind = Literal["content", "presence", "listing", "unknown", "search", "config"]
+Touch = tuple[TouchKind, str, str, CallSite | None, Any]
+"""A read in the raw: kind, path, function, call, and then for a listing its matcher, for a search
+the names, for a config the `Config`. `reads` works them up for whoever asks."""
+
+
+class Language(NamedTuple):
+    """Terragrunt's variables and functions. They open configurations, so they are handed in."""
+
+    variable: Callable[[ConfigFile, str], Value | Lazy]
+    call: Callable[[ConfigFile, str, list[Value], CallSite], Value | Lazy]
+
+
+class Context:
+    """What all the configurations of one tree share."""
+
+    def __init__(self, files: HclFiles, settings: Settings, language: Language) -> None:
+        self.language = language
+        self.files = files
+        self.settings = settings
+        self.release = settings.release
+        self.unit_files = sorted({paths.name(settings.config), UNIT_FILE} - {STACK_FILE, "", "."})
+        """The names that make a directory a unit. Where it has both, the first one counts."""
+        self.generated: dict[str, Member] = {}
+        """The units and stacks expanded in memory, by directory."""
+        self.nested_stacks: set[str] = set()
+        """The generated stacks that have been opened."""
+        self.endless_stacks: dict[Body, Finding] = {}
+        """The stack files that have led past the limit on depth."""
+        self.destinations: dict[tuple[Config, str], Lazy] = {}
+        """The variables `unit` and `stack` of each stack file."""
+        self.stack_units: dict[str, tuple[list[str], list[Finding]]] = {}
+        """What an edge to each stack stands for."""
+        self.shared_configs: dict[str, Config] = {}
+        """Files that give the same result whichever unit reads them."""
+        self.secrets: set[str] = set()
+        """What `get_env` has handed out, to keep it out of messages."""
+        self._searches: dict[tuple[str, tuple[str, ...]], str | None] = {}
+
+    def search_upwards(self, start: str, names: tuple[str, ...]) -> str | None:
+        """The nearest of `names` in `start` or above it."""
+        key = (start, names)
+        if key not in self._searches:
+            found = (path for path in candidates(start, names) if self.files.kind(path))
+            self._searches[key] = next(found, None)
+        return self._searches[key]
+
+    def unit_file(self, directory: str) -> str | None:
+        """The configuration of the unit in `directory`, if there is one."""
+        places = (paths.child(directory, name) for name in self.unit_files)
+        return next((path for path in places if self.files.kind(path) not in (None, "dir")), None)
+
+    def local_source(self, source: str, base: str) -> str | None:
+        from tgdag.sources.addresses import local_source
+
+        return local_source(self.files, self.settings.source_map, source, base)
+
+    def repository_root(self, start: str) -> str | None:
+        marker = self.search_upwards(start, (".git",))
+        return marker and paths.parent(marker)
 
 
 class Config:
-    """`partial` imitates Terragrunt's discovery, which hides some exposed `inputs`."""
+    """A file and those that it includes. `partial` imitates Terragrunt's discovery, which hides
+    some exposed `inputs`."""
 
     __slots__ = (
-        "_read",
         "allowance",
         "context",
         "directory",
@@ -32,12 +95,11 @@ class Config:
         "own",
         "partial",
         "problems",
+        "read",
         "reader",
     )
 
-    def __init__(
-        self, context: Context, path: str, reader: Config | None = None, *, partial: bool = False
-    ) -> None:
+    def __init__(self, context: Context, path: str, reader: Config | None, partial: bool) -> None:
         self.context = context
         self.directory = paths.parent(path)
         self.reader = reader
@@ -47,17 +109,13 @@ class Config:
         self.hid_inputs = False
         self.problems: list[Finding] = []
         """Why a part of the configuration is missing. They name no unit."""
-        self._read: dict[str, Config] = {}
+        self.read: dict[str, Config] = {}
+        """The configurations that it has read, and that can tell who reads them."""
         self.own = ConfigFile(self, path)
         self.includes: list[ConfigFile] = []
         self.layers = [self.own]
         """The files that are merged, weakest first."""
         self.note_errors(self.own.body)
-        for block in self.own.body.blocks_of("include"):
-            self._include(block)
-        self.layers[:0] = [file for file in self.includes if file.merge_strategy != "no_merge"]
-        if context.release.stack_dependencies and paths.name(path) in context.unit_files:
-            self._autoinclude()
 
     @property
     def files(self) -> list[ConfigFile]:
@@ -80,96 +138,160 @@ class Config:
             bodies = [(file, block.body) for file, block in self.blocks(block_type)]
         return next(filter(None, (file.bind(body, name) for file, body in reversed(bodies))), None)
 
-    def read(self, path: str) -> Config:
-        """The configuration that `read_terragrunt_config` gives for an existing file."""
-        chain: list[str] = []
-        reader: Config | None = self
-        while reader:
-            chain.insert(0, reader.own.path)
-            reader = reader.reader
-        limits.NESTING.check(len(chain))
-        if path in chain[1:]:
-            loop = " -> ".join(map(self.context.files.shown, [*chain[chain.index(path) :], path]))
-            raise EvalError(f"reads files that read each other: {loop}")
-        known = self.context.shared_configs.get(path) or self._read.get(path)
-        if known is None:
-            source = self.context.files.body(path).source.text
-            if any(word in source for word in _READER_WORDS):
-                known = self._read[path] = Config(self.context, path, self)
-            else:
-                known = self.context.shared_configs[path] = Config(self.context, path)
-        return known
-
     def note_errors(self, body: Body) -> None:
         for error in body.errors:
             self.problems.append(incomplete(error))
 
-    def _include(self, block: Block) -> None:
-        body = block.body
-        self.note_errors(body)
-        written = self.own.bind(body, "path")
-        path = self._included_path(written or block)
-        if isinstance(path, Unknown):
-            if path.cause.rule == NoSuchFile.rule:
-                rule, message = "missing-include", "cannot find the file to include"
-            else:
-                rule, message = "unresolved-edge", "cannot tell which file to include"
-            self._fail(rule, message, written or block, path)
-            return
-        file = ConfigFile(self, path)
-        file.included_by, file.label = body.attributes["path"], block.label
-        if len(body.attributes) > 1:
-            self._configure(file, body)
-        self.includes.append(file)
-        self.note_errors(file.body)
-        for nested in file.body.blocks_of("include"):
-            message = "an included file cannot include another, so Terragrunt drops its edges"
-            place = nested.location
-            help = "include both files from the unit, or use read_terragrunt_config"
-            self.problems.append(
-                Finding("nested-include", "error", message, place, help=help, exit=Exit.UNDECIDED)
-            )
 
-    def _included_path(self, written: Bound | Block) -> str | Unknown:
-        path = text(written) if isinstance(written, Bound) else None
-        if not isinstance(path, str):
-            return path or _no_file("gives no path", written.location)
-        path = paths.join(self.directory, path)
-        if self.context.files.kind(path) in (None, "dir"):
-            shown = self.context.files.shown(path)
-            return _no_file(f"names {shown}, and there is no such file", written.location)
-        return path
+class ConfigFile:
+    """A unit's own file or one of its includes; or a file that is read, or a stack file."""
 
-    def _configure(self, file: ConfigFile, body: Body) -> None:
-        file.exposed = flag(self.own.bind(body, "expose"), False) is not False
-        written = self.own.bind(body, "merge_strategy")
-        strategy = text(written) or "shallow"
-        if isinstance(strategy, str) and strategy in _STRATEGIES:
-            file.merge_strategy = strategy
-        elif written:
-            if isinstance(strategy, str):
-                strategy = unknown_at("is not no_merge, shallow or deep", written.location)
-            self._fail(
-                "unresolved-edge", "cannot tell how to merge this include", written, strategy
-            )
+    __slots__ = (
+        "_exports",
+        "_open",
+        "_values",
+        "allowance",
+        "body",
+        "config",
+        "exposed",
+        "included_by",
+        "label",
+        "merge_strategy",
+        "path",
+        "touches",
+    )
 
-    def _fail(self, rule: str, message: str, at: Bound | Block, cause: Unknown) -> None:
-        self.problems.append(unknown_finding(rule, message, at.location, cause))
+    def __init__(self, config: Config, path: str, body: Body | None = None) -> None:
+        self.config = config
+        self.allowance = config.allowance
+        self.path = path
+        self.body = body or config.context.files.body(path)
+        self.included_by: Attribute | None = None
+        """The `path` of the include block that brought it in."""
+        self.label = ""
+        self.merge_strategy = "shallow"
+        self.exposed = False
+        self.touches: dict[Attribute, list[Touch]] = {}
+        """What each attribute evaluated so far has asked of the file system."""
+        self._values: dict[Attribute, Value | Lazy] = {}
+        self._exports: dict[Attribute, Value] = {}
+        self._open: list[Attribute] = []
 
-    def _autoinclude(self) -> None:
-        member = self.context.generated.get(self.directory)
-        path = paths.child(self.directory, AUTOINCLUDE_FILE)
-        if member and member.autoinclude:
-            self.layers.append(member.autoinclude)
-        elif self.context.files.kind(path):
-            self.layers.append(ConfigFile(self, path))
-        else:
-            return
-        self.note_errors(self.layers[-1].body)
+    @property
+    def directory(self) -> str:
+        return paths.parent(self.path)
+
+    @property
+    def locals_bodies(self) -> list[Body]:
+        return [block.body for block in self.body.blocks_of("locals")]
+
+    @property
+    def section(self) -> str:
+        """Where in the file the attribute under evaluation stands."""
+        return self._open[-1].section
+
+    def value(self, attribute: Attribute) -> Value:
+        return force(self.lazy_value(attribute))
+
+    def lazy_value(self, attribute: Attribute) -> Value | Lazy:
+        if attribute in self._values:
+            return self._values[attribute]
+        if attribute in self._open:
+            return unknown_at("depends on itself", attribute.location)
+        self._open.append(attribute)
+        try:
+            value = self._values[attribute] = evaluate_lazily(attribute, self)
+        finally:
+            self._open.pop()
+        return value
+
+    def exported(self, attribute: Attribute) -> Value | Lazy:
+        """The value as another file gets it: through JSON, so that a set arrives as a tuple."""
+        value = self.lazy_value(attribute)
+        if not isinstance(value, list | dict):
+            return value
+        if attribute not in self._exports:
+            self._exports[attribute] = conversions.untyped(value)
+        return self._exports[attribute]
+
+    def bind(self, body: Body, name: str) -> Bound | None:
+        """The attribute `name` of one of this file's bodies, if it is set."""
+        attribute = body.attributes.get(name)
+        return Bound(self, attribute) if attribute else None
+
+    def touch(self, touch: Touch) -> None:
+        self.touches.setdefault(self._open[-1], []).append(touch)
+
+    def variable(self, name: str) -> Value | Lazy:
+        return self.config.context.language.variable(self, name)
+
+    def call(self, name: str, arguments: list[Value], site: CallSite) -> Value | Lazy:
+        return self.config.context.language.call(self, name, arguments, site)
 
 
-def _no_file(message: str, location: Location) -> Unknown:
-    return Unknown(Cause(message, location, rule=NoSuchFile.rule))
+class Bound(NamedTuple):
+    """An attribute, with the file that gives it its value."""
+
+    file: ConfigFile
+    attribute: Attribute
+
+    @property
+    def value(self) -> Value:
+        return self.file.value(self.attribute)
+
+    @property
+    def location(self) -> Location:
+        return self.attribute.location
+
+    @property
+    def chain(self) -> tuple[Location, ...]:
+        """Its line, and that of the include block that brings it in."""
+        inclusion = self.file.included_by
+        return (self.location, inclusion.location) if inclusion else (self.location,)
+
+    def converted(self, convert: Callable[[Value], _Type]) -> _Type | Unknown | None:
+        """None for a null, which counts as not set; unknown if it is of the wrong type."""
+        value = self.value
+        if value is None or isinstance(value, Unknown):
+            return value
+        try:
+            return convert(value)
+        except EvalError as error:
+            return unknown_at(error.message, self.location)
+
+
+class Member(NamedTuple):
+    """A `unit` or `stack` block."""
+
+    file: ConfigFile
+    block: Block
+    directory: str
+    """Where it is generated."""
+    values: Bound | None
+    autoinclude: ConfigFile | None
+
+    @property
+    def config_path(self) -> str:
+        return paths.child(self.directory, UNIT_FILE if self.block.type == "unit" else STACK_FILE)
+
+
+def text(bound: Bound | None) -> str | Unknown | None:
+    return bound.converted(conversions.to_string) if bound else None
+
+
+def flag(bound: Bound | None, default: bool) -> bool | Unknown:
+    value = bound.converted(conversions.to_bool) if bound else None
+    return default if value is None else value
+
+
+def texts(bound: Bound | None) -> tuple[str, ...] | Unknown:
+    return (bound.converted(_to_texts) if bound else None) or ()
+
+
+def _to_texts(value: Value) -> tuple[str, ...] | Unknown:
+    if not isinstance(value, list):
+        raise conversions.wrong_type("a list", value)
+    return first_unknown(value) or tuple(map(conversions.to_string, value))
 
 
 def incomplete(error: InputError) -> Finding:

@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from tgdag.base import paths
-from tgdag.config.context import STACK_FILE, VALUES_FILE, Context
+from tgdag.config.config import Config, ConfigFile, Context, flag, text, texts
+from tgdag.config.inputs import Inputs
+from tgdag.config.settings import STACK_FILE, VALUES_FILE
 from tgdag.hcl.conversions import untyped
 from tgdag.hcl.evaluator import unusable
 from tgdag.hcl.operations import missing_name
 from tgdag.hcl.outline import Attribute, Block, Body
 from tgdag.hcl.values import Cause, Lazy, Unknown, Value
-
-if TYPE_CHECKING:
-    from tgdag.config.config import Config
-    from tgdag.config.config_file import ConfigFile
 
 _ALWAYS_THERE: dict[str, Value] = {
     **dict.fromkeys(["locals", "inputs", "dependencies", "iam_assume_role_duration"]),
@@ -148,16 +145,12 @@ class ConfigView(Lazy):
         if self.is_include and self.config.partial and declares_dependencies(self.file):
             self.config.hid_inputs = True
             return None
-        from tgdag.config.inputs import Inputs
-
         inputs = Inputs(self.layers)
         return inputs.rest or (inputs.values if inputs.written else None)
 
 
 def _all_paths(file: ConfigFile) -> Value:
     """Discovery adds the paths of an exposed file's enabled blocks to its `dependencies.paths`."""
-    from tgdag.config.config_file import flag, text, texts
-
     found: list[Value] = []
     for block in file.body.blocks_of("dependencies"):
         listed = texts(file.bind(block.body, "paths"))

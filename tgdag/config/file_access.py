@@ -3,20 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Literal
 
 from tgdag.base import paths
-from tgdag.config.context import SKIPPED_DIRECTORIES
+from tgdag.config.config import ConfigFile, TouchKind
+from tgdag.config.settings import SKIPPED_DIRECTORIES
 from tgdag.hcl.scope import CallSite
 from tgdag.hcl.values import EvalError
-
-if TYPE_CHECKING:
-    from tgdag.config.config_file import ConfigFile
-
-TouchKind = Literal["content", "presence", "listing", "unknown", "search", "config"]
-Touch = tuple[TouchKind, str, str, CallSite | None, Any]
-"""A read in the raw: kind, path, function, call, and then for a listing its matcher, for a search
-the names, for a config the `Config`. `discovery.reads` works them up for whoever asks."""
 
 
 class Caller:

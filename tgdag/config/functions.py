@@ -5,20 +5,19 @@ from __future__ import annotations
 import shlex
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tgdag.base import paths, textio
 from tgdag.config.assumptions import AWS_FUNCTIONS, call_text
-from tgdag.config.context import STACK_FILE, UNIT_FILE
+from tgdag.config.config import ConfigFile
 from tgdag.config.exposed import ConfigView, generated_values
 from tgdag.config.file_access import Caller
+from tgdag.config.includes import read_config
+from tgdag.config.settings import STACK_FILE, UNIT_FILE
 from tgdag.hcl import functions as terraform
 from tgdag.hcl.functions.declaration import ANYTHING, STRING, Function, Misuse, Parameter, function
 from tgdag.hcl.scope import CallSite
 from tgdag.hcl.values import Cause, EvalError, Lazy, NoSuchFile, Unknown, Value
-
-if TYPE_CHECKING:
-    from tgdag.config.config_file import ConfigFile
 
 _FUNCTIONS: dict[str, Function] = {}
 _READERS = (
@@ -216,7 +215,7 @@ def read_terragrunt_config(caller: Caller, written: str, *default: Value) -> Val
     if (values := generated_values(caller.context, path)) is not None:
         caller.touch("content", path)
         return values
-    config = caller.config.read(path)
+    config = read_config(caller.config, path)
     caller.touch("config", path, config)
     return ConfigView(config)
 
@@ -228,7 +227,7 @@ def read_tfvars_file(caller: Caller, written: str) -> Value:
     if path.endswith(".json"):
         variables = terraform.call("jsondecode", [text], caller.site, caller)
     else:
-        file = caller.config.read(path).own
+        file = read_config(caller.config, path).own
         if file.body.errors:
             raise file.body.errors[0]
         variables = {key: file.value(item) for key, item in file.body.attributes.items()}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tgdag.config.config_file import Bound, ConfigFile
+from tgdag.config.config import Bound, ConfigFile
 from tgdag.config.parts import Part
 from tgdag.hcl.evaluator import unusable
 from tgdag.hcl.values import Unknown, Value, force

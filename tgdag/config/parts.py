@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from tgdag.base.diagnostics import InputError, Location
-from tgdag.config.config_file import Bound, ConfigFile
+from tgdag.config.config import Bound, ConfigFile
 from tgdag.hcl import conversions, nodes
 from tgdag.hcl.outline import Attribute, Block
 from tgdag.hcl.values import Unknown, Value

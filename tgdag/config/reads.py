@@ -7,11 +7,10 @@ from collections.abc import Iterator
 
 from tgdag.base import paths
 from tgdag.base.diagnostics import Location
-from tgdag.config.config import Config
-from tgdag.config.config_file import ConfigFile
-from tgdag.config.context import SKIPPED_DIRECTORIES, candidates
+from tgdag.config.config import Config, ConfigFile
 from tgdag.config.exposed import declares_dependencies
 from tgdag.config.model import Read
+from tgdag.config.settings import SKIPPED_DIRECTORIES, candidates
 from tgdag.hcl.outline import Attribute
 from tgdag.hcl.values import Unknown
 from tgdag.terraform.declarations import EXTENSIONS

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-from typing import NamedTuple
 
 from tgdag.base import limits, paths
 from tgdag.base.diagnostics import Exit, Finding, LimitError
-from tgdag.config.config import Config
-from tgdag.config.config_file import Bound, ConfigFile, flag, text
-from tgdag.config.context import GENERATED_DIRECTORY, STACK_FILE, UNIT_FILE, VALUES_FILE, Context
+from tgdag.config.config import Config, ConfigFile, Context, Member, flag, text
 from tgdag.config.explain import unknown_at, unknown_finding
+from tgdag.config.includes import open_config
+from tgdag.config.settings import GENERATED_DIRECTORY, STACK_FILE, VALUES_FILE
 from tgdag.hcl.operations import missing_name
 from tgdag.hcl.outline import Block, Body
 from tgdag.hcl.values import Lazy, Unknown, Value
@@ -19,21 +18,6 @@ from tgdag.sources.addresses import split_source
 
 _AUTOINCLUDE_FILE = "terragrunt.autoinclude.stack.hcl"
 _RULE = "unresolved-stack"
-
-
-class Member(NamedTuple):
-    """A `unit` or `stack` block."""
-
-    file: ConfigFile
-    block: Block
-    directory: str
-    """Where it is generated."""
-    values: Bound | None
-    autoinclude: ConfigFile | None
-
-    @property
-    def config_path(self) -> str:
-        return paths.child(self.directory, UNIT_FILE if self.block.type == "unit" else STACK_FILE)
 
 
 class _Autoinclude(ConfigFile):
@@ -101,7 +85,7 @@ class Destinations(Lazy):
         return {"name": name, "path": _destination(self.config, *self.blocks[name])}
 
 
-def destinations(config: Config, kind: str) -> Destinations:
+def destinations(config: Config, kind: str) -> Lazy:
     known = config.context.destinations
     if (config, kind) not in known:
         known[config, kind] = Destinations(config, kind)
@@ -216,7 +200,7 @@ def _unit_directories(context: Context, directory: str) -> tuple[list[str], list
     problems: list[Finding] = []
     pending = [directory]
     for stack in pending:
-        listed, more = members(Config(context, paths.child(stack, STACK_FILE)))
+        listed, more = members(open_config(context, paths.child(stack, STACK_FILE)))
         problems += more
         for member in listed:
             if member.block.type == "unit":

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from tgdag.base import paths
-from tgdag.config.context import STACK_FILE, VALUES_FILE
+from tgdag.config.config import ConfigFile
 from tgdag.config.exposed import Attributes, ConfigView, generated_values
+from tgdag.config.includes import read_config
+from tgdag.config.inputs import merged_deeply
+from tgdag.config.settings import STACK_FILE, VALUES_FILE
 from tgdag.hcl.evaluator import unusable
 from tgdag.hcl.operations import missing_name
 from tgdag.hcl.values import Cause, EvalError, Lazy, Unknown, Value
-
-if TYPE_CHECKING:
-    from tgdag.config.config_file import ConfigFile
 
 # Terragrunt evaluates these before it has merged the includes or fetched any outputs.
 _EARLY_SECTIONS = frozenset({"include", "feature", "locals", "dependency", "dependencies"})
@@ -102,8 +101,6 @@ class _Features(Lazy):
         return {"name": name, "value": default}
 
     def _default(self, name: str) -> Value:
-        from tgdag.config.inputs import merged_deeply
-
         value: Value = None
         deep = False
         for file in self.files:
@@ -133,7 +130,7 @@ def _values(file: ConfigFile) -> Value | Lazy:
             f"uses values, but there is no {VALUES_FILE} beside this file",
             "if this is a template for stacks, leave it out with --filter or .terragrunt-excludes",
         )
-    config = file.config.read(path)
+    config = read_config(file.config, path)
     file.touch(("config", path, "values", None, config))
     values = config.own
     if errors := values.body.errors:

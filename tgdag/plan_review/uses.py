@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from tgdag.base.diagnostics import Location
-from tgdag.config.config import Config
-from tgdag.config.config_file import Bound
+from tgdag.config.config import Bound, Config
 from tgdag.config.exposed import ConfigView
 from tgdag.config.inputs import Inputs
 from tgdag.config.parts import Part, Section, value_of_part

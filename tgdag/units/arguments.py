@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from tgdag.base import paths
 from tgdag.base.diagnostics import InputError
 from tgdag.base.files import Files
-from tgdag.config.config_file import Bound, ConfigFile
+from tgdag.config.config import Bound, ConfigFile
 from tgdag.config.model import Read
 from tgdag.hcl import nodes
 from tgdag.hcl.outline import Block

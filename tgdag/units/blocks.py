@@ -6,8 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from tgdag.base.diagnostics import Location
-from tgdag.config.config import Config
-from tgdag.config.config_file import Bound, ConfigFile, flag, text, texts
+from tgdag.config.config import Bound, Config, ConfigFile, flag, text, texts
 from tgdag.config.explain import unknown_at
 from tgdag.config.inputs import merged_deeply
 from tgdag.config.model import Dependency, Exclude, Mocks

@@ -11,8 +11,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tgdag.base.diagnostics import Finding, Location
-from tgdag.config.config import Config
-from tgdag.config.config_file import Bound, ConfigFile, flag
+from tgdag.config.config import Bound, Config, ConfigFile, flag
 from tgdag.config.explain import unknown_at, unknown_finding
 from tgdag.hcl import nodes
 from tgdag.hcl.outline import Attribute, Block

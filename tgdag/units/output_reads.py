@@ -7,8 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tgdag.base.diagnostics import InputError, Location
-from tgdag.config.config import Config
-from tgdag.config.config_file import ConfigFile
+from tgdag.config.config import Config, ConfigFile
 from tgdag.config.model import Dependency
 from tgdag.config.parts import value_of_part
 from tgdag.hcl import nodes

@@ -8,9 +8,9 @@ from tgdag.base import paths
 from tgdag.base.diagnostics import Finding, InputError, Location
 from tgdag.base.files import Files
 from tgdag.config.config import Config
-from tgdag.config.context import STACK_FILE, UNIT_FILE
 from tgdag.config.explain import unknown_finding
 from tgdag.config.model import Exclude
+from tgdag.config.settings import STACK_FILE, UNIT_FILE
 from tgdag.hcl.outline import Body
 from tgdag.hcl.references import references
 from tgdag.hcl.values import Unknown

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 from tgdag.base import paths
 from tgdag.base.diagnostics import Finding
 from tgdag.base.files import Disk
-from tgdag.config.context import STACK_FILE, Context, Settings
+from tgdag.config import functions, variables
+from tgdag.config.config import Context, Language
+from tgdag.config.settings import STACK_FILE, Settings
 from tgdag.hcl.files import HclFiles
 from tgdag.units.unit import Summary, Unit
 from tgdag.units.walk import Kind, Walk
@@ -25,7 +27,7 @@ class Tree:
         self.root = root
         """The working directory, absolute."""
         self.files = HclFiles(root, disk, settings.boundary)
-        self.context = Context(self.files, settings)
+        self.context = Context(self.files, settings, Language(variables.variable, functions.call))
         self.release = settings.release
         self.unknown_contents: dict[str, Finding] = {}
         self.summaries: dict[str, Summary] = {}

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tgdag.base import paths
 from tgdag.base.diagnostics import Finding, InputError, Location
-from tgdag.config.config import Config
-from tgdag.config.config_file import ConfigFile, flag, text
-from tgdag.config.context import STACK_FILE, UNIT_FILE
+from tgdag.config.config import Config, ConfigFile, flag, text
 from tgdag.config.exposed import declares_dependencies
+from tgdag.config.includes import open_config
 from tgdag.config.inputs import Inputs
 from tgdag.config.model import Declaration, Dependency, Edge, Exclude, Include, Read
 from tgdag.config.parts import Section
+from tgdag.config.settings import STACK_FILE, UNIT_FILE
 from tgdag.hcl.outline import Block
 from tgdag.hcl.values import Unknown
 from tgdag.terraform.declarations import EXTENSIONS
@@ -77,12 +77,12 @@ class Unit:
     def config(self) -> Config:
         config = self._discovered
         if any(file.exposed and declares_dependencies(file) for file in config.includes):
-            return Config(self.tree.context, self.config_path)
+            return open_config(self.tree.context, self.config_path)
         return config
 
     @cached_property
     def _discovered(self) -> Config:
-        return Config(self.tree.context, self.config_path, partial=True)
+        return open_config(self.tree.context, self.config_path, partial=True)
 
     @cached_property
     def summary(self) -> Summary:

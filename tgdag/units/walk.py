@@ -8,13 +8,13 @@ from typing import Literal, NamedTuple
 from tgdag.base import paths
 from tgdag.base.diagnostics import Exit, Finding, InputError, Location
 from tgdag.base.files import Entry
-from tgdag.config.config import Config
-from tgdag.config.context import (
+from tgdag.config.config import Context
+from tgdag.config.includes import open_config
+from tgdag.config.settings import (
     AUTOINCLUDE_FILE,
     SKIPPED_DIRECTORIES,
     STACK_FILE,
     UNIT_FILE,
-    Context,
 )
 
 Kind = Literal["unit", "stack"]
@@ -96,7 +96,7 @@ class Walk:
     def _expand(self, directory: str) -> None:
         from tgdag.config import stacks
 
-        config = Config(self.context, paths.child(directory, STACK_FILE))
+        config = open_config(self.context, paths.child(directory, STACK_FILE))
         members, problems = stacks.members(config)
         self.gaps += [Gap(directory, problem) for problem in problems]
         for member in members:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tgdag.base.diagnostics import suggest
-from tgdag.config.config_file import ConfigFile
+from tgdag.config.config import ConfigFile
 from tgdag.linting.project import Project
 from tgdag.linting.rule import Outcomes, Rule, Unjudged
 from tgdag.units.output_reads import Use

@@ -3,7 +3,7 @@
 import pytest
 
 import tgdag as api
-from tests.discovery.hcl import FIND, dependency, edges, include, local
+from tests.units.hcl import FIND, dependency, edges, include, local
 
 
 @pytest.mark.parametrize(

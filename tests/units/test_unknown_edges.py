@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.discovery.hcl import FIND, dependency, edges, include, local
+from tests.units.hcl import FIND, dependency, edges, include, local
 
 
 def app_on(tree, expression, **locals_):

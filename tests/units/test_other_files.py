@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.discovery.hcl import FIND, dependency, edges, include, local
+from tests.units.hcl import FIND, dependency, edges, include, local
 
 OLD = ("--terragrunt-version", "1.0.6")
 FILES = {

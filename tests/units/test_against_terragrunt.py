@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from tests.discovery.hcl import FIND, dependency, edges, include, local
 from tests.support import run_tool
+from tests.units.hcl import FIND, dependency, edges, include, local
 
 pytestmark = pytest.mark.tools("terragrunt")
 

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.discovery.hcl import FIND, dependency, edges, local, member
 from tests.support import run_tool
+from tests.units.hcl import FIND, dependency, edges, local, member
 
 EXPAND = (*FIND, "--expand-stacks", "--working-dir", "live")
 REMOTE = "git::https://example.com/catalog.git"

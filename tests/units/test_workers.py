@@ -8,8 +8,8 @@ import threading
 
 import pytest
 
-from tests.discovery.hcl import dependency
 from tests.support import units, write_files
+from tests.units.hcl import dependency
 from tgdag.base import limits
 from tgdag.units import parallel, workers
 

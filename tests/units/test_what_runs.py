@@ -3,7 +3,7 @@
 import pytest
 
 import tgdag as api
-from tests.discovery.hcl import include
+from tests.units.hcl import include
 from tgdag.hcl.values import Unknown
 
 DEEP = 'merge_strategy = "deep"'

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from tests.discovery.hcl import FIND, dependency, edges, include
+from tests.units.hcl import FIND, dependency, edges, include
 
 APP = dependency("db", "trimspace(<<-EOT\n    ../db\n  EOT\n  )")
 

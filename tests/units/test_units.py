@@ -3,8 +3,8 @@
 import pytest
 
 import tgdag as api
-from tests.discovery.hcl import FIND, dependency, edges, include, local
 from tests.support import units
+from tests.units.hcl import FIND, dependency, edges, include, local
 
 DEEP = 'merge_strategy = "deep"'
 

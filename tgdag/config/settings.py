@@ -1,0 +1,42 @@
+"""What every file of a tree is evaluated with."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from tgdag.base import paths
+from tgdag.base.boundary import Boundary
+from tgdag.config.releases import Release
+
+SKIPPED_DIRECTORIES = frozenset({".git", ".terraform", ".terragrunt-cache"})
+GENERATED_DIRECTORY = ".terragrunt-stack"
+UNIT_FILE = "terragrunt.hcl"
+STACK_FILE = "terragrunt.stack.hcl"
+VALUES_FILE = "terragrunt.values.hcl"
+AUTOINCLUDE_FILE = "terragrunt.autoinclude.hcl"
+
+
+class Settings(NamedTuple):
+    release: Release
+    environment: Mapping[str, str]
+    features: Mapping[str, str]
+    assumed: Mapping[str, str]
+    """Results of calls that tgdag will not make, by `assumptions.call_text`."""
+    source_map: Mapping[str, str]
+    """A remote source's address to the absolute path of a local copy."""
+    command: tuple[str, ...]
+    """What `get_terraform_cli_args` gives."""
+    hidden: bool
+    expand_stacks: bool
+    boundary: Boundary
+    config: str = UNIT_FILE
+    """Terragrunt's `--config`: a file of this name makes a unit, as terragrunt.hcl still does."""
+    source: str | None = None
+    """Terragrunt's `--source`."""
+
+
+def candidates(start: str, names: tuple[str, ...]) -> Iterator[str]:
+    """The places that a search upwards tries, in order."""
+    for directory in paths.ancestors(start):
+        yield from (paths.join(directory, name.lstrip("/")) for name in names)
