@@ -34,6 +34,9 @@ if TYPE_CHECKING:
     from tgdag.plan_review.review import PlanReview as PlanReview
     from tgdag.plan_review.summary import UnitPlan as UnitPlan
     from tgdag.runlog.check import Check as Check, CheckedRun as CheckedRun
+    from tgdag.runlog.again import Again as Again
+    from tgdag.runlog.expected import Comparison as Comparison
+    from tgdag.runlog.outcome import Failure as Failure, Outcome as Outcome
     from tgdag.runlog.findings import Violation as Violation
     from tgdag.runs.durations import Durations as Durations
     from tgdag.runs.run_queue import RefusalError as RefusalError
@@ -62,6 +65,9 @@ else:  # a type checker that saw `__getattr__` would let any misspelt name pass
         "plan_review.review": "PlanReview",
         "plan_review.summary": "UnitPlan",
         "runlog.check": "Check CheckedRun",
+        "runlog.again": "Again",
+        "runlog.expected": "Comparison",
+        "runlog.outcome": "Failure Outcome",
         "runlog.findings": "Violation",
         "runs.durations": "Durations",
         "runs.run_queue": "RefusalError",

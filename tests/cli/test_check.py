@@ -15,17 +15,19 @@ def test_a_violation_shows_the_edge_and_both_lines(tgdag, tree):
     result = tgdag("check", "-", stdin=log.encode())
     assert result.code == 1
     assert result.stdout == (
+        "Run succeeded: 2 units. Order: violation.\n"
+        "\n"
         "<stdin>: apply, forward (by the tool's output), pretty format\n"
         "\n"
-        "#  UNIT  RESULT     START  END  PREDICTED #  START  END\n"
-        "1  vpc   succeeded     0s   2s            1     0s   2s\n"
-        "2  app   succeeded     1s   4s            2     2s   5s\n"
+        "#  UNIT  RESULT     START  END  REPLAY #  START  END\n"
+        "1  vpc   succeeded     0s   2s         1     0s   2s\n"
+        "2  app   succeeded     1s   4s         2     2s   5s\n"
         "\n"
-        "                  OBSERVED  PREDICTED\n"
-        "Total time              4s         5s\n"
-        "Peak concurrency         2          1\n"
-        "Idle slot time          3s         5s\n"
-        "Replayed at parallelism 2 (the peak seen): app started sooner than predicted.\n"
+        "                  OBSERVED  REPLAY\n"
+        "Total time              4s      5s\n"
+        "Peak concurrency         2       1\n"
+        "Idle slot time          3s      5s\n"
+        "Replayed at parallelism 2 (the peak seen): app started sooner than in the replay.\n"
         "\n"
         "Times are those of the tool's lines; an overlap in hooks or init cannot be seen.\n"
         "violation: 1 edge out of order, 0 in order, 0 not checked\n"
@@ -71,7 +73,7 @@ def test_json(tgdag):
 
 def test_junit_has_a_case_for_each_edge(tgdag):
     root = ElementTree.fromstring(tgdag("check", CUT, "--format=junit", cwd=TREES / "basic").stdout)
-    cases = {case.get("name"): [part.tag for part in case] for case in root[0]}
+    cases = {case.get("name"): [part.tag for part in case] for case in root[1]}
     assert cases == {"compute -> vpc": ["failure"], "db -> vpc": []}
 
 
@@ -79,6 +81,7 @@ def test_annotations_point_into_the_repository_and_never_at_the_log(tgdag, tree)
     tree({".git/HEAD": "", "run.log": CUT.read_bytes()})
     shutil.copytree(TREES / "basic", "infra")
     rows = tgdag("check", "run.log", "--working-dir=infra", "--format=github").stdout.splitlines()
+    assert rows.pop(0) == "Run succeeded: 3 units. Order: violation."
     assert rows[0].startswith("::error file=infra/compute/terragrunt.hcl,line=")
     assert not any("run.log" in row.split("::")[1] for row in rows)
 

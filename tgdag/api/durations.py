@@ -2,15 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from tgdag.base.diagnostics import InputError, Location
+from tgdag.api.loading import options_of
+from tgdag.base import paths
+from tgdag.base.boundary import refuse_links_out
+from tgdag.base.diagnostics import Finding, InputError, Location, some
 from tgdag.base.logfile import LogFile, Progress
 from tgdag.base.textio import StrPath, several
 from tgdag.config.command import Command
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.runs.duration_table import looks_like_table, parse_table
 from tgdag.runs.durations import Source, of_command
+
+if TYPE_CHECKING:
+    from tgdag.runs.history import RunRecord
+
+    _Records = tuple[list[RunRecord], list[Finding]]
 
 
 def read_durations(
@@ -20,20 +31,77 @@ def read_durations(
     command: str = "apply",
     progress: Progress | None = None,
 ) -> list[Source]:
-    """One source for each table of seconds, and one for each run in a log or report.
+    """One source for each table of seconds, each run in a log or report, and all the records.
 
-    Of a file with several runs, those of `command` are used if there are any.
+    Of a file with several runs, and of records, those of `command` are used if there are any.
     """
-    sources = []
-    for path in dict.fromkeys(several(files)):
-        file = LogFile(path, progress)
-        if looks_like_table(file.peek()):
-            sources.append(parse_table(_whole_text(file), file.name))
-        else:
-            from tgdag.runlog.durations import past_runs
+    if not (named := list(dict.fromkeys(several(files)))):
+        return []
+    from tgdag.runs.history import as_source
 
-            sources += of_command(past_runs(graph, file), Command.parse(command).action.name)
+    verb = Command.parse(command).action.name
+    sources: list[Source] = []
+    stores: dict[str, _Records] = {}
+    for path in named:
+        if (found := _records(graph, path)) is None:
+            sources += of_command(_sources(graph, path, progress), verb)
+        else:
+            stores[path] = found
+    if stores:
+        records = [record for own, _ in stores.values() for record in own]
+        skipped = [finding for _, own in stores.values() for finding in own]
+        source = as_source(records, some(list(stores), 3), verb, graph.whole.units)
+        sources.append(replace(source, findings=(*skipped, *source.findings)))
     return sources
+
+
+def read_past(
+    graph: UnitGraph, files: Sequence[str], directory: str | None
+) -> tuple[list[RunRecord], list[Source], list[Finding]]:
+    """What `check` holds a run against: `files`, and the records in `directory` and tgdag.toml."""
+    options = options_of(graph)
+    records: list[RunRecord] = []
+    sources: list[Source] = []
+    findings: list[Finding] = []
+    names = [*files, *([directory] if directory else []), *options.durations]
+    own = directory and paths.absolute(directory)
+    asked = {*map(paths.absolute, (*files, *options.durations * ("durations" in options.given)))}
+    for full, path in {paths.absolute(name): name for name in reversed(names)}.items():
+        if (full == own or full not in asked) and not os.path.isdir(path):
+            continue
+        if found := _records(graph, path):
+            records += found[0]
+            findings += found[1]
+        elif full in asked:
+            sources += _sources(graph, path, None)
+    return records, sources, findings
+
+
+def _records(graph: UnitGraph, path: str) -> _Records | None:
+    """None for anything but a record or a directory of them."""
+    from tgdag.runs import history
+
+    options = options_of(graph)
+    if not os.path.lexists(path):
+        # The first run of a CI job has no cache yet.
+        stored = "durations" not in options.given and paths.absolute(path) in options.durations
+        if path.endswith(("/", os.sep)) or (stored and not os.path.splitext(path)[1]):
+            return [], [Finding("no-records", "note", "no run is recorded yet", Location(path))]
+        return None
+    if (files := history.record_files(path)) is None:
+        return None
+    for file in files if options.untrusted else ():
+        refuse_links_out(file)
+    return history.read_records(files)
+
+
+def _sources(graph: UnitGraph, path: str, progress: Progress | None) -> list[Source]:
+    file = LogFile(path, progress)
+    if looks_like_table(file.peek()):
+        return [parse_table(_whole_text(file), file.name)]
+    from tgdag.runlog.durations import past_runs
+
+    return past_runs(graph, file)
 
 
 def _whole_text(file: LogFile) -> str:

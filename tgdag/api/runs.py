@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
 from tgdag.api.durations import read_durations
 from tgdag.api.loading import options_of, reload
-from tgdag.base.textio import StrPath
+from tgdag.base.textio import StrPath, several
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.runs.durations import Durations
 from tgdag.runs.simulation import Simulation, TimedQueue, predict, timed_queue
@@ -33,6 +34,9 @@ def simulate(
     fresh: bool = False,
     runs: int | None = None,
     seed: int = 0,
+    max_time: float | str | None = None,
+    expect: StrPath | Simulation | None = None,
+    strict: bool = False,
     progress: Progress | None = None,
 ) -> Simulation:
     """Predict `terragrunt run --all -- COMMAND` on the selected units.
@@ -40,10 +44,18 @@ def simulate(
     The units in `fail` fail at the end of their time. `fresh` takes it that nothing has been
     applied yet. `runs` repeats the run with random durations. Raises CycleError or RefusalError
     if Terragrunt would not start.
+
+    A run longer than `max_time` (seconds, or text like `30m`), one that differs from `expect`,
+    and under `strict` any warning, is an error among the findings.
     """
+    from tgdag.runs.expectation import expectation_of
+    from tgdag.runs.gates import gated, time_limit
+
+    limit = None if max_time is None else time_limit(max_time)
+    expected = None if expect is None else expectation_of(expect)
     rules = rules_of(graph, parallelism, fail_fast, ignore_errors, ignore_order, seed)
     graph, timed = _timed(graph, command, durations, default_duration)
-    return predict(graph, timed, rules, fail, fresh, runs, progress)
+    return gated(predict(graph, timed, rules, fail, fresh, runs, progress), limit, expected, strict)
 
 
 def tune(
@@ -74,21 +86,33 @@ def check(
     one_run: bool = False,
     run: int | None = None,
     strict: bool = False,
+    expect: StrPath | Simulation | None = None,
+    durations: StrPath | Iterable[StrPath] = (),
+    record: StrPath | None = None,
     progress: Progress | None = None,
 ) -> Check:
     """Judge each run in Terragrunt logs or reports; `-` is stdin.
 
     `command` gives the direction where a log does not. `one_run` joins the logs of separate jobs,
     `run` picks one run (from 1), and `strict` turns warnings about the runs into errors.
+    `expect` is the prediction to hold the runs to. `record` is a directory to keep them in; its
+    records and the files in `durations` say what is usual.
     Raises InputError for an unusable file and CycleError for a graph with no order.
     """
+    from tgdag.api.aftermath import with_history, with_outcome
     from tgdag.runlog.check import judge_logs
+    from tgdag.runs.expectation import expectation_of
 
+    expected = None if expect is None else expectation_of(expect)
     command = options_of(graph).command if command is None else command
     parallelism = rules_of(graph, parallelism).parallelism
-    return judge_logs(
-        reload(graph, command), logs, command, parallelism, one_run, run, strict, progress
-    )
+    graph = reload(graph, command)
+    result = judge_logs(graph, logs, command, parallelism, one_run, run, strict, progress)
+    result = with_outcome(result, graph, one_run, expected, strict)
+    directory = None if record is None else os.fspath(record)
+    if directory or durations or options_of(graph).durations:
+        return with_history(result, graph, several(durations), directory)
+    return result
 
 
 def rules_of(

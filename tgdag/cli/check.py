@@ -4,12 +4,14 @@ from typing import Annotated
 
 import typer
 
+from tgdag.api.aftermath import rerun_commands
 from tgdag.api.runs import check
 from tgdag.cli import console
 from tgdag.cli.loading import check_files, load_graph
 from tgdag.cli.options import TreeOptions, takes_run
+from tgdag.cli.outputs import check_directory
 from tgdag.cli.run_report import Html, write_report
-from tgdag.render.check import Format, render_check
+from tgdag.render.check import Format, remarks, render_check
 
 
 def register(app: typer.Typer) -> None:
@@ -19,6 +21,7 @@ def register(app: typer.Typer) -> None:
 @takes_run(
     command="The run's command, such as 'plan -destroy'. Default: what the log shows.",
     parallelism="The run's parallelism: more units at once is an error.",
+    durations="Records, logs or tables of past runs: name slow and flaky units. Repeatable.",
     fail_fast="",
     ignore_errors="",
     ignore_order="",
@@ -38,26 +41,52 @@ def check_command(
     strict: Annotated[
         bool, typer.Option("--strict", help="Fail on warnings about the run too.")
     ] = False,
+    expect: Annotated[
+        str | None,
+        typer.Option("--expect", metavar="FILE", help="Hold the run to simulate's JSON."),
+    ] = None,
+    record: Annotated[
+        str | None,
+        typer.Option("--record", metavar="DIR", help="Keep the run's times here, for --durations."),
+    ] = None,
     format: Annotated[Format, typer.Option("--format", help="The output format.")] = "text",
     html: Html = None,
 ) -> None:
-    """Check that a captured run respected the graph.
+    """Say what broke in a captured run, and whether it kept the order.
 
-    It also replays the run's durations through the scheduler. Exit codes: 0 no violation is
-    visible, 1 a violation, 2 unusable input, 3 the log shows no order.
+    Exit codes: 0 no violation is visible, even if units failed (see --strict); 1 a violation, or a
+    run other than --expect; 2 unusable input; 3 the log shows no order.
 
     \b
     Example:
       terragrunt run --all -- apply 2>&1 | tee run.log
       tgdag check run.log
+      tgdag check run.log --format filters > again.txt
       tgdag check run.log -- terragrunt run --all --parallelism 4 -- plan -destroy
     """
-    check_files(tree, logs, html, page=True)
+    check_files(tree, [*logs, expect], html, page=True)
+    if record is not None:
+        check_directory(record, untrusted=tree.untrusted)
     graph = load_graph(tree)
     with console.progress("Reading the log") as progress:
-        result = check(graph, logs, one_run=one_run, run=run, strict=strict, progress=progress)
-    output = render_check(result, format, graph.tree, console.painter())
+        result = check(
+            graph,
+            logs,
+            one_run=one_run,
+            run=run,
+            strict=strict,
+            expect=expect,
+            durations=tree.durations if "durations" in tree.given else (),
+            record=record,
+            progress=progress,
+        )
+    flags = [*["--one-run"] * one_run, *["--run", str(run)] * bool(run)]
+    flags += ["--expect", expect] if expect else []
+    rerun = rerun_commands(result.again, graph, logs, flags)
+    output = render_check(result, format, graph.tree, console.painter(), rerun)
     console.emit(output, annotations=format == "github")
     if html:
         write_report(html, graph, result)
-    console.finish(result.findings)
+    for file in result.recorded:
+        console.say(f"recorded the run in {file}")
+    console.finish(remarks(result, format))

@@ -41,6 +41,13 @@ def check_output(
         raise InputError("this file is no HTML page, and would be lost", place, help=advice)
 
 
+def check_directory(path: str, *, untrusted: bool = False) -> None:
+    """The same, for a directory that gets files of tgdag's own naming."""
+    if path in ("", "-") or (os.path.exists(path) and not os.path.isdir(path)):
+        raise InputError("this is not a directory", Location(path or '""'))
+    check_output(path, (), untrusted=untrusted)
+
+
 def _is_tracked(link: str) -> bool:
     from tgdag.base.git import GitError, Repository
 

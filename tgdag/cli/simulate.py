@@ -12,7 +12,12 @@ from tgdag.cli.loading import check_files, load_graph
 from tgdag.cli.options import TreeOptions, takes_run
 from tgdag.cli.run_report import Html, write_report
 from tgdag.render.formats.json import render_json
-from tgdag.render.simulation import render_simulation, render_simulation_csv, simulation_data
+from tgdag.render.simulation import (
+    render_simulation,
+    render_simulation_csv,
+    render_simulation_markdown,
+    simulation_data,
+)
 
 
 def register(app: typer.Typer) -> None:
@@ -36,8 +41,22 @@ def simulate_command(
         ),
     ] = None,
     seed: Seed = 0,
+    max_time: Annotated[
+        str | None,
+        typer.Option(
+            "--max-time", metavar="DURATION", help="Fail if it takes longer; by p90 with --runs."
+        ),
+    ] = None,
+    expect: Annotated[
+        str | None,
+        typer.Option(
+            "--expect", metavar="FILE", help="Fail if units or order differ from this JSON."
+        ),
+    ] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
     format: Annotated[
-        Literal["text", "json", "csv"], typer.Option("--format", help="The output format.")
+        Literal["text", "json", "csv", "markdown"],
+        typer.Option("--format", help="The output format."),
     ] = "text",
     html: Html = None,
 ) -> None:
@@ -48,9 +67,10 @@ def simulate_command(
     \b
     Examples:
       tgdag simulate --parallelism 4 --durations last-apply.log
+      tgdag simulate --durations .tgdag/runs --max-time 30m --format markdown
       tgdag simulate -- terragrunt run --all --parallelism 4 --filter './prod/**' -- destroy
     """
-    check_files(tree, (), html, page=True)
+    check_files(tree, [expect], html, page=True)
     graph = load_graph(tree, for_run=True)
     sources = read_durations(tree.durations, graph, tree.run_command)
     with console.progress("Simulating") as progress:
@@ -61,12 +81,17 @@ def simulate_command(
             fresh=fresh,
             runs=runs,
             seed=seed,
+            max_time=max_time,
+            expect=expect,
+            strict=strict,
             progress=progress,
         )
     if format == "json":
         console.emit(render_json(simulation_data(simulation)))
     elif format == "csv":
         console.emit(render_simulation_csv(simulation))
+    elif format == "markdown":
+        console.emit(render_simulation_markdown(simulation))
     else:
         console.emit(render_simulation(simulation, console.painter(), console.columns()))
     if html:

@@ -29,6 +29,16 @@ class Release(NamedTuple):
         return self.version >= (0, 89, 0)
 
     @property
+    def has_run_command(self) -> bool:
+        """Whether `run --all` works without an experiment."""
+        return self.version >= (0, 78, 0)
+
+    @property
+    def has_filters(self) -> bool:
+        """Whether --filter and --filters-file work without an experiment."""
+        return self.version >= (0, 97, 0)
+
+    @property
     def honours_skip(self) -> bool:
         return self.version < (1, 0, 0)
 

@@ -1,31 +1,43 @@
-"""The output of `check`: each run's units, its replay, its edges and the verdict."""
+"""The output of `check`: the outcome and the verdict, what broke, then each run and its replay."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
 from typing import Literal
 
 from tgdag.base import paths
-from tgdag.base.diagnostics import Finding, counted, some
+from tgdag.base.diagnostics import Finding, Location, counted, some
 from tgdag.render.formats import markdown
 from tgdag.render.formats.diagnostic import render_finding
 from tgdag.render.formats.github import render_annotations
 from tgdag.render.formats.json import findings_data, render_json
 from tgdag.render.formats.junit import Case, Suite, finding_case, render_junit
 from tgdag.render.formats.markdown import Section, code, escape
-from tgdag.render.formats.terminal import Painter, duration, lines, table
-from tgdag.render.timing import headings, paragraphs
+from tgdag.render.formats.terminal import PLAIN, Painter, duration, lines, table
+from tgdag.render.outcome import (
+    NO_ERROR,
+    Trouble,
+    against_prediction,
+    counts,
+    names,
+    run_summary,
+    summary,
+    troubles,
+)
+from tgdag.render.timing import headings, indented, paragraphs
 from tgdag.runlog.check import Check, CheckedRun
+from tgdag.runlog.expected import Comparison
 from tgdag.runlog.findings import Violation, order_violation, quote
 from tgdag.runlog.records import Record
 from tgdag.runlog.replay import Replay
 from tgdag.runlog.runs import Run
 from tgdag.units.tree import Tree
 
-Format = Literal["text", "json", "junit", "github", "markdown"]
+Format = Literal["text", "json", "junit", "github", "markdown", "filters"]
 
 _VERDICT_COLOURS = {"ok": "green", "violation": "red", "inconclusive": "yellow"}
+_STATUS_COLOURS = {"succeeded": "green", "failed": "red"}
 _RESULT_COLOURS = {"failed": "red", "unfinished": "yellow"}
 _DIRECTION_BASES = {
     "--as": "as given",
@@ -43,26 +55,77 @@ _BASES = {
 }
 
 
-def render_check(check: Check, format: Format, tree: Tree, paint: Painter) -> str:
+def render_check(
+    check: Check, format: Format, tree: Tree, paint: Painter, rerun: Sequence[str] = ()
+) -> str:
+    """`rerun` holds the shell commands that run what is left."""
     match format:
         case "text":
-            return _text(check, paint)
+            return _text(check, paint, rerun)
         case "json":
             return render_json(_data(check))
         case "junit":
             return render_junit("tgdag check", _suites(check))
         case "markdown":
-            return _markdown(check)
+            return _markdown(check, rerun)
         case "github":
             return _annotations(check, tree)
+        case "filters":
+            return lines(check.again.filters)
 
 
-def _text(check: Check, paint: Painter) -> str:
-    blocks = [block for run in check.runs for block in _run(run, paint)]
+def headline(check: Check) -> str:
+    """The outcome of the run beside the verdict on its order."""
+    return f"{summary(check)}. Order: {check.verdict}."
+
+
+def run_headline(checked: CheckedRun) -> str:
+    return f"{run_summary(checked.outcome)}. Order: {checked.verdict}."
+
+
+def remarks(check: Check, format: Format) -> list[Finding]:
+    """For stderr: failed units as one finding, and what the selection lacks where one is given."""
+    failed = [finding for finding in check.findings if _is_told(finding)]
+    units = list(dict.fromkeys(finding.unit or "" for finding in failed))
+    if len(units) > 1:
+        message = f"{counted(len(units), 'unit')} failed: {some(units)}"
+        failed = [Finding(failed[0].rule, failed[0].severity, message)]
+    selects = format == "filters" or (format == "text" and check.again.units)
+    others = (finding for finding in check.findings if not _is_told(finding))
+    return [*others, *failed, *(check.again.findings if selects else ())]
+
+
+def _text(check: Check, paint: Painter, rerun: Sequence[str]) -> str:
+    outcome = paint(f"{summary(check)}.", "bold", _STATUS_COLOURS.get(check.status, "yellow"))
+    order = paint(f"Order: {check.verdict}.", "bold", _VERDICT_COLOURS[check.verdict])
+    blocks = [[f"{outcome} {order}"]]
+    if check.comparison:
+        first, *rest = map(paint, against_prediction(check.comparison))
+        blocks.append([first, *indented(rest)])
+    for checked in check.runs:
+        found = [_trouble(each, paint) for each in troubles(checked.outcome)]
+        if len(check.runs) > 1 and (found or checked.violations):
+            blocks.append(
+                [f"{paint(run_title(checked.run) + ':', 'bold')} {run_headline(checked)}"]
+            )
+        blocks += found
+    blocks += [block for run in check.runs for block in _run(run, paint)]
     if len(check.runs) > 1:
         tally = ", ".join(run.verdict for run in check.runs)
         blocks.append([f"{_painted(check.verdict, paint)} {len(check.runs):,} runs ({tally})"])
+    if rerun:
+        blocks.append([paint(_to_run(check), "bold"), *indented([*map(paint, rerun)])])
     return lines(paragraphs(*blocks))
+
+
+def _trouble(trouble: Trouble, paint: Painter) -> list[str]:
+    title = paint(trouble.title, "bold", "red" if trouble.error else "yellow")
+    blocked = [f"Blocked: {names(trouble.blocked)}"] if trouble.blocked else []
+    return [title, *indented([*(f"| {paint(row)}" for row in trouble.error), *map(paint, blocked)])]
+
+
+def _to_run(check: Check) -> str:
+    return f"To run what is left ({counted(len(check.again.units), 'unit')}):"
 
 
 def _painted(verdict: str, paint: Painter) -> str:
@@ -123,7 +186,7 @@ def _units(checked: CheckedRun, paint: Painter) -> list[str]:
         return []
     turns = checked.replay.schedule.turns if checked.replay else ()
     predicted = {turn.name: (number, turn) for number, turn in enumerate(turns, 1)}
-    timing = ("START", "END", "PREDICTED #", "START", "END") if turns else ()
+    timing = ("START", "END", "REPLAY #", "START", "END") if turns else ()
     rows = [headings(paint, "#", "UNIT", "RESULT", *timing)]
     numbers = {path: str(number) for number, path in enumerate(run.spans, 1)}
     for path in numbers | run.units:
@@ -139,7 +202,7 @@ def _units(checked: CheckedRun, paint: Painter) -> list[str]:
 
 
 def replay_rows(checked: CheckedRun, replay: Replay) -> list[tuple[str, str, str]]:
-    """(measure, observed, predicted)."""
+    """(measure, observed, replayed)."""
     predicted = replay.schedule
     peak = len(checked.peak.nodes) if checked.peak else 0
     idle = (duration(replay.idle(total)) for total in (replay.makespan, predicted.makespan))
@@ -154,22 +217,45 @@ def start_order(checked: CheckedRun, replay: Replay) -> str:
     slots = f"parallelism {replay.schedule.rules.parallelism}"
     replayed = f"Replayed at {slots}{' (the peak seen)' if replay.assumed_parallelism else ''}"
     if replay.out_of_turn:
-        return f"{replayed}: {some(replay.out_of_turn)} started sooner than predicted."
+        return f"{replayed}: {some(replay.out_of_turn)} started sooner than in the replay."
     if not checked.run.pool:
         return f"{replayed}; before Terragrunt 0.89 that is one of several possible orders."
     return f"{replayed}: same start order, but for units that start together."
 
 
 def _replay(checked: CheckedRun, replay: Replay, paint: Painter) -> list[str]:
-    rows = [headings(paint, "", "OBSERVED", "PREDICTED"), *replay_rows(checked, replay)]
+    rows = [headings(paint, "", "OBSERVED", "REPLAY"), *replay_rows(checked, replay)]
     return [*table(rows, right=(1, 2)), paint(start_order(checked, replay))]
 
 
 def _data(check: Check) -> dict[str, object]:
     return {
         "verdict": check.verdict,
+        "outcome": check.status,
         "runs": [_run_data(run) for run in check.runs],
+        "again": {
+            "command": check.again.command,
+            "units": list(check.again.units),
+            "bridges": list(check.again.bridges),
+            "filters": check.again.filters,
+            "findings": findings_data(check.again.findings),
+        },
+        "expect": _comparison_data(check.comparison) if check.comparison else None,
+        "recorded": list(check.recorded),
         "findings": findings_data(check.findings),
+    }
+
+
+def _comparison_data(comparison: Comparison) -> dict[str, object]:
+    pairs = comparison.out_of_order
+    return {
+        "holds": comparison.holds,
+        "unexpected": list(comparison.unexpected),
+        "missing": list(comparison.missing),
+        "out_of_order": None if pairs is None else [{"path": a, "before": b} for a, b in pairs],
+        "predicted": comparison.expected.makespan,
+        "observed": comparison.makespan,
+        "error": comparison.error,
     }
 
 
@@ -177,6 +263,13 @@ def _run_data(checked: CheckedRun) -> dict[str, object]:
     run, edges = checked.run, checked.edges
     return {
         "verdict": checked.verdict,
+        "outcome": checked.outcome.status,
+        "counts": {key.replace(" ", "_"): n for key, n in counts(checked.outcome).items()},
+        "failures": [asdict(failure) for failure in checked.failures],
+        "unfinished": list(checked.outcome.unfinished),
+        "never_reached": list(checked.outcome.never_reached),
+        "slow": [asdict(unit) for unit in checked.slow],
+        "flaky": [asdict(unit) for unit in checked.flaky],
         "files": list(run.files),
         "format": run.form.format if run.form else None,
         "evidence": run.basis,
@@ -243,10 +336,40 @@ def _replay_data(replay: Replay) -> dict[str, object]:
 
 
 def _suites(check: Check) -> list[Suite]:
-    """A suite for each run with a case for each edge, and one for every other finding."""
-    suites = [Suite(run_title(run.run), list(_edge_cases(run))) for run in check.runs]
+    """For each run, a suite with a case for each unit and one with a case for each edge."""
+    suites = []
+    for checked in check.runs:
+        title = run_title(checked.run)
+        suites.append(Suite(f"{title}: units", list(_unit_cases(checked))))
+        suites.append(Suite(title, list(_edge_cases(checked))))
     others = _besides_violations(check)
     return [*suites, Suite("findings", [*map(finding_case, others)])] if others else suites
+
+
+def _unit_cases(checked: CheckedRun) -> Iterator[Case]:
+    run, outcome = checked.run, checked.outcome
+    title = f"{run_title(run)}: units"
+
+    def case(path: str) -> Case:
+        start, end = run.seconds.get(path, (0.0, 0.0))
+        return Case(title, path, seconds=end - start if run.timed else None)
+
+    blockers: dict[str, list[str]] = {}
+    for failure in outcome.failures:
+        rows = (failure.error or NO_ERROR).split("\n")
+        text = "\n".join(rows + [f"Blocked: {names(failure.blocked)}"] * bool(failure.blocked))
+        yield case(failure.path)._replace(outcome="failure", message=rows[0], text=text)
+        for path in failure.blocked:
+            blockers.setdefault(path, []).append(failure.path)
+    for path in outcome.unfinished:
+        yield case(path)._replace(outcome="error", message="it never finished")
+    idle = {path: f"blocked by {some(failed)}" for path, failed in blockers.items()}
+    idle |= dict.fromkeys(outcome.never_reached, "never reached")
+    idle |= dict.fromkeys(outcome.not_shown, "the file does not show its outcome")
+    idle |= {path: "excluded" for path, unit in run.units.items() if unit.result == "excluded"}
+    for path, message in idle.items():
+        yield case(path)._replace(outcome="skipped", message=message)
+    yield from map(case, outcome.succeeded)
 
 
 def _besides_violations(check: Check) -> list[Finding]:
@@ -267,29 +390,58 @@ def _edge_cases(checked: CheckedRun) -> Iterator[Case]:
         yield Case(title, " -> ".join(checked.ends(link)), "skipped", message)
 
 
-def _markdown(check: Check) -> str:
-    sections = [Section([f"## tgdag check: {check.verdict}"])]
-    for checked in check.runs:
-        sections += _run_sections(checked)
-    if others := _besides_violations(check):
+def _markdown(check: Check, rerun: Sequence[str]) -> str:
+    """The replays come last, so that they are the first to be cut."""
+    status = f", run {check.status}" if check.status in ("failed", "unfinished") else ""
+    sections = [Section([f"## tgdag check: {check.verdict}{status}", "", headline(check)])]
+    if check.comparison:
+        sections.append(
+            Section([f"- {escape(row)}" for row in against_prediction(check.comparison)])
+        )
+    for checked in sorted(check.runs, key=lambda each: not (each.outcome.left or each.violations)):
+        sections += _run_sections(checked, alone=len(check.runs) == 1)
+    if rerun:
+        rows = [markdown.fenced(rerun, "sh")]
+        rows += [f"\n{escape(finding.message)}" for finding in check.again.findings]
+        sections.append(Section([_to_run(check), ""], rows, "line"))
+    if others := [each for each in _besides_violations(check) if not _is_told(each)]:
         sections.append(markdown.findings_table(others))
+        sections += markdown.details(each for each in others if each.severity == "error")
+    for checked in check.runs:
+        if replay := checked.replay:
+            title = f"Replay of {code(run_title(checked.run))}"
+            columns = ("", "Observed", "Replay")
+            figures = markdown.table(
+                columns, replay_rows(checked, replay), right=(1, 2), title=title
+            )
+            sections.append(figures._replace(foot=["", escape(start_order(checked, replay))]))
     return markdown.render_document(sections)
 
 
-def _run_sections(checked: CheckedRun) -> Iterator[Section]:
+def _is_told(finding: Finding) -> bool:
+    """Whether the account of what broke says it already."""
+    return finding.rule == "failed-unit"
+
+
+def _markdown_trouble(trouble: Trouble) -> str:
+    parts = [f"**{trouble.label}:** {some([*map(code, trouble.units)], 10)}"]
+    parts += [markdown.fenced(trouble.error)] if trouble.error else []
+    parts += [f"Blocked: {some([*map(code, trouble.blocked)], 10)}"] if trouble.blocked else []
+    return "\n" + "\n\n".join(parts)
+
+
+def _run_sections(checked: CheckedRun, *, alone: bool) -> Iterator[Section]:
     run = checked.run
-    summary = f"**{checked.verdict}**: {conclusion(checked)}. Run: {escape(describe(run))}."
+    verdict = f"**{checked.verdict}**: {conclusion(checked)}. Run: {escape(describe(run))}."
     findings = [order_violation(run, violation) for violation in checked.violations]
     rows = [
         f"\n{escape(finding.message)} ({code(str(finding.location))})\n\n"
         + markdown.fenced(finding.details)
         for finding in findings
     ]
-    yield Section([f"### {code(run_title(run))}", "", summary], rows, "violation")
-    if replay := checked.replay:
-        columns = ("", "Observed", "Predicted")
-        yield markdown.table(columns, replay_rows(checked, replay), right=(1, 2))
-        yield Section([escape(start_order(checked, replay))])
+    head = [f"### {code(run_title(run))}", *([] if alone else ["", run_headline(checked)])]
+    yield Section(head, [*map(_markdown_trouble, troubles(checked.outcome))], "failure")
+    yield Section([verdict], rows, "violation")
 
 
 def _annotations(check: Check, tree: Tree) -> str:
@@ -300,5 +452,25 @@ def _annotations(check: Check, tree: Tree) -> str:
         if finding.location and finding.location.file in logs
         else finding
         for finding in check.findings
+        if not _is_told(finding)
     ]
-    return render_annotations(findings, paths.relative(tree.root, tree.checkout))
+    strict = any(_is_told(each) and each.severity == "error" for each in check.findings)
+    groups = (each for run in check.runs for each in troubles(run.outcome) if each.error)
+    failures = [_failure_finding(each, tree, strict=strict) for each in groups]
+    facts = against_prediction(check.comparison) if check.comparison else []
+    directory = paths.relative(tree.root, tree.checkout)
+    # A plain line leads, as it needs none of the few annotations that GitHub shows.
+    return lines(map(PLAIN, [headline(check), *facts])) + render_annotations(
+        [*failures, *findings], directory
+    )
+
+
+def _failure_finding(trouble: Trouble, tree: Tree, *, strict: bool) -> Finding:
+    unit = tree.units.get(trouble.units[0])
+    return Finding(
+        "failed-unit",
+        "error" if strict else "warning",
+        trouble.title,
+        Location(unit.location.file) if unit else None,
+        details=(*trouble.error, *[f"Blocked: {names(trouble.blocked)}"] * bool(trouble.blocked)),
+    )

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
 from tgdag.base.diagnostics import counted, some
+from tgdag.render.formats import markdown
 from tgdag.render.formats.csv import Cell, render_csv
 from tgdag.render.formats.json import findings_data
-from tgdag.render.formats.terminal import Painter, duration, lines, table
+from tgdag.render.formats.markdown import code, escape
+from tgdag.render.formats.terminal import PLAIN, Painter, duration, lines, table
 from tgdag.render.timing import (
     critical_path_lines,
     headings,
@@ -189,6 +191,61 @@ def _certainty(simulation: Simulation, paint: Painter) -> str:
     else:
         claim = "exact only at parallelism 1; here it holds as far as the durations do"
     return f"{paint('Order', 'bold')}: {claim}"
+
+
+def render_simulation_markdown(simulation: Simulation) -> str:
+    """For a pull request: the total and what is wrong come first, so that they are never cut."""
+    schedule, path = simulation.schedule, simulation.critical_path
+    errors = sum(finding.severity == "error" for finding in simulation.findings)
+    units = f"{escape(str(simulation.queue.command))} of {counted(len(schedule.turns), 'unit')}"
+    timed = simulation.timing.fallback_kind != "equal"
+    title = f"{units} in {duration(schedule.makespan)}" if timed else units
+    title = title if schedule.turns else "no unit would run"
+    head = [f"## tgdag simulate: {title}" + f", with {counted(errors, 'error')}" * bool(errors)]
+    if schedule.turns:
+        chain = f"Critical path: {duration(path.seconds)}, through {some(path.names, 10)}"
+        facts = [*_total(simulation, PLAIN), *_spread(simulation), chain]
+        facts += [*timing_lines(simulation.timing, PLAIN), _certainty(simulation, PLAIN)]
+        head += ["", *("  " * row.startswith(" ") + f"- {escape(row)}" for row in facts)]
+    sections = [markdown.Section(head)]
+    if simulation.findings:
+        sections += [markdown.findings_table(simulation.findings)]
+        sections += markdown.details(
+            each for each in simulation.findings if each.severity == "error"
+        )
+    return markdown.render_document([*sections, *_markdown_tables(simulation)])
+
+
+def _markdown_tables(simulation: Simulation) -> Iterator[markdown.Section]:
+    critical = set(simulation.critical_path.names)
+
+    def row(number: int, turn: Turn) -> list[str]:
+        waited = "a slot" if turn.waited_for == "slot" else code(turn.after) if turn.after else ""
+        failure = simulation.failures.get(turn.name)
+        note = f"**fails** ({failure})" if failure else "critical path" * (turn.name in critical)
+        times = map(duration, (turn.start, turn.seconds))
+        return [str(number), code(turn.name), *times, waited, note]
+
+    if turns := simulation.schedule.turns:
+        columns = ("\\#", "Unit", "Start", "Takes", "Waits for", "")
+        rows = (row(*each) for each in enumerate(turns, 1))
+        yield markdown.table(columns, rows, noun="unit", right=(0, 2, 3), title="Order")
+    idle = [
+        (code(name), f"early exit, when {code(cause)} fails")
+        for name, _, cause in simulation.schedule.early_exits
+    ]
+    idle += [
+        (code(path), escape(why.reason) + f" of {code(why.cause)}" * (why.cause != path))
+        for path, why in simulation.queue.excluded.items()
+    ]
+    if idle:
+        yield markdown.table(("Unit", "Why"), idle, noun="unit", title="Will not run")
+    if simulation.fresh and simulation.fresh.mocked:
+        mocked = (
+            (code(unit), ", ".join(code(block.target or block.name) for block in blocks))
+            for unit, blocks in simulation.fresh.mocked.items()
+        )
+        yield markdown.table(("Unit", "For"), mocked, noun="unit", title="Mock outputs")
 
 
 def simulation_data(simulation: Simulation) -> dict[str, object]:

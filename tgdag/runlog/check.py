@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from tgdag.base import dag
@@ -14,7 +14,11 @@ from tgdag.base.textio import StrPath
 from tgdag.config.command import Command
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.runlog import findings
+from tgdag.runlog.again import Again
+from tgdag.runlog.expected import Comparison
 from tgdag.runlog.findings import Violation
+from tgdag.runlog.outcome import Failure, Outcome, Status, outcome_of
+from tgdag.runlog.recording import FlakyUnit, SlowUnit
 from tgdag.runlog.replay import Replay, replay
 from tgdag.runlog.runs import Run, read_runs
 from tgdag.schedule import judging
@@ -36,6 +40,13 @@ class CheckedRun:
     """A lower bound; None if the file shows no overlap at all."""
     replay: Replay | None
     findings: tuple[Finding, ...]
+    outcome: Outcome
+    slow: tuple[SlowUnit, ...] = ()
+    flaky: tuple[FlakyUnit, ...] = ()
+
+    @property
+    def failures(self) -> tuple[Failure, ...]:
+        return self.outcome.failures
 
     def ends(self, link: Link) -> tuple[str, str]:
         """The (dependent, dependency) of one of `edges`."""
@@ -47,6 +58,23 @@ class Check:
     runs: tuple[CheckedRun, ...]
     findings: tuple[Finding, ...]
     """Those of the graph, of the files and of every run."""
+    again: Again = field(default_factory=Again)
+    """What is left to run."""
+    comparison: Comparison | None = None
+    """With the prediction, if one was given."""
+    recorded: tuple[str, ...] = ()
+    """The files in which the runs are kept."""
+
+    @property
+    def status(self) -> Status:
+        """The worst of the runs' outcomes. It has no bearing on the verdict."""
+        seen = {run.outcome.status for run in self.runs}
+        worst: tuple[Status, ...] = ("failed", "unfinished", "succeeded")
+        return next((status for status in worst if status in seen), "unknown")
+
+    @property
+    def failures(self) -> list[Failure]:
+        return [failure for run in self.runs for failure in run.failures]
 
     @property
     def verdict(self) -> Verdict:
@@ -125,6 +153,7 @@ class _Judge:
             peak=peak,
             replay=replay(run, whole, parallelism, len(peak.nodes)) if peak and run.timed else None,
             findings=(),
+            outcome=outcome_of(run, whole),
         )
         return replace(checked, findings=tuple(map(self.weighed, self._findings(checked, needs))))
 

@@ -14,6 +14,7 @@ from tgdag.base import limits
 from tgdag.base.diagnostics import Location
 from tgdag.config.command import Command
 from tgdag.runlog import phrases
+from tgdag.runlog.errors import ErrorReader
 from tgdag.runlog.evidence import Evidence, Sign, Trail
 from tgdag.runlog.records import Record
 
@@ -50,6 +51,7 @@ class Collector:
         self._file = file
         self._is_unit = is_unit
         self._echoed: list[str] = []
+        self._errors = ErrorReader()
         self._listing: re.Pattern[str] | None = None
         self._cut()
 
@@ -78,6 +80,7 @@ class Collector:
             or record.form != work[1].form
         ):
             self._weigh(record)
+            self._errors.hear(record, self.part)
         elif text[:1] != " " and (said := phrases.TOOL.match(text)):
             self._listing = None
             self._tool_phrase(record.unit, record, said)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from tgdag.config.command import Command
+from tgdag.runlog.errors import Complaint
 from tgdag.runlog.records import Form, Record
 
 Sign = Literal[
@@ -36,11 +37,12 @@ Sign = Literal[
 class Trail(dict[Sign, list[Record]]):
     """The first and last record of each sign that one unit left."""
 
-    __slots__ = ("mocked",)
+    __slots__ = ("complaint", "mocked")
 
     def __init__(self) -> None:
         self.mocked: dict[str, Record] = {}
         """The dependencies for which it was given mock outputs, as the log spells them."""
+        self.complaint: Complaint | None = None
 
     def note(self, sign: Sign, record: Record) -> None:
         seen = self.get(sign)
@@ -62,6 +64,9 @@ class Trail(dict[Sign, list[Record]]):
             both = [*self.get(sign, ()), *seen]
             self[sign] = [min(both, key=_when), max(both, key=_when)]
         self.mocked.update(other.mocked)
+        if other.complaint:
+            self.complaint = self.complaint or Complaint()
+            self.complaint.absorb(other.complaint)
 
 
 def _when(record: Record) -> tuple[float, int]:

@@ -12,6 +12,7 @@ from tgdag.base import textio
 from tgdag.base.diagnostics import InputError, Location
 from tgdag.config.command import Command
 from tgdag.runlog.clock import Stamp, find_stamp, time_of_day
+from tgdag.runlog.errors import quoted_complaint
 from tgdag.runlog.evidence import Evidence, Sign
 from tgdag.runlog.records import Form, Format, Record
 
@@ -40,6 +41,7 @@ class _Row(NamedTuple):
     ended: Stamp | None
     result: str
     command: Command | None
+    cause: str
 
 
 def is_report(head: str) -> bool:
@@ -127,7 +129,7 @@ def _row(fields: Mapping[str, Any], place: Location) -> _Row:
     flags = map(str, listed) if isinstance(listed, list) else re.split(r"[|\s]+", str(listed or ""))
     verb = text("Cmd", required=False)
     command = Command((verb, *filter(None, flags))) if verb else None
-    return _Row(place.line, name, started, ended, result, command)
+    return _Row(place.line, name, started, ended, result, command, text("Cause", required=False))
 
 
 def _evidence(rows: list[_Row], file: str, format: Format) -> Evidence:
@@ -157,6 +159,8 @@ def _note(run: Evidence, row: _Row, form: Form, last_success: float) -> None:
 
     trail, started = run.trail(row.name), record("Started", row.started)
     trail.note(_RESULTS[row.result], started)
+    if row.result == "failed":
+        trail.complaint = quoted_complaint(row.cause)
     if row.command:
         trail.note("destroy" if row.command.seen_as_destroy else "forward", started)
     if row.ended is None or row.result not in ("succeeded", "failed"):

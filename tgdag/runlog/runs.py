@@ -13,6 +13,7 @@ from tgdag.config.releases import Release
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.runlog import joining
 from tgdag.runlog.direction import Direction, given_direction, is_pool, told_direction
+from tgdag.runlog.errors import Complaint
 from tgdag.runlog.evidence import Evidence
 from tgdag.runlog.placing import Basis, Sighting, sightings
 from tgdag.runlog.reading import read_parts
@@ -40,6 +41,7 @@ class Run:
     """Those of `units` that are not in the tree."""
     mocks: dict[tuple[str, str], Record]
     """Where the log says that a (dependent, dependency) pair used mock outputs."""
+    complaints: dict[str, Complaint]
     header: Record | None
     closed: bool
     in_line_order: bool
@@ -167,6 +169,7 @@ def _run(
             for path, trail in run.trails.items()
             for target, record in trail.mocked.items()
         },
+        complaints={path: each.complaint for path, each in run.trails.items() if each.complaint},
         header=run.header,
         closed=run.closed,
         in_line_order=run.in_line_order,

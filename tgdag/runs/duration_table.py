@@ -59,7 +59,7 @@ def parse_table(text: str, name: str) -> Source:
     rows = _json_rows(text, name) if text.lstrip().startswith("{") else _csv_rows(text, name)
     seconds: dict[str, list[float]] = {}
     for unit, written, place in rows:
-        value = _seconds(written) if isinstance(written, str) else written
+        value = parse_seconds(written) if isinstance(written, str) else written
         if not unit.strip():
             raise InputError("this duration names no unit", place)
         if not is_duration(value):
@@ -74,7 +74,7 @@ def parse_table(text: str, name: str) -> Source:
     return Source(seconds, name)
 
 
-def _seconds(text: str) -> float | None:
+def parse_seconds(text: str) -> float | None:
     """`90`, `1m30s` or `0:01:30`."""
     text = text.strip().lower()
     if len(text) > _LONGEST_CELL:

@@ -16,15 +16,17 @@ _NOMINAL = 1.0
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    """The durations that one table or one past run gives."""
+    """The durations that one table, one past run or a directory of records gives."""
 
     seconds: Mapping[str, Sequence[float]]
     file: str | None = None
-    kind: Literal["table", "report", "log", "debug log"] = "table"
+    kind: Literal["table", "report", "log", "debug log", "records"] = "table"
     recovered: float = 0.0
     """The seconds in all that units held their slots unseen. `seconds` includes them."""
     command: str | None = None
     """The command of the run, where the file shows it."""
+    findings: tuple[Finding, ...] = ()
+    """What could not be read."""
 
 
 Durations = Mapping[str, float] | Sequence[Source]
@@ -92,6 +94,7 @@ def check_sources(sources: Sequence[Source], known: Collection[str], command: st
     """Warn of names that are no units, and of runs of another command."""
     findings = [finding for source in sources for finding in _strangers(source, known)]
     for source in sources:
+        findings += source.findings
         if source.file and source.command not in (None, command):
             message = f"these durations are of a run of {source.command}, not of {command}"
             findings.append(Finding("other-command", "note", message, Location(source.file)))

@@ -88,6 +88,14 @@ def findings_table(findings: Iterable[Finding], title: str = "Findings") -> Sect
     return table(("Severity", "Rule", "Where", "Message"), rows, noun="finding", title=title)
 
 
+def details(findings: Iterable[Finding]) -> list[Section]:
+    """What the table of findings leaves out, for those that have more to say."""
+    rows = [
+        f"\n{escape(each.message)}\n\n{fenced(each.details)}" for each in findings if each.details
+    ]
+    return [Section([], rows, "finding")] if rows else []
+
+
 def render_document(sections: Iterable[Section], size: int = COMMENT_SIZE) -> str:
     """At most `size` bytes. Earlier sections keep their rows first; every cut is stated."""
     sections = list(sections)

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Container, Iterable, Sequence
 
+from tgdag.base.diagnostics import duration as duration
+
 _CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 BRACKETED_COMMAND = re.compile(r"#(?=#(?:vso|teamcity)?\[)", re.IGNORECASE)
 """Its first character. Runners obey `##[add-mask]` and `##vso[...]` anywhere on a line."""
@@ -66,14 +68,6 @@ def table(rows: Iterable[Sequence[str]], *, right: Container[int] = ()) -> list[
         return gap + cell if index in right else cell + gap
 
     return ["  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows]
-
-
-def duration(seconds: float) -> str:
-    """`0.42s`, `12.5s`, `3m05s`, `1h02m`."""
-    if seconds < 59.95:
-        return f"{seconds:.{2 if seconds < 9.995 else 1}f}".rstrip("0").rstrip(".") + "s"
-    minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes}m{rest:02}s" if minutes < 60 else f"{minutes // 60}h{minutes % 60:02}m"
 
 
 def lines(rows: Iterable[str]) -> str:

@@ -1,0 +1,160 @@
+"""What `check` adds to the verdict: what is left to run, the prediction, and the records."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from tgdag.api.durations import read_past
+from tgdag.api.loading import options_of
+from tgdag.api.options import SELECTION, TABLE, Options, flags_of, terragrunt_flags
+from tgdag.base import paths
+from tgdag.base.diagnostics import Finding, Location, TgdagError, counted, some
+from tgdag.config.command import Command
+from tgdag.config.releases import Release
+from tgdag.graph.unit_graph import UnitGraph
+from tgdag.runlog.again import Again, what_is_left
+from tgdag.runlog.check import Check, CheckedRun
+from tgdag.runlog.expected import Observed, compare
+from tgdag.runlog.outcome import outcome_of
+from tgdag.runlog.recording import Past, record_of
+from tgdag.runlog.replay import held_slots
+from tgdag.runs.expectation import Expectation
+from tgdag.runs.gates import as_error
+from tgdag.runs.history import RunRecord, write_record
+from tgdag.runs.run_queue import build_queue
+
+_FILE = "again.txt"
+_MOST_FILTERS, _MOST_LOGS = 6, 8
+_KEPT_IN_RERUN = ("features", "experiments", "experiment_mode", "parallelism")
+
+
+def with_outcome(
+    check: Check, graph: UnitGraph, one_run: bool, expected: Expectation | None, strict: bool
+) -> Check:
+    completed = [_with_absent_units(each, graph, one_run, expected) for each in check.runs]
+    runs = tuple(checked for checked, _ in completed)
+    again = what_is_left(graph, [(each.run, each.outcome) for each in runs])
+    doubts = (finding for _, findings in completed for finding in findings)
+    again = replace(again, findings=(*doubts, *again.findings))
+    check = replace(check, runs=runs, again=again)
+    if expected is None:
+        return check
+    observed = [Observed(e.run, e.outcome, e.replay.makespan if e.replay else None) for e in runs]
+    comparison = compare(expected, observed)
+    added = map(as_error, comparison.findings) if strict else comparison.findings
+    return replace(check, comparison=comparison, findings=(*check.findings, *added))
+
+
+def _with_absent_units(
+    checked: CheckedRun, graph: UnitGraph, one_run: bool, expected: Expectation | None
+) -> tuple[CheckedRun, list[Finding]]:
+    """Stdout alone has no header, and a job that never started leaves no log. Then the prediction
+    or the selection has to say what was meant to run."""
+    run = checked.run
+    listed = (run.header or run.basis == "report") and not one_run
+    alone = run.units.keys() == {run.root}
+    if listed or alone or checked.outcome.status not in ("failed", "unfinished"):
+        return checked, []
+    queued = expected.order if expected else _queued(graph, run.direction.verb, run.root)
+    absent = [path for path in queued if path not in run.units]
+    needs = graph.whole.needs(run.direction.reverse)
+    whole = replace(checked, outcome=outcome_of(run, needs, absent))
+    if expected or not absent:
+        return whole, []
+    # A guess must not widen a destroy.
+    verb = "left out" if run.direction.reverse else "added"
+    message = (
+        f"nothing shows which units were queued; {verb} "
+        f"{counted(len(absent), 'selected unit')} with no line in the log: {some(absent)}"
+    )
+    help = "give check the run's --filter, or its prediction with --expect"
+    doubt = Finding("unknown-queue", "warning", message, Location(run.files[0]), help=help)
+    return checked if run.direction.reverse else whole, [doubt]
+
+
+def _queued(graph: UnitGraph, verb: str | None, root: str) -> list[str]:
+    units: Iterable[str]
+    try:
+        units = build_queue(graph, Command((verb or "apply",))).needs
+    except TgdagError:  # the tree has changed since, and would not run now
+        units = graph.units
+    inside = root == "." or root.startswith("..")
+    return [path for path in units if inside or f"{path}/".startswith(f"{root}/")]
+
+
+def with_history(
+    check: Check, graph: UnitGraph, files: Sequence[str], directory: str | None
+) -> Check:
+    """The run is held against `files` and the records in `directory`, then recorded there."""
+    records, sources, findings = read_past(graph, files, directory)
+    past = Past(records, sources)
+    needs = {reverse: graph.whole.needs(reverse) for reverse in (False, True)}
+    own: list[RunRecord] = []
+    runs = []
+    for checked in check.runs:
+        run = checked.run
+        waits = needs[run.direction.reverse]
+        if record := record_of(
+            run, held_slots(run, waits, checked.parallelism) if run.timed else {}
+        ):
+            own.append(record)
+            checked = replace(checked, slow=(*past.slow(record),), flaky=(*past.flaky(record),))
+        runs.append(checked)
+    findings += [unit.finding() for checked in runs for unit in checked.slow]
+    findings += {unit.path: unit.finding() for checked in runs for unit in checked.flaky}.values()
+    written = [write_record(directory, record) for record in own] if directory else []
+    if directory and not own:
+        message = "no unit of the tree ran, so nothing was recorded"
+        findings.append(Finding("not-recorded", "note", message, Location(directory)))
+    recorded = tuple(dict.fromkeys(written))
+    return replace(
+        check, runs=tuple(runs), recorded=recorded, findings=(*check.findings, *findings)
+    )
+
+
+def rerun_commands(
+    again: Again, graph: UnitGraph, logs: Sequence[str], flags: Sequence[str]
+) -> list[str]:
+    """Shell commands that run what is left, from the current directory. `flags` are check's own."""
+    if not again.units:
+        return []
+    options, release = options_of(graph), graph.tree.release
+    directory = _from_here(graph.tree.root)
+    command = (options.command or again.command or "COMMAND").split()
+    if not release.has_filters:
+        return [_without_filters(again, options, release, directory, command)]
+    start = ["terragrunt", "run", "--all", *(["--working-dir", directory] * (directory != "."))]
+    start += terragrunt_flags(options, "run", _KEPT_IN_RERUN)
+    if len(again.units) <= _MOST_FILTERS:
+        filters = [word for query in again.filters for word in ("--filter", query)]
+        return [shlex.join([*start, "--no-filters-file", *filters, "--", *command])]
+    repeated = flags_of(options, ("working_dir", "profile", *SELECTION, "command"), _from_here)
+    named = len(logs) <= _MOST_LOGS and all(map(os.path.exists, logs))
+    words = f"{shlex.join(logs) if named else 'LOG...'} {shlex.join([*flags, *repeated])}"
+    return [
+        f"tgdag check {words.rstrip()} --format filters > {_FILE}",
+        f'{shlex.join(start)} --filters-file "$PWD/{_FILE}" -- {shlex.join(command)}',
+    ]
+
+
+def _without_filters(
+    again: Again, options: Options, release: Release, directory: str, command: list[str]
+) -> str:
+    def flag(name: str) -> str:
+        spelling = TABLE[name].spellings[0]
+        return f"--{spelling.name}" if release.has_run_command else f"--terragrunt-{spelling.old}"
+
+    words = [flag("working_dir"), directory] * (directory != ".")
+    words += [flag("parallelism"), str(options.parallelism)] * bool(options.parallelism)
+    words.append(flag("strict_include"))
+    words += [word for unit in again.units for word in (flag("include_dirs"), f"./{unit}")]
+    if release.has_run_command:
+        return shlex.join(["terragrunt", "run", "--all", *words, "--", *command])
+    return shlex.join(["terragrunt", "run-all", *command, *words])
+
+
+def _from_here(path: str) -> str:
+    return paths.relative(paths.absolute(path), paths.absolute("."))

@@ -1,0 +1,109 @@
+"""What became of a run, in the words that every format of `check` opens with."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from tgdag.base.diagnostics import counted, duration, some
+from tgdag.runlog.check import Check
+from tgdag.runlog.expected import Comparison
+from tgdag.runlog.outcome import Outcome, blocked_by
+
+NO_ERROR = "the file does not show its error"
+_MOST_NAMES = 10
+_STATUSES = {"unknown": "outcome not shown"}
+
+
+class Trouble(NamedTuple):
+    """Units that share a fate: one error, or no end."""
+
+    label: str
+    units: Sequence[str]
+    error: Sequence[str] = ()
+    blocked: Sequence[str] = ()
+
+    @property
+    def title(self) -> str:
+        return f"{self.label}: {names(self.units)}"
+
+
+def names(units: Sequence[str]) -> str:
+    return some(units, _MOST_NAMES)
+
+
+def troubles(outcome: Outcome) -> Iterator[Trouble]:
+    for group in outcome.like_failures:
+        label = f"Failed alike ({len(group):,})" if group[1:] else "Failed"
+        error = (group[0].error or NO_ERROR).split("\n")
+        yield Trouble(label, [failure.path for failure in group], error, blocked_by(group))
+    if outcome.unfinished:
+        yield Trouble("Unfinished", outcome.unfinished)
+    if outcome.never_reached:
+        yield Trouble("Never reached", outcome.never_reached)
+
+
+def counts(outcome: Outcome) -> dict[str, int]:
+    return {
+        "failed": len(outcome.failures),
+        "unfinished": len(outcome.unfinished),
+        "blocked": len(outcome.blocked),
+        "never reached": len(outcome.never_reached),
+        "succeeded": len(outcome.succeeded),
+        "not shown": len(outcome.not_shown),
+    }
+
+
+def run_summary(outcome: Outcome) -> str:
+    """`Run failed: of 8 units, 1 failed, 2 blocked, 5 succeeded`."""
+    found = counts(outcome)
+    total = counted(sum(found.values()), "unit")
+    if outcome.status == "succeeded":
+        return f"Run succeeded: {total}"
+    if not any(found.values()):
+        return "Outcome not shown"
+    tally = ", ".join(f"{number:,} {what}" for what, number in found.items() if number)
+    if outcome.status == "unknown":
+        return f"No failure seen: of {total}, {tally}"
+    return f"Run {outcome.status}: of {total}, {tally}"
+
+
+def summary(check: Check) -> str:
+    if len(check.runs) == 1:
+        return run_summary(check.runs[0].outcome)
+    found: Counter[str] = Counter(each.outcome.status for each in check.runs)
+    statuses = (each for each in ("failed", "unfinished", "succeeded", "unknown") if found[each])
+    tally = ", ".join(f"{found[each]:,} {_STATUSES.get(each, each)}" for each in statuses)
+    return f"{counted(len(check.runs), 'run')}: {tally}"
+
+
+def against_prediction(comparison: Comparison) -> list[str]:
+    """Whether it held, and the error in time."""
+    facts = [
+        f"{counted(len(units), 'unit')} {what}"
+        for what, units in (
+            ("not predicted", comparison.unexpected),
+            ("out of order", comparison.out_of_order or ()),
+            ("did not run", comparison.missing),
+        )
+        if units
+    ]
+    order = "order not compared" if comparison.out_of_order is None else "same order"
+    facts = (facts or ["same units"]) + ([] if comparison.out_of_order else [order])
+    rows = [f"Prediction {'held' if comparison.holds else 'broken'}: {', '.join(facts)}"]
+    if comparison.unexpected:
+        rows.append(f"Not predicted: {names(comparison.unexpected)}")
+    if comparison.missing:
+        rows.append(f"Predicted, but did not run: {names(comparison.missing)}")
+    predicted, observed, error = comparison.expected.makespan, comparison.makespan, comparison.error
+    if predicted is None:
+        rows.append("Time: not compared, as the prediction was made without durations")
+    elif observed is None or error is None:
+        rows.append(f"Time: predicted {duration(predicted)}; the input shows no one total")
+    else:
+        share = f" ({abs(error) / observed:.0%})" if observed else ""
+        off = f"{duration(abs(error))}{share} too {'long' if error > 0 else 'short'}"
+        off = f", so the prediction was {off}" if error else ""
+        rows.append(f"Time: predicted {duration(predicted)}, took {duration(observed)}{off}")
+    return rows

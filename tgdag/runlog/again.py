@@ -1,0 +1,119 @@
+"""What must run again after a run that broke, as a selection that keeps the order."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from tgdag.base import dag
+from tgdag.base.diagnostics import Finding, InputError, Location, counted, some
+from tgdag.graph.exact_filter import NOTHING, filter_to_run
+from tgdag.graph.unit_graph import UnitGraph
+from tgdag.runlog.outcome import Outcome
+from tgdag.runlog.runs import Run
+from tgdag.schedule.lost_order import lost_order
+
+_CHANGING = ("apply", "destroy", None)
+
+
+@dataclass(frozen=True, slots=True)
+class Again:
+    units: tuple[str, ...] = ()
+    """In path order, with `bridges`."""
+    bridges: tuple[str, ...] = ()
+    """Units that succeeded, and without which two of the others would not wait for each other."""
+    command: str | None = None
+    """`apply`, `plan -destroy`...; None if the file does not show it."""
+    findings: tuple[Finding, ...] = ()
+    """Where the selection falls short."""
+
+    @property
+    def filters(self) -> list[str]:
+        """The lines of a file for Terragrunt's --filters-file."""
+        return [filter_to_run(unit) for unit in self.units] or [NOTHING]
+
+
+def what_is_left(graph: UnitGraph, runs: Sequence[tuple[Run, Outcome]]) -> Again:
+    """A unit counts by its last run, so that the logs of a run and its retry leave nothing."""
+    left: dict[str | None, dict[str, None]] = {}
+    done: set[str] = set()
+    for run, outcome in runs:
+        command = _command(run)
+        for earlier, units in left.items():
+            if _makes_up_for(command, earlier):
+                for path in (*outcome.succeeded, *outcome.not_shown, *outcome.left):
+                    units.pop(path, None)
+        left[command] = left.pop(command, {}) | dict.fromkeys(outcome.left)
+        done.update(outcome.succeeded)
+    findings = [finding for run, outcome in runs for finding in _doubts(run, outcome)]
+    commands = [command for command, units in left.items() if units]
+    if not commands:
+        return Again(findings=tuple(findings))
+    *others, command = commands
+    for other in others:
+        message = f"left out, as they failed in another command ({other}): {some([*left[other]])}"
+        findings.append(Finding("not-selected", "warning", message, help="pick a run with --run"))
+    whole = graph.whole.needs()
+    wanted = {path for path in left[command] if _can_select(path, whole)}
+    if lost := [path for path in left[command] if path not in wanted]:
+        message = f"no filter can select {some(lost)}: not a unit below the working directory"
+        findings.append(Finding("not-selected", "warning", message))
+    usable = wanted | {path for path in done if _can_select(path, whole)}
+    bridges = lost_order(dag.restrict(whole, usable), wanted).bridges
+    wanted.update(bridges)
+    if bridges:
+        message = f"{some(bridges)} succeeded, but must run again to keep the order of the others"
+        findings.append(Finding("kept-order", "note", message))
+    findings += _lost_order(graph, whole, wanted)
+    return Again(tuple(sorted(wanted)), bridges, command, tuple(findings))
+
+
+def _command(run: Run) -> str | None:
+    verb, reverse = run.direction.verb, run.direction.reverse
+    if reverse and verb in ("plan", "apply"):
+        return "plan -destroy" if verb == "plan" else "destroy"
+    return verb
+
+
+def _makes_up_for(later: str | None, earlier: str | None) -> bool:
+    """An apply makes up for a failed plan, but no plan for a failed apply."""
+    return later == earlier or earlier not in _CHANGING or (earlier is None and later in _CHANGING)
+
+
+def _can_select(path: str, whole: dag.Needs) -> bool:
+    try:
+        return path in whole and bool(filter_to_run(path))
+    except InputError:
+        return False
+
+
+def _doubts(run: Run, outcome: Outcome) -> Iterator[Finding]:
+    place = Location(run.files[0])
+    if not run.units:
+        yield Finding("outcome-unknown", "warning", "it shows no unit's outcome", place)
+    elif outcome.not_shown and not run.closed:
+        units = outcome.not_shown
+        message = (
+            f"left out {counted(len(units), 'unit')} whose outcome is not shown: {some(units)}"
+        )
+        help = "give the file of --report-file, which shows every outcome"
+        yield Finding("outcome-unknown", "warning", message, place, help=help)
+
+
+def _lost_order(graph: UnitGraph, whole: dag.Needs, wanted: set[str]) -> Iterator[Finding]:
+    lost = lost_order(whole, wanted)
+    for chain in lost.chains:
+        dependent, between, dependency = chain[0], chain[1], chain[-1]
+        yield Finding(
+            "lost-order",
+            "warning",
+            f"a filters file cannot keep the order of {dependent} and {dependency}, "
+            f"because {between} is not part of the run",
+            graph.whole.edge(dependent, between).location,
+            dependent,
+            (some(chain, 8).replace(", ", " -> "),),
+            "run them one after the other",
+        )
+    if rest := lost.pairs - len(lost.chains):
+        message = f"the order is lost for {counted(rest, 'more pair')} of units"
+        yield Finding("lost-order", "warning", message)

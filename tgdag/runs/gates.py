@@ -1,0 +1,60 @@
+"""What makes `simulate` fail although Terragrunt would run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tgdag.base.diagnostics import Exit, Finding, InputError, duration, some
+from tgdag.runs.duration_table import parse_seconds
+from tgdag.runs.durations import is_duration
+from tgdag.runs.expectation import Expectation, differences
+from tgdag.runs.simulation import Simulation
+
+
+def time_limit(given: float | str) -> float:
+    seconds = parse_seconds(given) if isinstance(given, str) else given
+    if not is_duration(seconds):
+        message = f"--max-time takes a duration, not {given}"
+        raise InputError(message, help="write it like 30m, 1h15m or 90s")
+    return seconds
+
+
+def gated(
+    simulation: Simulation, limit: float | None, expected: Expectation | None, strict: bool
+) -> Simulation:
+    findings = [
+        *simulation.findings,
+        *(() if limit is None else _too_long(simulation, limit)),
+        *(differences(expected, simulation) if expected else ()),
+    ]
+    return replace(simulation, findings=tuple(map(as_error, findings) if strict else findings))
+
+
+def as_error(finding: Finding) -> Finding:
+    """For --strict. What --allow-incomplete lets pass stays a warning, as does a damaged cache."""
+    passes = finding.exit == Exit.UNDECIDED or finding.rule == "damaged-record"
+    if finding.severity != "warning" or passes:
+        return finding
+    return replace(finding, severity="error", exit=Exit.FINDING)
+
+
+def _too_long(simulation: Simulation, limit: float) -> Iterator[Finding]:
+    spread, path = simulation.spread, simulation.critical_path
+    if simulation.order and simulation.timing.fallback_kind == "equal":
+        message = "no unit has a duration, so --max-time was held against one second for each"
+        help = "give --durations or --default-duration"
+        yield Finding("no-durations", "warning", message, help=help)
+    total = spread.p90 if spread else simulation.makespan
+    if total > limit:
+        help = "tgdag tune shows what would shorten it"
+        if path.seconds > limit:
+            help = f"no parallelism is enough; {help}"
+        yield Finding(
+            "max-time",
+            "error",
+            f"the run would take {duration(total)}{' at p90' if spread else ''}, "
+            f"{duration(total - limit)} more than the limit of {duration(limit)}",
+            details=(f"critical path, {duration(path.seconds)}: {some(path.names, 8)}",),
+            help=help,
+        )

@@ -1,0 +1,146 @@
+"""The records of past runs: a small JSON file for each, with times and outcomes and no log text.
+
+A file is named after the run that it holds and is written in one step, so that parallel jobs and
+merged caches need no lock, and a run that is recorded twice counts once.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from typing import Annotated, Literal
+
+import msgspec
+
+from tgdag.base import limits, textio
+from tgdag.base.diagnostics import Finding, InputError, Location
+from tgdag.base.logfile import LogFile
+from tgdag.runs.durations import LONGEST, Source
+
+VERSION = 1
+RECENT = 10
+"""How many of a unit's latest runs count."""
+_MARK = "tgdag_record"
+_NAME = re.compile(r"run-[0-9a-f]{16}\.json")
+
+
+class RecordedUnit(msgspec.Struct, frozen=True, omit_defaults=True):
+    result: str
+    seconds: Annotated[float, msgspec.Meta(ge=0, le=LONGEST)] | None = None
+    """How long it held its slot, if it ran to a good end."""
+
+
+class RunRecord(msgspec.Struct, frozen=True, kw_only=True):
+    tgdag_record: Literal[1]
+    id: Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{8,64}\Z")]
+    time: Annotated[datetime, msgspec.Meta(tz=True)]
+    """Of the run. For a log with no date, when its file was last written."""
+    clock: float = 0.0
+    """The log's own clock at the start, which orders the runs of one file."""
+    command: str | None
+    units: dict[str, RecordedUnit]
+
+
+def write_record(directory: str, record: RunRecord) -> str:
+    """Returns the file. A run that is there already keeps its time."""
+    file = os.path.join(directory, f"run-{record.id}.json")
+    with suppress(InputError):
+        there = read_record(file)
+        record = msgspec.structs.replace(record, time=there.time)
+        if record == there:
+            return file
+    if os.path.islink(file):
+        raise InputError("this is a link, so it is not written through", Location(file))
+    textio.write_text(file, msgspec.json.encode(record).decode() + "\n")
+    return file
+
+
+def read_record(file: str) -> RunRecord:
+    if not os.path.isfile(file):
+        raise InputError("this is no file", Location(file))
+    return parse_record(textio.read_text(file, limits.FILE_SIZE), file)
+
+
+def parse_record(text: str, file: str) -> RunRecord:
+    data = textio.parse_json(text, file)
+    version = data.get(_MARK) if isinstance(data, dict) else None
+    if type(version) is int and version > VERSION:
+        raise InputError("a later release of tgdag wrote this record", Location(file))
+    try:
+        return msgspec.convert(data, RunRecord)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        cause = "it has no version" if version is None else str(error)[:200]
+        raise InputError(f"not a record of a run: {cause}", Location(file)) from error
+
+
+def record_files(path: str) -> list[str] | None:
+    """A record, or the JSON files in and below a directory that has one or is empty; else None."""
+    if not os.path.isdir(path):
+        return [path] if _may_be_record(path) else None
+    names = []
+    for folder, below, files in os.walk(path):
+        below[:] = [name for name in below if not name.startswith(".")]
+        names += [os.path.join(folder, name) for name in files if not name.startswith(".")]
+    found = sorted(name for name in names if name.endswith(".json"))
+    return found if not names or any(map(_may_be_record, found)) else None
+
+
+def _may_be_record(file: str) -> bool:
+    if _NAME.fullmatch(os.path.basename(file)):
+        return True
+    with suppress(InputError):
+        return os.path.isfile(file) and f'"{_MARK}"' in LogFile(file).peek()[:200]
+    return False
+
+
+def read_records(files: Iterable[str]) -> tuple[list[RunRecord], list[Finding]]:
+    """One that cannot be read is skipped, with a warning."""
+    records, findings = [], []
+    for file in files:
+        try:
+            records.append(read_record(file))
+        except InputError as error:
+            message, help = f"skipped: {error.message}", "delete the file"
+            findings.append(
+                Finding("damaged-record", "warning", message, error.location, help=help)
+            )
+    return records, findings
+
+
+def in_order(records: Iterable[RunRecord]) -> list[RunRecord]:
+    """The oldest first, and each run once."""
+    ordered = sorted(records, key=lambda record: (record.time, record.clock, record.id))
+    return list({record.id: record for record in ordered}.values())
+
+
+def as_source(
+    records: Iterable[RunRecord], name: str, command: str, known: Collection[str]
+) -> Source:
+    """Each unit's recent times in runs of `command`; if there are none, of the likeliest other.
+
+    A record outlives units, so those that are not `known` are dropped.
+    """
+    timed = [each for each in in_order(records) if any(_times(each))]
+    commands = [record.command for record in timed]
+    chosen = command if command in commands else None
+    chosen = commands[-1] if commands and chosen not in commands else chosen
+    seconds: dict[str, list[float]] = {}
+    for record in timed:
+        for path, took in _times(record) if record.command == chosen else ():
+            seconds.setdefault(path, []).append(took)
+    recent = {path: times[-RECENT:] for path, times in seconds.items() if path in known}
+    source = Source(recent, name, "records", command=chosen)
+    if seconds and not recent:
+        message = f"no record is of a unit of this tree; the first is of {next(iter(seconds))}"
+        help = "unit paths are relative to the working directory"
+        stray = Finding("unknown-unit", "warning", message, Location(name), help=help)
+        return replace(source, findings=(stray,))
+    return source
+
+
+def _times(record: RunRecord) -> Iterator[tuple[str, float]]:
+    return ((path, unit.seconds) for path, unit in record.units.items() if unit.seconds is not None)
