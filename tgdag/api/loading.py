@@ -191,9 +191,10 @@ def _settings(options: Options, command: tuple[str, ...], expand_stacks: bool) -
     if options.discovery_boundary:
         raise InputError("tgdag cannot honour --discovery-boundary or TG_DISCOVERY_BOUNDARY")
     copies = {url: paths.absolute(local) for url, local in options.source_map.items()}
+    variables, settled = environment(options)
     return Settings(
         release=release_of(options),
-        environment=environment(options),
+        environment=variables,
         features=dict(options.features),
         assumed=assumptions.normalized(options.assume),
         source_map=copies,
@@ -203,6 +204,7 @@ def _settings(options: Options, command: tuple[str, ...], expand_stacks: bool) -
         boundary=Boundary(paths.absolute(options.working_dir), options.untrusted, copies.values()),
         config=options.config or UNIT_FILE,
         source=options.source,
+        settled=settled,
     )
 
 

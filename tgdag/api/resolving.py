@@ -56,17 +56,19 @@ def release_of(options: Options) -> Release:
     )
 
 
-def environment(options: Options) -> dict[str, str]:
-    """What `get_env` sees."""
+def environment(options: Options) -> tuple[dict[str, str], frozenset[str]]:
+    """What `get_env` sees, and the names among it that were given to tgdag."""
     own = {} if options.untrusted else os.environ
     variables = {**options.default_env, **own}
+    filed: dict[str, str] = {}
     for file in options.env_files:
         if options.untrusted:
             refuse_links_out(file)
-        variables |= _env_file(file)
+        filed |= _env_file(file)
+    variables |= filed
     if "env_files" not in options.given:
         variables |= own
-    return variables | dict(options.env)
+    return variables | dict(options.env), frozenset({*options.default_env, *filed, *options.env})
 
 
 def _env_file(file: str) -> dict[str, str]:

@@ -68,7 +68,7 @@ def _their_listing(program: str, options: Options) -> dict[str, list[str]]:
     asked = options._replace(filters=filters, working_dir=os.path.abspath(options.working_dir))
     names = ("working_dir", "features", "experiments", "experiment_mode", *SELECTION)
     command = ("find", "--dag", "--dependencies", "--json", *terragrunt_flags(asked, "find", names))
-    output = _run(program, *command, variables=environment(options))
+    output = _run(program, *command, variables=environment(options)[0])
     try:
         # What run_cmd prints comes first.
         entries = json.loads(output[output.rfind("\n[") + 1 :])

@@ -56,6 +56,8 @@ class Context:
         """Files that give the same result whichever unit reads them."""
         self.secrets: set[str] = set()
         """What `get_env` has handed out, to keep it out of messages."""
+        self.asked_environment = False
+        """Whether anything evaluated so far has read a variable that is not settled."""
         self._searches: dict[tuple[str, tuple[str, ...]], str | None] = {}
 
     def search_upwards(self, start: str, names: tuple[str, ...]) -> str | None:

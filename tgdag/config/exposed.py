@@ -13,7 +13,7 @@ from tgdag.hcl.conversions import untyped
 from tgdag.hcl.evaluator import unusable
 from tgdag.hcl.operations import missing_name
 from tgdag.hcl.outline import Attribute, Block, Body
-from tgdag.hcl.values import Cause, Lazy, Unknown, Value
+from tgdag.hcl.values import Cause, Lazy, Term, Unknown, Value
 
 _ALWAYS_THERE: dict[str, Value] = {
     **dict.fromkeys(["locals", "inputs", "dependencies", "iam_assume_role_duration"]),
@@ -184,7 +184,8 @@ def _block(file: ConfigFile, block: Block) -> Lazy:
         fixed["name"] = block.label
     if block.type == "dependency":
         message = "is a dependency's outputs, which exist only once it is applied"
-        fixed["outputs"] = Unknown(Cause(message, block.location))
+        term = Term("outputs", (file.config.directory, Attributes(file, [block.body], block.type)))
+        fixed["outputs"] = Unknown(Cause(message, block.location), term=term)
     deferred: dict[str, Callable[[], Value | Lazy]] = {
         name: partial(file.lazy_value, item) for name, item in block.body.attributes.items()
     }

@@ -17,7 +17,8 @@ from tgdag.config.settings import STACK_FILE, UNIT_FILE
 from tgdag.hcl import functions as terraform
 from tgdag.hcl.functions.declaration import ANYTHING, STRING, Function, Misuse, Parameter, function
 from tgdag.hcl.scope import CallSite
-from tgdag.hcl.values import Cause, EvalError, Lazy, NoSuchFile, Unknown, Value
+from tgdag.hcl.unknowns import derived
+from tgdag.hcl.values import Cause, EvalError, Lazy, NoSuchFile, Term, Unknown, Value
 
 _FUNCTIONS: dict[str, Function] = {}
 _READERS = (
@@ -28,6 +29,8 @@ _READERS = (
     "sops_decrypt_file",
     "templatefile",
 )
+_BY_UNIT = ("bcrypt", "get_working_dir", "run_cmd", "sops_decrypt_file", "timestamp", "uuid")
+"""With the same arguments, these and the readers may still give each unit another result."""
 _COMMANDS_THAT_NEED = {
     "vars": "apply console destroy import plan push refresh",
     "locking": "apply destroy import plan refresh taint untaint",
@@ -44,10 +47,14 @@ def call(file: ConfigFile, name: str, arguments: list[Value], site: CallSite) ->
         _note_scripts(caller, [word for word in arguments if isinstance(word, str)])
     if name in _FUNCTIONS:
         result: Value | Lazy = _FUNCTIONS[name].call(name, arguments, caller)
-        return result
-    if name in terraform.NAMES:
-        return terraform.call(name, arguments, site, caller)
-    return terraform.not_known(name, site, _FUNCTIONS)
+    elif name in terraform.NAMES:
+        result = terraform.call(name, arguments, site, caller)
+    else:
+        return terraform.not_known(name, site, _FUNCTIONS)
+    if isinstance(result, Unknown) and name.startswith((*_BY_UNIT, *_READERS)):
+        place = None if "--terragrunt-global-cache" in arguments else file.config.directory
+        return derived(result, "in", (place, result), result.arms)
+    return result
 
 
 def _note_blocked_read(caller: Caller, arguments: list[Value]) -> None:
@@ -155,16 +162,26 @@ def get_path_to_repo_root(caller: Caller) -> str:
 
 
 @_declare(STRING, STRING, optional=1)
-def get_env(caller: Caller, name: str, default: str | None = None) -> str:
-    value = caller.context.settings.environment.get(name)
+def get_env(caller: Caller, name: str, default: str | None = None) -> Value:
+    settings = caller.context.settings
+    value = settings.environment.get(name)
     if value is not None:
         caller.context.secrets.add(value)
+    if name not in settings.settled:
+        caller.context.asked_environment = True
+        if settings.any_environment:
+            help = f"pass --env {name}=VALUE, or set it under env in tgdag.toml"
+            cause = Cause(f"reads {name}, which a run may set", caller.site.locate(), help)
+            other = Unknown(cause, term=Term("get_env", (name,)))
+            here = [arm for arm in (value, default) if arm is not None]
+            return derived(other, "get_env", (name,), (*here, other) if here else ())
+    if value is not None:
         return value
     if default is None:
         help = f"set {name}, pass --env {name}=VALUE, or give get_env a default"
         if caller.context.files.boundary.untrusted:
             help = f"--untrusted hides the environment; pass --env {name}=VALUE if it is no secret"
-        raise EvalError(f"reads {name}, which is not set", help)
+        raise EvalError(f"reads {name}, which is not set", help, Term("get_env", (name,)))
     return default
 
 
@@ -197,7 +214,7 @@ def _commands_that_need(caller: Caller) -> list[str]:
 @_declare()
 def get_default_retryable_errors(caller: Caller) -> Unknown:
     message = "calls get_default_retryable_errors, whose list changes from release to release"
-    return Unknown(Cause(message, caller.site.locate()))
+    return Unknown(Cause(message, caller.site.locate()), term=Term(caller.function))
 
 
 @_declare(STRING, ANYTHING, optional=1)
@@ -269,7 +286,8 @@ def _not_called(caller: Caller, arguments: tuple[str, ...], why: str) -> Value:
     if any(_may_be_secret(caller, argument) for argument in arguments):
         text = f"{caller.function}(ARGUMENTS)"
     help = f"pass --assume {shlex.quote(text + '=VALUE')}"
-    return Unknown(Cause(f"calls {caller.function}, {why}", caller.site.locate(), help))
+    cause = Cause(f"calls {caller.function}, {why}", caller.site.locate(), help)
+    return Unknown(cause, term=Term(caller.function))
 
 
 @_declare(STRING, rest=STRING)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from tgdag.config.config import Bound, ConfigFile
 from tgdag.config.parts import Part
 from tgdag.hcl.evaluator import unusable
+from tgdag.hcl.unknowns import derived
 from tgdag.hcl.values import Unknown, Value, force
 
 
@@ -20,7 +21,9 @@ def merged_deeply(weaker: Value, stronger: Value) -> Value:
     if isinstance(weaker, list) and isinstance(stronger, list):
         return weaker + stronger
     if isinstance(weaker, Unknown) and isinstance(stronger, list | dict):
-        return weaker
+        return derived(weaker, "deep_merge", (weaker, stronger))
+    if isinstance(stronger, Unknown) and isinstance(weaker, list | dict | Unknown):
+        return derived(stronger, "deep_merge", (weaker, stronger), stronger.arms)
     return weaker if stronger is None else stronger
 
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from tgdag.base.diagnostics import InputError, Location
 from tgdag.config.config import Bound, ConfigFile
 from tgdag.hcl import conversions, nodes
+from tgdag.hcl.operations import get_attribute
 from tgdag.hcl.outline import Attribute, Block
-from tgdag.hcl.values import Unknown, Value
+from tgdag.hcl.values import Unknown, Value, force
 
 HOLE = "${unknown}"
 """Stands for unknown text in generated code. In a value it makes only that value unknown; where a
@@ -44,7 +45,9 @@ class Part(NamedTuple):
     def value(self) -> Value:
         value = self.bound.value
         for key in self.keys:
-            if not isinstance(value, Unknown):
+            if isinstance(value, Unknown):
+                value = force(get_attribute(value, key))
+            else:
                 value = value.get(key) if isinstance(value, dict) else None
         return value
 

@@ -34,6 +34,10 @@ class Settings(NamedTuple):
     """Terragrunt's `--config`: a file of this name makes a unit, as terragrunt.hcl still does."""
     source: str | None = None
     """Terragrunt's `--source`."""
+    settled: frozenset[str] = frozenset()
+    """The variables that the user gave to tgdag. The others may differ in the run."""
+    any_environment: bool = False
+    """`get_env` of a variable that is not settled is unknown, with today's value as one arm."""
 
 
 def candidates(start: str, names: tuple[str, ...]) -> Iterator[str]:

@@ -12,12 +12,12 @@ from tgdag.config.inputs import merged_deeply
 from tgdag.config.settings import STACK_FILE, VALUES_FILE
 from tgdag.hcl.evaluator import unusable
 from tgdag.hcl.operations import missing_name
-from tgdag.hcl.values import Cause, EvalError, Lazy, Unknown, Value
+from tgdag.hcl.values import Cause, EvalError, Lazy, Term, Unknown, Value
 
 # Terragrunt evaluates these before it has merged the includes or fetched any outputs.
 _EARLY_SECTIONS = frozenset({"include", "feature", "locals", "dependency", "dependencies"})
 _TRUE, _FALSE = ("1", "t", "true"), ("0", "f", "false")
-OUTPUTS = Unknown(Cause("uses a dependency's outputs, which exist only once it is applied"))
+_OUTPUTS = Cause("uses a dependency's outputs, which exist only once it is applied")
 
 
 def variable(file: ConfigFile, name: str) -> Value | Lazy:
@@ -39,7 +39,7 @@ def variable(file: ConfigFile, name: str) -> Value | Lazy:
     if name == "dependency":
         if section in ("dependency", "dependencies"):
             raise EvalError("uses another dependency, which Terragrunt does not allow here")
-        return OUTPUTS
+        return Unknown(_OUTPUTS, term=Term("dependency", (file.config.directory,)))
     if name in ("unit", "stack") and paths.name(file.config.own.path) == STACK_FILE:
         from tgdag.config.stacks import destinations
 

@@ -21,6 +21,7 @@ from tgdag.hcl.outline import Attribute
 from tgdag.hcl.scanning import Fault
 from tgdag.hcl.scope import CallSite, Scope
 from tgdag.hcl.source import Source
+from tgdag.hcl.unknowns import TEMPLATE, derived, for_each_arm
 from tgdag.hcl.values import (
     Cause,
     EvalError,
@@ -91,7 +92,8 @@ class _Evaluation:
         except EvalError as error:
             if self.guards:
                 raise
-            return Unknown(Cause(error.message, self.locate(node), error.help, error.rule))
+            cause = Cause(error.message, self.locate(node), error.help, error.rule)
+            return Unknown(cause, term=error.term)
 
     def value(self, node: Node, names: _Names) -> Value:
         value = self.lazily(node, names)
@@ -134,7 +136,9 @@ class _Evaluation:
     def splat(self, node: nodes.Splat, names: _Names) -> Value:
         target = self.value(node.target, names)
         if isinstance(target, Unknown):
-            return target
+            item = derived(target, "[*]", (target,))
+            each = self.tolerantly(node.each, {**names, nodes.SPLAT_ITEM: item})
+            return derived(target, "for", (target, each))
         items = target if isinstance(target, list) else [] if target is None else [target]
         self.spend(len(items))
         found = [self.value(node.each, {**names, nodes.SPLAT_ITEM: item}) for item in items]
@@ -146,13 +150,16 @@ class _Evaluation:
 
     def join(self, node: nodes.Join, names: _Names) -> Value:
         parts = self.value(node.loop, names)
+        if isinstance(parts, Unknown):
+            return derived(parts, "%{for}", (parts,))
         return self.joined(parts) if isinstance(parts, list) else parts
 
     def joined(self, parts: list[Value]) -> Value:
         texts = []
         for part in parts:
             if isinstance(part, Unknown):
-                return part
+                arms = for_each_arm(lambda *chosen: self.joined(list(chosen)), parts)
+                return derived(part, TEMPLATE, parts, arms)
             if part is None or isinstance(part, list | dict):
                 raise EvalError(f"puts {type_name(part)} into a string")
             texts.append(conversions.to_string(part))
@@ -166,8 +173,9 @@ class _Evaluation:
 
     def object_(self, node: nodes.Object, names: _Names) -> Value:
         items = [(self.value(key, names), self.value(value, names)) for key, value in node.items]
-        unknown = next((key for key, _ in items if isinstance(key, Unknown)), None)
-        return unknown or {conversions.to_string(key): value for key, value in items}
+        if unknown := next((key for key, _ in items if isinstance(key, Unknown)), None):
+            return derived(unknown, "{}", [list(item) for item in items])
+        return {conversions.to_string(key): value for key, value in items}
 
     def unary(self, node: nodes.Unary, names: _Names) -> Value:
         return operations.unary(node.operator, self.value(node.operand, names))
@@ -183,7 +191,8 @@ class _Evaluation:
         deciding = node.operator == "||"
         undecided: list[Unknown | EvalError] = []
         truths = []
-        for side in (self.tolerantly(node.left, names), self.tolerantly(node.right, names)):
+        sides = (self.tolerantly(node.left, names), self.tolerantly(node.right, names))
+        for side in sides:
             if isinstance(side, Unknown | EvalError):
                 undecided.append(side)
             elif side is None and deciding:
@@ -196,7 +205,7 @@ class _Evaluation:
             return not deciding
         for side in undecided:
             if isinstance(side, Unknown):
-                return side
+                return derived(side, node.operator, sides)
         raise next(side for side in undecided if isinstance(side, EvalError))
 
     def conditional(self, node: nodes.Conditional, names: _Names) -> Value:
@@ -204,7 +213,7 @@ class _Evaluation:
         # Terragrunt evaluates both arms: both decide the type, and both count as reading.
         arms = [self.tolerantly(arm, names) for arm in (node.if_true, node.if_false)]
         if isinstance(condition, Unknown):
-            return condition
+            return derived(condition, "?:", (condition, *arms), arms)
         taken, other = arms if conversions.to_bool(condition) else reversed(arms)
         if isinstance(taken, EvalError):
             raise taken
@@ -214,36 +223,42 @@ class _Evaluation:
         collection = self.value(node.collection, names)
         if isinstance(collection, Unknown):
             # One blind round, so that the files that the body reads are noted.
-            inner = {**names, node.key_name or "": collection, node.value_name: collection}
-            for part in node.children()[1:]:
-                self.tolerantly(part, inner)
-            return collection
+            loop_names = (node.key_name or "", node.value_name)
+            inner = names | {x: derived(collection, "each", (collection, x)) for x in loop_names}
+            body = [self.tolerantly(part, inner) for part in node.children()[1:]]
+            shape: list[Value] = [*loop_names, node.grouped, node.key is None]
+            return derived(collection, "for", (collection, shape, *body))
         rows: list[Value] = []
         keys: list[Value] = []
         unknown = None
+        undecided: list[Value | EvalError] = []
         for key, item in conversions.elements(collection):
             self.spend(1)
             inner = {**names, node.key_name or "": key, node.value_name: item}
             wanted = self.value(node.condition, inner) if node.condition else True
             if isinstance(wanted, Unknown):
                 unknown = unknown or wanted
-                self.tolerantly(node.value, inner)
+                made = (self.tolerantly(part, inner) for part in (node.key, node.value) if part)
+                undecided += [len(rows), wanted, *made]
             elif conversions.to_bool(wanted):
                 keys.append(self.value(node.key, inner) if node.key else None)
                 rows.append(self.value(node.value, inner))
                 self.built(rows[-1])
                 self.scope.allowance.spend(_ROW_BYTES)
-        return unknown or (_keyed(keys, rows, node.grouped) if node.key else rows)
+        result = unknown or (_keyed(keys, rows, node.grouped) if node.key else rows)
+        if isinstance(result, Unknown):
+            return derived(result, "for", (keys, rows, node.grouped, *undecided))
+        return result
 
     def call(self, node: nodes.Call, names: _Names) -> Value | Lazy:
         written = node.arguments
         if node.expand_last:
             last = self.value(written[-1], names)
             if not isinstance(last, list):
-                for argument in written[:-1]:  # so that the files that they read are noted
-                    self.tolerantly(argument, names)
+                # Evaluated in any case, so that the files that they read are noted.
+                others = [self.tolerantly(argument, names) for argument in written[:-1]]
                 if isinstance(last, Unknown):
-                    return last
+                    return derived(last, "...", (node.name, *others, last))
                 raise EvalError(f"expands {type_name(last)} with ..., which takes a list")
             self.built(last)
             written = (*written[:-1], *(nodes.Literal(node.start, node.end, item) for item in last))
@@ -253,13 +268,38 @@ class _Evaluation:
             return self.can(written, names)
         arguments = [self.value(argument, names) for argument in written]
         locate = self.locate
-        result = self.scope.call(node.name, arguments, CallSite(lambda: locate(node), self.render))
+        site = CallSite(lambda: locate(node), self.render)
+        result = self.scope.call(node.name, arguments, site)
+        if isinstance(result, Unknown):
+            return self.held_up(node.name, arguments, site, result)
         self.built(result)
         if isinstance(result, str):
             return self.scope.allowance.text(result)
         if isinstance(result, list | dict):
             self.scope.allowance.collection(result, fresh=node.name in _MAKE_STRINGS)
         return result
+
+    def held_up(self, name: str, given: list[Value], site: CallSite, result: Unknown) -> Unknown:
+        """A call with no known result is made with each arm, so that `file(x ? a : b)` reads both.
+
+        `result` is the last operand: it tells what the function did besides, such as to render.
+        """
+
+        def call(*arguments: Value) -> Value | Lazy:
+            self.spend(1)
+            value = self.scope.call(name, list(arguments), site)
+            self.built(value)
+            if isinstance(value, Unknown):
+                return self.held_up(name, list(arguments), site, value)
+            return value
+
+        if name == "lookup" and isinstance(given[0], dict) and isinstance(given[1], Unknown):
+            return derived(result, name, (*given, result), (*given[0].values(), *given[2:]))
+        if name == "coalesce":
+            return derived(result, name, (*given, result), given)
+        chosen = any(isinstance(argument, Unknown) and argument.arms for argument in given)
+        arms = for_each_arm(call, given) if chosen else result.arms
+        return derived(result, name, (*given, result), arms)
 
     def guarded(self, node: Node, names: _Names) -> Value | Lazy | EvalError:
         self.guards += 1
@@ -271,7 +311,10 @@ class _Evaluation:
             self.guards -= 1
         # What is built here from an unknown might yet fail; what is only looked up cannot.
         looked_up = isinstance(node, nodes.Variable | nodes.GetAttr | nodes.Index)
-        return value if looked_up or isinstance(value, Lazy) else first_unknown(value) or value
+        if looked_up or not isinstance(value, list | dict):
+            return value
+        unknown = first_unknown(value)
+        return derived(unknown, "try", (value,), (value,)) if unknown else value
 
     def attempt(self, arguments: tuple[Node, ...], names: _Names) -> Value | Lazy:
         failure = EvalError("calls try with no argument")
@@ -281,8 +324,10 @@ class _Evaluation:
                 failure = value
                 continue
             if isinstance(value, Unknown):
-                for fallback in arguments[position + 1 :]:
-                    self.guarded(fallback, names)
+                arms = [value, *(self.guarded(rest, names) for rest in arguments[position + 1 :])]
+                return derived(
+                    value, "try", [x for x in arms if not isinstance(x, EvalError)], arms
+                )
             return value
         raise failure
 
@@ -290,7 +335,9 @@ class _Evaluation:
         if len(arguments) != 1:
             raise EvalError("calls can with other than one argument")
         value = self.guarded(arguments[0], names)
-        return value if isinstance(value, Unknown) else not isinstance(value, EvalError)
+        if isinstance(value, Unknown):
+            return derived(value, "can", (value,))
+        return not isinstance(value, EvalError)
 
     def render(self, name: str, text: str, variables: _Names | Unknown) -> Value:
         if self.templates:
@@ -303,7 +350,7 @@ class _Evaluation:
             raise EvalError(f"renders {error.location}, where {error.message}") from None
         if isinstance(variables, Unknown):
             used = (each.name for each in nodes.walk(node) if isinstance(each, nodes.Variable))
-            variables = dict.fromkeys(used, variables)
+            variables = {each: derived(variables, ".", (variables, each)) for each in used}
         outer, self.locate = self.locate, lambda node: source.locate(node.start, node.end)
         self.templates += 1
         try:

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Iterable
+from functools import partial
 
 from tgdag.base.diagnostics import suggest
 from tgdag.hcl import conversions, numbers
+from tgdag.hcl.unknowns import derived, for_each_arm
 from tgdag.hcl.values import EvalError, Lazy, SetValue, Unknown, Value, first_unknown, type_name
 
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -21,7 +24,7 @@ def get_attribute(target: Value | Lazy, name: str, *, secret: bool = False) -> V
                 raise
             raise EvalError("asks for a computed key, which the object lacks") from None
     if isinstance(target, Unknown):
-        return target
+        return get_element(target, name, secret=secret)
     what = "a computed key" if secret else f'"{name}"'
     if not isinstance(target, dict):
         raise EvalError(f"asks for {what} of {type_name(target)}")
@@ -35,10 +38,13 @@ def missing_name(what: str, name: str, known: list[str]) -> EvalError:
 
 
 def get_element(target: Value | Lazy, key: Value, *, secret: bool) -> Value | Lazy:
-    if isinstance(target, Unknown):
-        return target
-    if isinstance(key, Unknown):
-        return key
+    unknown = target if isinstance(target, Unknown) else key
+    if isinstance(unknown, Unknown):
+        if isinstance(target, list | dict):
+            arms: Iterable[Value | Lazy] = target.values() if isinstance(target, dict) else target
+        else:
+            arms = for_each_arm(partial(get_element, secret=True), (target, key))
+        return derived(unknown, ".", (target, key), arms)
     if isinstance(target, dict | Lazy):
         return get_attribute(target, conversions.to_string(key), secret=secret)
     if not isinstance(target, list) or isinstance(target, SetValue):
@@ -51,7 +57,7 @@ def get_element(target: Value | Lazy, key: Value, *, secret: bool) -> Value | La
 
 def unary(symbol: str, operand: Value) -> Value:
     if isinstance(operand, Unknown):
-        return operand
+        return derived(operand, symbol, (operand,))
     if symbol == "!":
         return not conversions.to_bool(operand)
     return numbers.arithmetic("-", 0, conversions.to_number(operand))
@@ -60,11 +66,12 @@ def unary(symbol: str, operand: Value) -> Value:
 def binary(symbol: str, left: Value, right: Value) -> Value:
     """Any binary operator but `&&` and `||`, which need not look at both sides."""
     if symbol in ("==", "!="):
-        unknown = _undecided(left, right) or _undecided(right, left)
-        return unknown or conversions.equal(left, right) == (symbol == "==")
+        if unknown := _undecided(left, right) or _undecided(right, left):
+            return derived(unknown, symbol, (left, right))
+        return conversions.equal(left, right) == (symbol == "==")
     for side in (left, right):
         if isinstance(side, Unknown):
-            return side
+            return derived(side, symbol, (left, right))
     first, second = conversions.to_number(left), conversions.to_number(right)
     if symbol in _COMPARISONS:
         return bool(_COMPARISONS[symbol](first, second))

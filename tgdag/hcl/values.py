@@ -58,18 +58,43 @@ class Step(NamedTuple):
     location: Location
 
 
+class Term(NamedTuple):
+    """The call or operation that makes an unknown value. Its operands may be secrets."""
+
+    operator: str
+    """A function's name, or a symbol such as `.` or `?:`."""
+    operands: tuple[Value | Lazy, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"Term({self.operator!r})"
+
+
 class Unknown:
-    """A value that cannot be worked out. It spreads to whatever uses it; `try` cannot rescue it."""
+    """A value that cannot be worked out. It spreads to whatever uses it; `try` cannot rescue it.
 
-    __slots__ = ("cause", "trail")
+    `tgdag.hcl.unknowns` tells what is still known of it.
+    """
 
-    def __init__(self, cause: Cause, trail: tuple[Step, ...] = ()) -> None:
+    __slots__ = ("arms", "cause", "term", "trail")
+
+    def __init__(
+        self,
+        cause: Cause,
+        trail: tuple[Step, ...] = (),
+        term: Term | None = None,
+        arms: tuple[Value | Lazy, ...] = (),
+    ) -> None:
         self.cause = cause
         self.trail = trail
         """From the use to the cause."""
+        self.term = term
+        """None where nothing tells it from another unknown, as after a failure."""
+        self.arms = arms
+        """If it is a choice, all that it could be."""
 
     def through(self, name: str, location: Location) -> Unknown:
-        return Unknown(self.cause, (Step(name, location), *self.trail[-limits.NESTING.maximum :]))
+        trail = (Step(name, location), *self.trail[-limits.NESTING.maximum :])
+        return Unknown(self.cause, trail, self.term, self.arms)
 
     def __repr__(self) -> str:
         return f"Unknown({self.cause.message!r})"
@@ -106,8 +131,10 @@ class EvalError(Exception):
 
     rule: str | None = None
 
-    def __init__(self, message: str, help: str | None = None) -> None:
+    def __init__(self, message: str, help: str | None = None, term: Term | None = None) -> None:
         super().__init__(message)
+        self.term = term
+        """The call that fails here but may have a value in a run."""
         self.message = message
         self.help = help
 

@@ -42,6 +42,15 @@ class Tree:
         """The tree at the same place and with the same settings on another disk."""
         return Tree(self.root, self.context.settings, disk)
 
+    @cached_property
+    def in_any_environment(self) -> Tree:
+        """The same tree, in which a variable that the user has not settled is unknown, so that a
+        choice made by one has all its arms. Worth asking only if `context.asked_environment`."""
+        settings = self.context.settings
+        if settings.any_environment:
+            return self
+        return Tree(self.root, settings._replace(any_environment=True), self.files.disk)
+
     def reuse(self, twins: Iterable[Unit]) -> None:
         """Spare parsing the units that are known to come out as `twins` of another revision did."""
         self.summaries |= {unit.directory: unit.summary for unit in twins}

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from tgdag.base.diagnostics import suggest
 from tgdag.hcl.functions.declaration import Function
 from tgdag.hcl.scope import CallSite, FileAccess
-from tgdag.hcl.values import Cause, Unknown, Value
+from tgdag.hcl.values import Cause, Term, Unknown, Value
 
 _FAMILIES = {
     "arithmetic": "abs ceil floor log max min parseint pow range signum sum",
@@ -64,7 +64,8 @@ def call(name: str, arguments: list[Value], site: CallSite, files: FileAccess) -
         result: Value = _load(name).call(name, arguments, Context(name, site, files))
         return result
     if name in _NEVER_KNOWN:
-        return Unknown(Cause(f"calls {name}, which {_NEVER_KNOWN[name]}", site.locate()))
+        cause = Cause(f"calls {name}, which {_NEVER_KNOWN[name]}", site.locate())
+        return Unknown(cause, term=Term(name))
     return not_known(name, site)
 
 

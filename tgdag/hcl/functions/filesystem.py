@@ -11,6 +11,7 @@ from tgdag.hcl.conversions import to_set
 from tgdag.hcl.functions import Context
 from tgdag.hcl.functions.declaration import OBJECT, STRING, Misuse, function
 from tgdag.hcl.functions.text import BYTE_ORDER_MARK
+from tgdag.hcl.unknowns import derived
 from tgdag.hcl.values import EvalError, Unknown, Value
 
 
@@ -72,9 +73,10 @@ def templatefile(context: Context, path: str, variables: dict[str, Value] | Unkn
     # First, so that the read is recorded even if nothing can be rendered.
     text = _read_text(context, path).removeprefix(BYTE_ORDER_MARK)
     if isinstance(variables, Unknown):
-        with suppress(EvalError):  # only so that the files that the template reads are noted
-            context.site.render(context.files.shown(path), text, variables)
-        return variables
+        rendered: Value = None
+        with suppress(EvalError):  # so that the files that the template reads are noted
+            rendered = context.site.render(context.files.shown(path), text, variables)
+        return derived(variables, "render", (text, rendered))
     if not all(name[:1] != "-" and name.replace("-", "_").isidentifier() for name in variables):
         raise Misuse("a variable whose name is not an identifier")
     return context.site.render(context.files.shown(path), text, variables)

@@ -1,0 +1,173 @@
+"""What is still known of an unknown value: how it is made, what it could be, and its text."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import product
+from math import prod
+
+from tgdag.base.diagnostics import InputError
+from tgdag.hcl import conversions
+from tgdag.hcl.values import EvalError, Lazy, Term, Unknown, Value, force
+
+TEMPLATE = "${}"
+"""The operator of a string that is joined from parts."""
+
+Pieces = tuple[str | Unknown, ...]
+"""A string as known text and the unknown values between: `("pages/", each.key, ".html")`."""
+
+_MOST_ARMS = 64
+_MOST_PIECES = 256
+_KEEP_THEIR_TEXT = ("abspath", "mark_as_read", "nonsensitive", "sensitive", "tostring", "trimspace")
+_VERB = re.compile(r"%[sdv]")
+
+
+def derived(
+    unknown: Unknown,
+    operator: str,
+    operands: Iterable[Value | Lazy | EvalError],
+    arms: Iterable[Value | Lazy | EvalError] = (),
+) -> Unknown:
+    """The result of an operation that `unknown` holds up. An arm that fails is none."""
+    kept: dict[object, Value | Lazy] = {}
+    for arm in arms:
+        if not isinstance(arm, EvalError):
+            for each in (arm.arms if isinstance(arm, Unknown) else ()) or (arm,):
+                kept[each if isinstance(each, str) else id(each)] = each
+    failed = Unknown(unknown.cause)
+    term = Term(operator, tuple(failed if isinstance(x, EvalError) else x for x in operands))
+    few = tuple(kept.values()) if len(kept) <= _MOST_ARMS else ()
+    return Unknown(unknown.cause, unknown.trail, term, few)
+
+
+def for_each_arm(
+    operation: Callable[..., Value | Lazy], operands: Sequence[Value | Lazy]
+) -> list[Value | Lazy]:
+    """The results for every combination of the operands' arms; none if no operand has any."""
+    choices = [(x.arms if isinstance(x, Unknown) else ()) or (x,) for x in operands]
+    chosen = any(isinstance(x, Unknown) and x.arms for x in operands)
+    if not chosen or prod(map(len, choices)) > _MOST_ARMS:
+        return []
+    results = []
+    for combination in product(*choices):
+        try:
+            results.append(operation(*combination))
+        except EvalError:
+            continue
+    return results
+
+
+def arms_of(value: Value) -> list[Value]:
+    """All that `value` could be. An unknown among them stands for whatever fits its `pieces`."""
+    return [*map(force, value.arms)] if isinstance(value, Unknown) and value.arms else [value]
+
+
+def pieces(value: Value) -> Pieces:
+    """Known text is joined up. What is no text, such as null, has no pieces."""
+    found: list[str | Unknown] = []
+    pending: list[Value | Lazy] = [value]
+    for _ in range(_MOST_PIECES):
+        if not pending:
+            break
+        item = pending.pop()
+        if isinstance(item, Unknown):
+            if parts := _parts(item):
+                pending += reversed(parts)
+            else:
+                found.append(item)
+        elif item is not None and not isinstance(item, list | dict | Lazy):
+            before = found.pop() if found and isinstance(found[-1], str) else ""
+            found.append(f"{before}{conversions.to_string(item)}")
+    if pending and isinstance(value, Unknown):
+        found.append(Unknown(value.cause, value.trail))
+    return tuple(piece for piece in found if piece != "")
+
+
+def prefix(value: Value) -> str:
+    """The text that it is known to begin with."""
+    first = next(iter(pieces(value)), "")
+    return first if isinstance(first, str) else ""
+
+
+def _parts(unknown: Unknown) -> Sequence[Value | Lazy]:
+    if unknown.term is None:
+        return ()
+    operator, operands = unknown.term.operator, unknown.term.operands
+    if operator == TEMPLATE:
+        return operands
+    if operator in _KEEP_THEIR_TEXT:
+        return operands[:1]
+    if operator == "format" and isinstance(form := operands[0], str):
+        texts = _VERB.split(form)
+        if "%" not in "".join(texts) and len(texts) < len(operands):
+            return [x for pair in zip(texts, operands[1:], strict=False) for x in pair][:-1]
+    if operator == "join" and isinstance(items := operands[1], list):
+        return [x for item in items for x in (operands[0], item)][1:]
+    return ()
+
+
+def terms(value: Value | Lazy) -> Iterator[Term]:
+    """Every operation behind the unknowns in `value`, each once: to look for a `get_env`, say."""
+    pending, seen = [value], set()
+    for item in pending:
+        if isinstance(item, list | dict) and id(item) not in seen:
+            seen.add(id(item))
+            pending += item.values() if isinstance(item, dict) else item
+        elif isinstance(item, Unknown) and item.term and id(item.term) not in seen:
+            seen.add(id(item.term))
+            pending += item.term.operands
+            yield item.term
+
+
+def same(first: Value | Lazy, second: Value | Lazy) -> bool:
+    """Whether they are certainly equal: known alike, and unknown by the same calls."""
+    return (mark := fingerprint(first)) is not None and mark == fingerprint(second)
+
+
+def fingerprint(value: Value | Lazy) -> str | None:
+    """Equal for values that are the `same`; None if a part has no term, as after a failure.
+
+    Files are not looked at: two calls of one script are the same even if it was edited between.
+    """
+    try:
+        return _Fingerprints().of(value)
+    except (_Opaque, RecursionError, EvalError, InputError):
+        return None
+
+
+class _Opaque(Exception):
+    pass
+
+
+class _Fingerprints:
+    """Shared parts let a small value stand for a huge one, so each is looked at once."""
+
+    def __init__(self) -> None:
+        self._known: dict[int, tuple[object, str]] = {}
+
+    def of(self, value: Value | Lazy) -> str:
+        if not isinstance(value, list | dict | Unknown | Lazy):
+            return repr(value)
+        if id(value) not in self._known:
+            data = self._spelled(value).encode(errors="surrogatepass")
+            self._known[id(value)] = value, hashlib.sha256(data).hexdigest()
+        return self._known[id(value)][1]
+
+    def _spelled(self, value: list[Value] | dict[str, Value] | Unknown | Lazy) -> str:
+        if isinstance(value, Lazy):
+            return self._spelled({name: force(value.get(name)) for name in value.names()})
+        if isinstance(value, dict):
+            return f"{{{','.join(f'{key!r}={self.of(value[key])}' for key in sorted(value))}}}"
+        if isinstance(value, list):
+            return f"[{','.join(map(self.of, value))}]"
+        if value.term is None:
+            raise _Opaque
+        text = value.term.operator == TEMPLATE
+        operands = pieces(value) if text else value.term.operands
+        if len(operands) > 1 and isinstance(last := operands[-1], Unknown) and not last.term:
+            operands = value.term.operands  # there were too many pieces
+        # The arms count too: they hold what was read from a file whose name is chosen.
+        known = (arm for arm in value.arms if not isinstance(arm, Unknown) or arm.term)
+        return f"{value.term.operator}({','.join(map(self.of, (*operands, *known)))})"
