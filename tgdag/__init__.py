@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tgdag.api.changes import affected as affected
     from tgdag.api.durations import read_durations as read_durations
+    from tgdag.api.fetching import Fetch as Fetch, FetchedSource as FetchedSource, fetch as fetch
     from tgdag.api.linting import lint as lint
     from tgdag.api.loading import load as load
     from tgdag.api.pipelines import Pipeline as Pipeline, pipeline as pipeline
@@ -48,6 +49,7 @@ else:  # a type checker that saw `__getattr__` would let any misspelt name pass
     _NAMES = {
         "api.changes": "affected",
         "api.durations": "read_durations",
+        "api.fetching": "Fetch FetchedSource fetch",
         "api.linting": "lint",
         "api.loading": "load",
         "api.pipelines": "Pipeline pipeline",

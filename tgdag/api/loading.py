@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -33,6 +35,7 @@ class _Origin(NamedTuple):
 
 
 _ORIGINS: WeakKeyDictionary[Tree, _Origin] = WeakKeyDictionary()
+_SOURCE_NOTES: ContextVar[dict[Finding, None] | None] = ContextVar("source_notes", default=None)
 
 
 def load(
@@ -122,6 +125,22 @@ def load_graph(
     )
 
 
+@contextmanager
+def collecting_source_notes(notes: dict[Finding, None]) -> Iterator[None]:
+    """The graphs that are loaded meanwhile keep their `source_notes` in `notes`."""
+    token = _SOURCE_NOTES.set(notes)
+    try:
+        yield
+    finally:
+        _SOURCE_NOTES.reset(token)
+
+
+def source_notes() -> dict[Finding, None]:
+    """Where a tree that is loaded now keeps them."""
+    notes = _SOURCE_NOTES.get()
+    return {} if notes is None else notes
+
+
 def options_of(graph: UnitGraph) -> Options:
     """Those that the graph was loaded with. Their paths are absolute."""
     return _ORIGINS[graph.tree].options
@@ -133,9 +152,15 @@ def reload(graph: UnitGraph, command: object = None, disk: Disk | None = None) -
     command = " ".join(str(command or loaded_for).split())
     if command == loaded_for and disk is None:
         return graph
-    return load_graph(
-        options, command, expand_stacks=expand_stacks, listing=listing, may_be_empty=True, disk=disk
-    )
+    with collecting_source_notes(graph.tree.context.settings.source_notes):
+        return load_graph(
+            options,
+            command,
+            expand_stacks=expand_stacks,
+            listing=listing,
+            may_be_empty=True,
+            disk=disk,
+        )
 
 
 def for_command(graph: UnitGraph, command: str | None) -> tuple[UnitGraph, Command]:
@@ -202,6 +227,7 @@ def _settings(options: Options, command: tuple[str, ...], expand_stacks: bool) -
         hidden=not options.no_hidden,
         expand_stacks=expand_stacks and not options.no_stack_generate,
         boundary=Boundary(paths.absolute(options.working_dir), options.untrusted, copies.values()),
+        source_notes=source_notes(),
         config=options.config or UNIT_FILE,
         source=options.source,
         settled=settled,

@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from typing import NamedTuple
 
-from tgdag.api.loading import load_graph
+from tgdag.api.loading import load_graph, source_notes
 from tgdag.api.options import Options
 from tgdag.base import paths
 from tgdag.base.boundary import Boundary, refuse_links_out
@@ -19,6 +19,7 @@ from tgdag.resources.sources import wire_directory, wire_file
 from tgdag.resources.walk import Walk, observe
 from tgdag.resources.wiring import Wiring
 from tgdag.runlog.transcript import tool_lines
+from tgdag.sources.copies import Copies
 from tgdag.terraform.apply_log import Apply, ToolLine, read_applies
 from tgdag.terraform.document import check_one_stdin, read_input
 from tgdag.terraform.modules import ModuleReader
@@ -92,7 +93,8 @@ def _wiring(source: str, options: Options) -> Wiring:
         return _unit_wiring(directory, options)
     root = paths.absolute(options.working_dir)
     boundary = Boundary(paths.absolute(directory), options.untrusted)
-    reader = ModuleReader(HclFiles(root, boundary=boundary))
+    files = HclFiles(root, boundary=boundary)
+    reader = ModuleReader(files, Copies(files, source_notes()).of_call)
     return wire_directory(reader, reader.read(paths.absolute(directory)), paths.slashed(source))
 
 

@@ -14,6 +14,10 @@ Kind = Literal["file", "dir", "other"]
 Entry = Literal["file", "dir", "link"]
 """What a directory says of an entry, links not followed. A pipe or a device counts as a file."""
 
+CACHE_NAME = ".terragrunt-cache"
+"""Fetched sources lie below this name, where neither Terragrunt nor tgdag looks for units. So
+the cache may be kept inside a checkout, as some CI systems require."""
+
 _MANIFEST = ".terragrunt-stack-manifest"
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
@@ -72,17 +76,29 @@ class Files:
         self._generated: dict[str, set[str]] = {}
         self._generated_files: set[str] = set()
         self._kinds: dict[str, Kind | None] = {}
+        self._fetched: dict[str, str] = {}
 
     def shown(self, path: str) -> str:
         """The name of `path` in output."""
+        if self._fetched and (entry := self.fetched_top(path)):
+            return self._fetched[entry] + path[len(entry) :]
         return paths.relative(path, self.root)
+
+    def add_fetched(self, top: str, label: str) -> None:
+        """`top` holds a fetched source. Its files may be read, and their names start at `label`."""
+        self._fetched[top] = label
+
+    def fetched_top(self, path: str) -> str | None:
+        """The top of the fetched source that `path` lies in, if it does."""
+        above = paths.ancestors(path) if self._fetched and CACHE_NAME in path else ()
+        return next((top for top in above if top in self._fetched), None)
 
     def admit(self, path: str) -> None:
         """Raises `OutsideError` for what an untrusted tree may not look at."""
-        if self.boundary.untrusted and not self.boundary.may_read(
-            self.disk.resolve(self.origin(path))
-        ):
-            raise OutsideError(self.shown(path))
+        if self.boundary.untrusted:
+            real = self.disk.resolve(self.origin(path))
+            if not (self.boundary.may_read(real) or self.fetched_top(real)):
+                raise OutsideError(self.shown(path))
 
     def copy(self, source: str, destination: str) -> None:
         """From now on, act as if the directory `source` had been copied to `destination`."""

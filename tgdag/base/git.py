@@ -219,6 +219,11 @@ def _command(arguments: Sequence[str]) -> list[str]:
     raise GitError("cannot start git: it is not on PATH", _INSTALL)
 
 
+def invocation(arguments: Sequence[str]) -> tuple[list[str], dict[str, str]]:
+    """The guarded command and its variables, for a caller that starts Git itself."""
+    return _command(arguments), _environment()
+
+
 def _run(
     directory: str, arguments: Sequence[str], environment: Mapping[str, str], stdin: bytes = b""
 ) -> subprocess.CompletedProcess[bytes]:

@@ -129,6 +129,8 @@ class Watcher:
     def _of_module(self, root: Module) -> list[Watch]:
         found = []
         for module, chain in self._modules.reachable(root):
+            if chain and self._files.fetched_top(module.directory):
+                continue  # no change to the repository alters it
             if chain:
                 found.append(Watch("directory", module.directory, "module", chain))
             for kind, path, function, location, matches in self._modules.reads(

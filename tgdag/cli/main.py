@@ -21,6 +21,7 @@ _MODULES = {
     "listing": ("list", "ls", "find", "fd", "dag"),
     "relations": ("show", "why"),
     "graph": ("graph",),
+    "fetch": ("fetch",),
     "verify": ("verify",),
     "simulate": ("simulate",),
     "tune": ("tune",),
@@ -51,7 +52,7 @@ def _root(
 ) -> None:
     """List a Terragrunt tree's dependency graph, predict its run and check its logs.
 
-    tgdag needs no Terragrunt binary, credentials or network, and runs nothing from the tree.
+    tgdag needs no Terragrunt binary and runs nothing from the tree. Only fetch needs a network.
     Every command also takes --no-color, and --debug to show a traceback.
 
     Exit codes: 0 nothing wrong, 1 an error-level finding, 2 unusable input, 3 cannot tell.

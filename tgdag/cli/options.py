@@ -9,8 +9,11 @@ from typing import Annotated, Any
 
 import typer
 
+from tgdag.api.loading import collecting_source_notes
 from tgdag.api.options import EVALUATION, RUN, SELECTION, TABLE, Options, Scope
 from tgdag.api.resolving import resolve
+from tgdag.base.diagnostics import Finding
+from tgdag.cli import console
 
 TreeOptions = Options
 _Command = Callable[..., None]
@@ -59,7 +62,12 @@ def _with_options(
             row, value = TABLE[name], arguments.pop(f"tree_{name}")
             if value is not None and value is not False and value != []:
                 given[name] = row.value(value if isinstance(value, list) else [value], row.flag)
-        command(**{first.name: resolve(given, os.environ, scope, heeded)}, **arguments)
+        notes: dict[Finding, None] = {}
+        try:
+            with collecting_source_notes(notes):
+                command(**{first.name: resolve(given, os.environ, scope, heeded)}, **arguments)
+        finally:
+            console.report(notes)
 
     parameters = [*own, *shared]
     wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

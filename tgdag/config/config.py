@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Literal, NamedTuple, TypeVar
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from tgdag.base import paths
 from tgdag.base.diagnostics import Exit, Finding, InputError, Location
@@ -17,6 +18,9 @@ from tgdag.hcl.memory import Allowance
 from tgdag.hcl.outline import Attribute, Block, Body
 from tgdag.hcl.scope import CallSite
 from tgdag.hcl.values import EvalError, Lazy, Unknown, Value, first_unknown, force
+
+if TYPE_CHECKING:
+    from tgdag.sources.copies import Copies
 
 _Type = TypeVar("_Type")
 TouchKind = Literal["content", "presence", "listing", "unknown", "search", "config"]
@@ -76,7 +80,15 @@ class Context:
     def local_source(self, source: str, base: str) -> str | None:
         from tgdag.sources.addresses import local_source
 
-        return local_source(self.files, self.settings.source_map, source, base)
+        settings = self.settings
+        return local_source(self.files, settings.source_map, source, base, settings.source_notes)
+
+    @cached_property
+    def copies(self) -> Copies:
+        """The remote sources that have been fetched."""
+        from tgdag.sources.copies import Copies
+
+        return Copies(self.files, self.settings.source_notes)
 
     def repository_root(self, start: str) -> str | None:
         marker = self.search_upwards(start, (".git",))

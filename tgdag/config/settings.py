@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tgdag.base import paths
 from tgdag.base.boundary import Boundary
+from tgdag.base.diagnostics import Finding
 from tgdag.config.releases import Release
 
 SKIPPED_DIRECTORIES = frozenset({".git", ".terraform", ".terragrunt-cache"})
@@ -30,6 +31,8 @@ class Settings(NamedTuple):
     hidden: bool
     expand_stacks: bool
     boundary: Boundary
+    source_notes: dict[Finding, None]
+    """Gathers what answers rest on: a branch's commit, or a local copy in place of a ref."""
     config: str = UNIT_FILE
     """Terragrunt's `--config`: a file of this name makes a unit, as terragrunt.hcl still does."""
     source: str | None = None

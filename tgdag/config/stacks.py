@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import os
-import re
 
 from tgdag.base import limits, paths
-from tgdag.base.diagnostics import Exit, Finding, LimitError
+from tgdag.base.diagnostics import Exit, Finding, LimitError, Location
 from tgdag.config.config import Config, ConfigFile, Context, Member, flag, text
 from tgdag.config.explain import unknown_at, unknown_finding
 from tgdag.config.includes import open_config
@@ -15,6 +14,8 @@ from tgdag.hcl.operations import missing_name
 from tgdag.hcl.outline import Block, Body
 from tgdag.hcl.values import Lazy, Unknown, Value
 from tgdag.sources.addresses import split_source
+from tgdag.sources.copies import how_to_get
+from tgdag.sources.remotes import Address, parse_address, without_credentials
 
 _AUTOINCLUDE_FILE = "terragrunt.autoinclude.stack.hcl"
 _RULE = "unresolved-stack"
@@ -153,31 +154,47 @@ def generate(config: Config, member: Member) -> Finding | None:
         return finding
     if len(context.generated) > limits.STACK_UNITS.maximum:
         return limits.STACK_UNITS.error(place).findings[0]
-    source = text(written) or unknown_at("has no source", place)
+    source = member_source(context, member)
     message = f'cannot tell what is in {block.type} "{block.label}"'
     if isinstance(source, Unknown):
         return unknown_finding(_RULE, message, place, source)
-    local = context.local_source(source, config.directory)
+    if not isinstance(source, str):
+        if (copy := context.copies.find(source)) is None:
+            on_disk = context.files.kind(member.config_path)
+            return None if on_disk else _not_fetched(member, source, message, place)
+        source, place = copy.directory, place.bare
     wanted = paths.name(member.config_path)
-    if local is not None:
-        unchecked = flag(member.file.bind(block.body, "no_validation"), False) is True
-        if context.files.kind(local if unchecked else paths.child(local, wanted)):
-            context.files.copy(local, member.directory)
-            return None
-        cause = f"names {context.files.shown(local)}, which has no {wanted}"
-        return unknown_finding(_RULE, message, place, unknown_at(cause, place))
-    if context.files.kind(member.config_path):
+    unchecked = flag(member.file.bind(block.body, "no_validation"), False) is True
+    if context.files.kind(source if unchecked else paths.child(source, wanted)):
+        context.files.copy(source, member.directory)
         return None
-    address = re.sub(
-        r"(?<=://)[^/@]*:[^/@]*@|(?<=https://)[^/@]*@", "***@", split_source(source)[0]
+    cause = f"names {context.files.shown(source)}, which has no {wanted}"
+    return unknown_finding(_RULE, message, place, unknown_at(cause, place))
+
+
+def member_source(context: Context, member: Member) -> str | Address | Unknown:
+    """The local directory that a block is copied from, or else the download."""
+    written = member.file.bind(member.block.body, "source")
+    source = text(written) or unknown_at("has no source", (written or member.block).location)
+    if isinstance(source, Unknown):
+        return source
+    if local := context.local_source(source, member.file.config.directory):
+        return local
+    return parse_address(source)
+
+
+def _not_fetched(member: Member, address: Address, message: str, place: Location) -> Finding:
+    written = without_credentials(str(text(member.file.bind(member.block.body, "source"))))
+    otherwise = (
+        f"run terragrunt stack generate, or pass --source-map {split_source(written)[0]}=DIR"
     )
     return Finding(
         _RULE,
         "error",
         message,
         place,
-        details=("its source is remote, and no generated copy is on disk",),
-        help=f"run terragrunt stack generate, or pass --source-map {address}=DIR",
+        details=("its source is remote, and neither a fetched nor a generated copy is here",),
+        help=how_to_get(address, otherwise),
         exit=Exit.UNDECIDED,
     )
 

@@ -73,6 +73,6 @@ RULES = (
         "warning",
         "The units of a stack cannot be worked out, so the graph is incomplete.",
         "Those units, and their edges, are not linted.",
-        "Run terragrunt stack generate first, or pass --source-map for a remote source.",
+        "For a remote source, run tgdag fetch or terragrunt stack generate first.",
     ),
 )

@@ -137,7 +137,7 @@ class _Wirer:
     def _called(self, frame: _Frame, call: Call) -> Module | None:
         address = frame.vertex(f"module.{call.name}")
         key = ".".join(address.split(".")[1::2])
-        directory = call.directory or self._installed.get(key)
+        directory = (self._installed.get(key) if call.remote else None) or call.directory
         files, place = self._reader.files, call.location.bare
         if directory is None:
             self.findings.append(_unread(address, call, place))
@@ -204,7 +204,7 @@ def _unread(address: str, call: Call, place: Location) -> Finding:
         f"cannot see inside {address}: its source {cause}",
         place,
         details=("it is shown as one node, which waits for all of its inputs",),
-        help="run `tofu get` in the module's directory, or give the output of `tofu graph`",
+        help="run tgdag fetch, or `tofu get` in the module, or give the output of `tofu graph`",
         exit=Exit.UNDECIDED,
     )
 

@@ -9,11 +9,12 @@ from tgdag.config.explain import unknown_finding
 from tgdag.hcl.values import Unknown
 from tgdag.resources.sources import wire_directory
 from tgdag.resources.wiring import Wiring
+from tgdag.sources.copies import how_to_get
 from tgdag.units.unit import Unit
 
 
 def wire_unit(unit: Unit) -> Wiring:
-    if unit.module_directory is None:
+    if unit.source_directory is None:
         raise _without_files(unit)
     found = unit.module
     # A generated file may fail to parse only because part of its text is unknown. That is a doubt.
@@ -40,8 +41,9 @@ def _without_files(unit: Unit) -> TgdagError:
     if isinstance(unit.source, Unknown):
         message = f"cannot tell the source of {unit.path}"
         return TgdagError(unknown_finding("unknown-source", message, place, unit.source))
+    otherwise = "name a local copy with --source-map URL=DIR, or give the output of `tofu graph`"
     return InputError(
         f"the source of {unit.path} is not on this disk",
         place.bare,  # an address may hold a token
-        help="name a local copy with --source-map URL=DIR, or give the output of `tofu graph`",
+        help=how_to_get(unit.remote, otherwise) if unit.remote else otherwise,
     )

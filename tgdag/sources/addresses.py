@@ -7,11 +7,13 @@ import re
 from collections.abc import Mapping
 
 from tgdag.base import paths
+from tgdag.base.diagnostics import Finding
 from tgdag.base.files import Files
 
 _REMOTE = re.compile(
     r"\w+::|[a-zA-Z][\w+]+://|[\w.-]+@[\w.-]+:|(?:[\w-]+\.)+[a-z]{2,}(?::\d+)?/"
 ).match
+_REF = re.compile(r"(?<=[?&])(?:ref|version)=[^&]+").search
 _LOCAL_PREFIX = re.compile(r"\A(?:file::)?(?:file://)?")
 
 
@@ -35,13 +37,22 @@ def overridden(source: str | None, override: str) -> str:
     return f"{override.rstrip('/')}//{name.lstrip('/')}"
 
 
-def local_source(files: Files, source_map: Mapping[str, str], source: str, base: str) -> str | None:
+def local_source(
+    files: Files, source_map: Mapping[str, str], source: str, base: str, notes: dict[Finding, None]
+) -> str | None:
     """The directory, there or not, for a source written in `base`; None if it is a download."""
     address, subdirectory = split_source(_LOCAL_PREFIX.sub("", source))
     for remote, local in source_map.items():
         if split_source(remote)[0] == address:
+            if ref := _REF(source):
+                notes[_ignored_ref(files.shown(local), ref[0])] = None
             return paths.join(base, f"{local}/{subdirectory}")
     path = paths.join(base, f"{address}/{subdirectory}")
     if os.path.isabs(address) or not _REMOTE(address) or files.kind(path):
         return path
     return None
+
+
+def _ignored_ref(directory: str, ref: str) -> Finding:
+    message = f"--source-map ignores ?{ref}, and this answer uses {directory} as it is now"
+    return Finding("ignored-ref", "note", message, help="to read that ref, run tgdag fetch instead")

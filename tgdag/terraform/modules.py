@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from tgdag.base import paths
@@ -32,10 +33,24 @@ class Call(NamedTuple):
     source: str | None
     """None if it cannot be worked out. A remote one may hold credentials."""
     directory: str | None
-    """Absolute, for a local source. It need not exist."""
+    """Absolute, for a local or a fetched source. It need not exist."""
     declaration: Declaration
     location: Location
     """Its `source`, or else the block."""
+    version: str | None = ""
+    """None if it cannot be worked out."""
+
+    @property
+    def remote(self) -> bool:
+        return bool(self.source and not _is_local(self.source))
+
+
+Locate = Callable[[str, str], str | None]
+"""From a remote source and its version to the directory of a fetched copy."""
+
+
+def _is_local(source: str) -> bool:
+    return source.startswith(_LOCAL_PREFIXES) or os.path.isabs(source)
 
 
 @dataclass(slots=True)
@@ -88,8 +103,9 @@ class Reached(NamedTuple):
 class ModuleReader:
     """Reads each directory once, however many units and calls use it. It never raises."""
 
-    def __init__(self, files: HclFiles) -> None:
+    def __init__(self, files: HclFiles, locate: Locate = lambda source, version: None) -> None:
         self.files = files
+        self._locate = locate
         self._modules: dict[str, Module] = {}
 
     def read(self, directory: str, extra: Sequence[Source] = ()) -> Module:
@@ -101,7 +117,7 @@ class ModuleReader:
         return self._modules[directory]
 
     def reachable(self, root: Module) -> list[Reached]:
-        """`root` and the local modules below it, nearest first, each once.
+        """`root` and the local and fetched modules below it, nearest first, each once.
 
         A directory that is missing gives an empty module with an error.
         """
@@ -130,8 +146,15 @@ class ModuleReader:
         builder = _Builder(module, self.scope(module))
         for name, body in bodies.items():
             builder.add(declarations_in(body, module.errors), override=is_override(name))
-        builder.finish(self.files.resolve(directory))
+        builder.finish(partial(self._called_directory, self.files.resolve(directory)))
         return module
+
+    def _called_directory(self, caller: str, source: str, version: str | None) -> str | None:
+        if not _is_local(source):
+            return None if version is None else self._locate(source, version)
+        directory = paths.join(caller, source.replace("\\", "/"))
+        top = None if os.path.isabs(source) else self.files.fetched_top(caller)
+        return None if top and not paths.is_within(directory, top) else directory
 
     def _bodies(self, module: Module, extra: Mapping[str, Source]) -> dict[str, Body]:
         try:
@@ -176,15 +199,14 @@ class _Builder:
             else:
                 module.others.append(block)
 
-    def finish(self, real_directory: str) -> None:
+    def finish(self, directory_of: Callable[[str, str | None], str | None]) -> None:
         """A source may use local values, so calls wait until every file is in."""
         for name, block in self._calls.items():
             source = self._text(block, "source")
-            directory = None
-            if source and (source.startswith(_LOCAL_PREFIXES) or os.path.isabs(source)):
-                directory = paths.join(real_directory, source.replace("\\", "/"))
+            version = self._text(block, "version") if "version" in block.attributes else ""
+            directory = directory_of(source, version) if source else None
             place = block.attributes.get("source", block).location
-            self._module.calls[name] = Call(name, source, directory, block, place)
+            self._module.calls[name] = Call(name, source, directory, block, place, version)
 
     def _declare(
         self, table: dict[str, Declaration], name: str, block: Declaration, override: bool

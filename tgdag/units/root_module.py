@@ -11,6 +11,7 @@ from tgdag.base.diagnostics import Location
 from tgdag.config.parts import HOLE
 from tgdag.hcl.outline import Block, Source
 from tgdag.hcl.values import Unknown
+from tgdag.sources.remotes import Address
 from tgdag.terraform.declarations import EXTENSIONS
 from tgdag.terraform.modules import Module, ModuleReader
 from tgdag.units.blocks import GeneratedFile
@@ -70,11 +71,16 @@ _module = lru_cache(maxsize=1024)(ModuleReader.read)
 
 
 def doubt_about_source(
-    source: str | Unknown | None, module: Module | None, hooks: Iterable[Block]
+    source: str | Unknown | None,
+    remote: Address | None,
+    module: Module | None,
+    hooks: Iterable[Block],
 ) -> str | None:
     if module is None:
-        unknown = isinstance(source, Unknown)
-        return "its source cannot be worked out" if unknown else "its module is remote"
+        if remote is None:
+            return "its source cannot be worked out" if source else "its files are not at hand"
+        fetchable = remote.remote.kind != "other"
+        return f"its module is remote ({'run tgdag fetch' if fetchable else 'fetch cannot get it'})"
     if module.empty and module.files and not module.errors:
         return "its module's files are empty"
     if not module.files and source:

@@ -59,7 +59,7 @@ class Tree:
     def modules(self) -> ModuleReader:
         from tgdag.terraform.modules import ModuleReader
 
-        return ModuleReader(self.files)
+        return ModuleReader(self.files, lambda *call: self.context.copies.of_call(*call))
 
     def unit_at(self, path: str) -> Unit | None:
         """The unit or stack at a path from the working directory, inside it or not."""

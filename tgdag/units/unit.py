@@ -25,6 +25,7 @@ from tgdag.units.links import Link, Links
 from tgdag.units.walk import Kind
 
 if TYPE_CHECKING:
+    from tgdag.sources.remotes import Address
     from tgdag.units.backends import Backend
     from tgdag.units.instances import ModuleInstance
     from tgdag.units.output_reads import OutputRead, Use
@@ -160,14 +161,30 @@ class Unit:
         return self.directory if source is None and self._known else None
 
     @cached_property
+    def remote(self) -> Address | None:
+        """What its source names, if that is a download."""
+        if not isinstance(self.source, str) or self.module_directory is not None:
+            return None
+        from tgdag.sources.remotes import parse_address
+
+        version = text(self.config.attribute("terraform", "version"))
+        return None if isinstance(version, Unknown) else parse_address(self.source, version or "")
+
+    @cached_property
+    def source_directory(self) -> str | None:
+        """`module_directory`, or else where `fetch` has put its remote source."""
+        copy = self.remote and self.tree.context.copies.find(self.remote)
+        return copy.directory if copy else self.module_directory
+
+    @cached_property
     def module(self) -> RootModule:
-        """Its source, with its own and its generated files laid over it."""
+        """Its source, local or fetched, with its own and its generated files laid over it."""
         from tgdag.units.root_module import doubt_about_source, root_module
 
-        reader, directory = self.tree.modules, self.module_directory
+        reader, directory = self.tree.modules, self.source_directory
         hooks = (block for _, block in self.terraform_blocks)
         doubt = doubt_about_source(
-            self.source, reader.read(directory) if directory else None, hooks
+            self.source, self.remote, reader.read(directory) if directory else None, hooks
         )
         if self.config.problems:
             doubt = "part of its configuration cannot be read"
@@ -303,7 +320,7 @@ class Unit:
 
     @property
     def _directories(self) -> list[str]:
-        return list(dict.fromkeys([self.directory, self.module_directory or self.directory]))
+        return list(dict.fromkeys([self.directory, self.source_directory or self.directory]))
 
     @property
     def _arguments(self) -> list[str]:

@@ -45,6 +45,22 @@ def constraint_check(version: str, constraints: str) -> bool:
     return all(verdicts)
 
 
+def is_version(text: str) -> bool:
+    return len(text) <= limits.NUMBER_SIZE.maximum and re.fullmatch(_VERSION, text) is not None
+
+
+def newest(versions: list[str], constraints: str) -> str | None:
+    """The highest that the constraints allow; with none, the highest that is no prerelease."""
+    limits.NUMBER_SIZE.check(len(constraints))
+    matches = (re.fullmatch(_VERSION, text) for text in filter(is_version, versions))
+    parsed = {_version(*match.groups("")): match.string for match in matches if match}
+    wanted = (constraints or ">= 0").split(",")
+    if not all(re.fullmatch(_CONSTRAINT, each) for each in wanted):
+        return None
+    fitting = [version for version in parsed if all(_allows(each, version) for each in wanted)]
+    return parsed[max(fitting)] if fitting else None
+
+
 def _allows(constraint: str, version: _Version) -> bool:
     if not (match := re.fullmatch(_CONSTRAINT, constraint)):
         raise Misuse('a constraint that is not like ">= 1.2"')

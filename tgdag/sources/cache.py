@@ -1,0 +1,114 @@
+"""The cache of fetched sources. All of it appears in one step, and an entry never changes.
+
+| Below the top        | Holds                                                 |
+|----------------------|-------------------------------------------------------|
+| `entries/KEY/COMMIT` | the files of one commit, or of one archive            |
+| `refs/KEY.json`      | which entry a repository's ref or a version stands for |
+| `staging/`           | downloads under way                                   |
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+from tgdag.base import paths
+from tgdag.base.directories import cache_directory
+from tgdag.base.files import CACHE_NAME
+from tgdag.sources.remotes import Remote, within
+
+_TOP = f"{CACHE_NAME}/sources-1"
+_ABANDONED_AFTER = 24 * 3600
+
+
+class Record(NamedTuple):
+    """What a `Remote` came to when it was fetched."""
+
+    origin: str
+    """The name of the repository, or of the module whose archive it is."""
+    commit: str
+    """For an archive, its SHA-256."""
+    pinned: bool
+    """False for a branch, and for a range of versions."""
+    version: str = ""
+    """The one that a registry gave."""
+    subdirectory: str = ""
+    """Where in the entry a registry's module lies."""
+
+    @property
+    def label(self) -> str:
+        """What stands for the entry in the names of its files."""
+        return f"{self.origin.rpartition('://')[2].lstrip('/')}@{self.commit[:7]}"
+
+
+class Cache:
+    def __init__(self) -> None:
+        self.written_top = paths.join(paths.slashed(cache_directory()), _TOP)
+        self.top = paths.join(paths.absolute(cache_directory()), _TOP)
+
+    def entry(self, record: Record) -> str:
+        return f"{self.top}/entries/{_key(record.origin)}/{record.commit}"
+
+    def find(self, remote: Remote) -> Record | None:
+        """A record that is damaged, or whose entry is gone, counts as not fetched."""
+        try:
+            with open(self._record_file(remote), "rb") as file:
+                record = Record(**json.loads(file.read(65536)))
+        except (OSError, ValueError, TypeError, RecursionError):
+            return None
+        sound = (
+            list(map(type, record)) == [str, str, bool, str, str]
+            and re.fullmatch(r"[0-9a-f]{40,64}", record.commit)
+            and within(record.subdirectory) == record.subdirectory
+        )
+        return record if sound and os.path.isdir(self.entry(record)) else None
+
+    def prepare(self) -> None:
+        """Make it ready for writing, and clear away what killed runs left. Raises `OSError`."""
+        import shutil
+
+        os.makedirs(self.top, mode=0o700, exist_ok=True)  # private repositories go here
+        for name in ("entries", "refs", "staging"):
+            os.makedirs(f"{self.top}/{name}", exist_ok=True)
+        with suppress(FileExistsError), open(f"{self.top}/.gitignore", "x") as file:
+            file.write("*\n")
+        for left in list(os.scandir(f"{self.top}/staging")):
+            with suppress(OSError):  # another run may have just finished with it
+                if time.time() - left.stat().st_mtime > _ABANDONED_AFTER:
+                    shutil.rmtree(left.path)
+
+    @contextmanager
+    def staging(self) -> Iterator[str]:
+        """An empty directory on the cache's file system, under a name that nobody can foresee."""
+        from tempfile import TemporaryDirectory
+
+        with TemporaryDirectory(dir=f"{self.top}/staging", ignore_cleanup_errors=True) as folder:
+            yield paths.absolute(folder)
+
+    def add_entry(self, record: Record, staged: str) -> None:
+        entry = self.entry(record)
+        os.makedirs(paths.parent(entry), exist_ok=True)
+        try:
+            os.rename(staged, entry)
+        except OSError:
+            if not os.path.isdir(entry):  # else another run was quicker, with the same files
+                raise
+
+    def add_record(self, remote: Remote, record: Record) -> None:
+        with self.staging() as folder:
+            with open(f"{folder}/record", "w", encoding="utf-8") as file:
+                json.dump(record._asdict(), file)
+            os.replace(file.name, self._record_file(remote))
+
+    def _record_file(self, remote: Remote) -> str:
+        return f"{self.top}/refs/{_key(remote.kind, remote.name, remote.ref)}.json"
+
+
+def _key(*parts: str) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
