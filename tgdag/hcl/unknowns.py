@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
@@ -151,8 +150,10 @@ class _Fingerprints:
         if not isinstance(value, list | dict | Unknown | Lazy):
             return repr(value)
         if id(value) not in self._known:
+            from hashlib import sha256
+
             data = self._spelled(value).encode(errors="surrogatepass")
-            self._known[id(value)] = value, hashlib.sha256(data).hexdigest()
+            self._known[id(value)] = value, sha256(data).hexdigest()
         return self._known[id(value)][1]
 
     def _spelled(self, value: list[Value] | dict[str, Value] | Unknown | Lazy) -> str:

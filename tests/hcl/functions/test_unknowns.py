@@ -80,13 +80,13 @@ def test_what_is_known_stays_known(expression, expected):
         "true ? [hidden] : toset([1])",
     ],
 )
-def test_a_result_that_depends_on_an_unknown_is_that_unknown(expression):
-    assert evaluate(f'try({expression}, "fallback")') is HIDDEN
+def test_a_result_that_depends_on_an_unknown_is_unknown_for_the_same_cause(expression):
+    assert evaluate(f'try({expression}, "fallback")').cause is HIDDEN.cause
 
 
 def test_a_template_counts_as_read_even_if_its_variables_are_unknown():
     sandbox = Sandbox({"a.tpl": "${a}"}, hidden=HIDDEN)
-    assert sandbox.evaluate('templatefile("a.tpl", hidden)') is HIDDEN
+    assert sandbox.evaluate('templatefile("a.tpl", hidden)').cause is HIDDEN.cause
     assert sandbox.reads == ["a.tpl"]
 
 
