@@ -5,8 +5,7 @@ import json
 import zipfile
 
 from tests.support import CASES
-from tgdag.terraform.address import module_text
-from tgdag.terraform.address_syntax import parse_address
+from tgdag.terraform.address import module_text, parse_address
 
 RECORDED = CASES / "terraform"
 

@@ -14,6 +14,8 @@ RELEASES = {"terragrunt": "1.0.6", "tofu": "1.11.5", "actionlint": "1.7.12"}
 @cache
 def lacking(name):
     """What the machine would need in order to run a test that drives `name`, or None."""
+    if name == "mypy":
+        return None if find_spec(name) else "mypy, from the dev extra"
     path = shutil.which(name)
     if path is None:
         return f"{name} on PATH"

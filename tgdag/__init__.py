@@ -4,87 +4,23 @@
     tgdag.simulate(graph, parallelism=4).schedule.order
     tgdag.check(graph, ["apply.log"]).verdict
 
-The names here are the public API; docs/api.md describes them. Each is imported on first use, so
+The names here are the public API; docs/api.md describes them. They are imported on first use, so
 that the command line starts quickly.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-# ruff: noqa: I001
 if TYPE_CHECKING:
-    from tgdag.api.changes import affected as affected
-    from tgdag.api.durations import read_durations as read_durations
-    from tgdag.api.fetching import Fetch as Fetch, FetchedSource as FetchedSource, fetch as fetch
-    from tgdag.api.linting import lint as lint
-    from tgdag.api.loading import load as load
-    from tgdag.api.pipelines import Pipeline as Pipeline, pipeline as pipeline
-    from tgdag.api.plans import review_plans as review_plans
-    from tgdag.api.runs import check as check, simulate as simulate, tune as tune
-    from tgdag.base.diagnostics import CycleError as CycleError, Finding as Finding
-    from tgdag.base.diagnostics import InputError as InputError, Location as Location
-    from tgdag.base.diagnostics import TgdagError as TgdagError
-    from tgdag.changes.affected import Affected as Affected
-    from tgdag.changes.reasons import Reason as Reason
-    from tgdag.config.model import Edge as Edge
-    from tgdag.graph.unit_graph import UnitGraph as UnitGraph
-    from tgdag.hcl.values import Unknown as Unknown
-    from tgdag.linting.report import LintReport as LintReport
-    from tgdag.pipelines.jobs import Job as Job
-    from tgdag.pipelines.work import IncompleteError as IncompleteError
-    from tgdag.plan_review.review import PlanReview as PlanReview
-    from tgdag.plan_review.summary import UnitPlan as UnitPlan
-    from tgdag.runlog.check import Check as Check, CheckedRun as CheckedRun
-    from tgdag.runlog.again import Again as Again
-    from tgdag.runlog.expected import Comparison as Comparison
-    from tgdag.runlog.outcome import Failure as Failure, Outcome as Outcome
-    from tgdag.runlog.findings import Violation as Violation
-    from tgdag.runs.durations import Durations as Durations
-    from tgdag.runs.run_queue import RefusalError as RefusalError
-    from tgdag.runs.simulation import Simulation as Simulation
-    from tgdag.runs.tuning import Tuning as Tuning
-    from tgdag.schedule.timeline import Schedule as Schedule, Turn as Turn
-    from tgdag.units.unit import Unit as Unit
+    from tgdag.api.public import *  # noqa: F403
 else:  # a type checker that saw `__getattr__` would let any misspelt name pass
-    _NAMES = {
-        "api.changes": "affected",
-        "api.durations": "read_durations",
-        "api.fetching": "Fetch FetchedSource fetch",
-        "api.linting": "lint",
-        "api.loading": "load",
-        "api.pipelines": "Pipeline pipeline",
-        "api.plans": "review_plans",
-        "api.runs": "check simulate tune",
-        "base.diagnostics": "CycleError Finding InputError Location TgdagError",
-        "changes.affected": "Affected",
-        "changes.reasons": "Reason",
-        "config.model": "Edge",
-        "graph.unit_graph": "UnitGraph",
-        "hcl.values": "Unknown",
-        "linting.report": "LintReport",
-        "pipelines.jobs": "Job",
-        "pipelines.work": "IncompleteError",
-        "plan_review.review": "PlanReview",
-        "plan_review.summary": "UnitPlan",
-        "runlog.check": "Check CheckedRun",
-        "runlog.again": "Again",
-        "runlog.expected": "Comparison",
-        "runlog.outcome": "Failure Outcome",
-        "runlog.findings": "Violation",
-        "runs.durations": "Durations",
-        "runs.run_queue": "RefusalError",
-        "runs.simulation": "Simulation",
-        "runs.tuning": "Tuning",
-        "schedule.timeline": "Schedule Turn",
-        "units.unit": "Unit",
-    }
-    _MODULES = {name: module for module, names in _NAMES.items() for name in names.split()}
-    __all__ = sorted(_MODULES)
-
-    def __getattr__(name):
-        if name not in _MODULES:
-            raise AttributeError(f"module 'tgdag' has no attribute {name!r}")
-        return getattr(import_module(f"tgdag.{_MODULES[name]}"), name)
 
     def __dir__():
-        return __all__
+        return [name for name in dir(import_module("tgdag.api.public")) if name[0] != "_"]
+
+    def __getattr__(name):
+        if name == "__all__":
+            return __dir__()
+        if name[0] == "_" or name not in __dir__():
+            raise AttributeError(f"module 'tgdag' has no attribute {name!r}")
+        return getattr(import_module("tgdag.api.public"), name)

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from tgdag.api.loading import options_of
 from tgdag.base import paths
 from tgdag.base.boundary import refuse_links_out
-from tgdag.base.diagnostics import Finding, InputError, Location, some
-from tgdag.base.logfile import LogFile, Progress
+from tgdag.base.diagnostics import Finding, InputError, Location, Progress, some
+from tgdag.base.logfile import LogFile
 from tgdag.base.textio import StrPath, several
 from tgdag.config.command import Command
 from tgdag.graph.unit_graph import UnitGraph

@@ -9,9 +9,8 @@ from tgdag.api.loading import collecting_source_notes, load_graph, options_of
 from tgdag.api.options import SELECTION, Options
 from tgdag.base import paths
 from tgdag.base.boundary import Boundary, refuse_links_out
-from tgdag.base.diagnostics import Exit, Finding, InputError, Location, fold
+from tgdag.base.diagnostics import Exit, Finding, InputError, Location, Progress, fold
 from tgdag.base.files import Disk
-from tgdag.base.logfile import Progress
 from tgdag.base.textio import several
 from tgdag.config.explain import unknown_finding
 from tgdag.graph.unit_graph import UnitGraph

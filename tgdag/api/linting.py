@@ -6,8 +6,7 @@ from typing import get_args
 
 from tgdag.api.loading import options_of
 from tgdag.api.settings import find_settings
-from tgdag.base.diagnostics import InputError, advise
-from tgdag.base.logfile import Progress
+from tgdag.base.diagnostics import InputError, Progress, advise
 from tgdag.base.textio import StrPath, several
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.linting.baseline import read_baseline

@@ -32,6 +32,8 @@ class _Origin(NamedTuple):
     command: str
     expand_stacks: bool
     listing: bool
+    as_typed: tuple[str, tuple[str, ...]]
+    """The current directory, and the files of durations from there."""
 
 
 _ORIGINS: WeakKeyDictionary[Tree, _Origin] = WeakKeyDictionary()
@@ -106,7 +108,8 @@ def load_graph(
     words = tuple(str(command).split()) or ("apply",)
     tree = Tree(_root(options), _settings(options, words, expand_stacks), disk)
     # The current directory may change before the options are used again.
-    _ORIGINS[tree] = _Origin(_anchored(options), " ".join(words), expand_stacks, listing)
+    typed = os.getcwd(), options.durations
+    _ORIGINS[tree] = _Origin(_anchored(options), " ".join(words), expand_stacks, listing, typed)
     selection = Selection(tree, _queries(options, tree), _units_in_range)
     doubts = [*options.notices, *_missing_filters(options)]
     doubts += [gap.finding for gap in tree.gaps if selection.may_reach(gap.directory)]
@@ -146,9 +149,15 @@ def options_of(graph: UnitGraph) -> Options:
     return _ORIGINS[graph.tree].options
 
 
+def duration_files(graph: UnitGraph) -> tuple[str, ...]:
+    """As they were typed, for messages, unless the current directory has changed since."""
+    directory, files = _ORIGINS[graph.tree].as_typed
+    return files if directory == os.getcwd() else options_of(graph).durations
+
+
 def reload(graph: UnitGraph, command: object = None, disk: Disk | None = None) -> UnitGraph:
     """The graph that the same options give for another command, or at another revision."""
-    options, loaded_for, expand_stacks, listing = _ORIGINS[graph.tree]
+    options, loaded_for, expand_stacks, listing, _ = _ORIGINS[graph.tree]
     command = " ".join(str(command or loaded_for).split())
     if command == loaded_for and disk is None:
         return graph

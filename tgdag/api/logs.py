@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from tgdag.base.diagnostics import Finding, Location
-from tgdag.base.logfile import LogFile, Progress
+from tgdag.base.diagnostics import Finding, Location, Progress
+from tgdag.base.logfile import LogFile
 from tgdag.runlog.transcript import Chapter, Transcript, read_transcript
 
 

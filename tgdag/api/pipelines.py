@@ -6,19 +6,17 @@ from itertools import zip_longest
 from typing import Literal, NamedTuple, get_args
 
 from tgdag.api.durations import read_durations
-from tgdag.api.loading import for_command, options_of
+from tgdag.api.loading import duration_files, for_command, options_of
 from tgdag.api.options import EVALUATION, SELECTION, TIMING, Options, flags_of, terragrunt_flags
 from tgdag.base import dag, paths, textio
-from tgdag.base.diagnostics import Finding, InputError, Location, advise
+from tgdag.base.diagnostics import Finding, InputError, Location, Progress, advise
 from tgdag.base.limits import MIB
-from tgdag.base.logfile import Progress
 from tgdag.base.textio import StrPath
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.pipelines import atlantis, github, gitlab
 from tgdag.pipelines.commands import Script, default_command
 from tgdag.pipelines.jobs import Job
 from tgdag.pipelines.packing import pack_levels, pack_needs
-from tgdag.pipelines.projects import generated_projects, projects_of
 from tgdag.pipelines.settings import Settings, read_settings
 from tgdag.pipelines.work import plan_work
 from tgdag.runs.durations import check_sources, time_units
@@ -90,11 +88,12 @@ def pipeline(
     """
     given = (template, max_jobs, max_needs, workflow, levels, action, job_settings, depends_on)
     _check_call(system, dict(zip(_ONLY_FOR, given, strict=True)))
+    files = duration_files(graph)
     graph, run = for_command(graph, command)
     options = options_of(graph)
     findings = _check_filters_file(options)
     work = plan_work(graph, run)
-    sources = read_durations(graph, options.durations, command=str(run), progress=progress)
+    sources = read_durations(graph, files, command=str(run), progress=progress)
     findings += [*work.findings, *check_sources(sources, graph.whole.units, str(run))]
     seconds = time_units(work.needs, sources, options.default_duration).seconds
     top = _top(graph.tree, repo_root)
@@ -111,9 +110,9 @@ def pipeline(
 
         packing = pack_needs(work.needs, seconds, len(work.needs), len(work.needs))
         patterns = watch_patterns(graph.tree, (graph.units[path] for path in work.needs), top)
-        projects = projects_of(packing, graph, top, patterns)
+        projects = atlantis.projects_of(packing, graph, top, patterns)
         text = atlantis.render_atlantis(projects, settings(atlantis.RESERVED), depends_on)
-        findings += generated_projects(graph, work.needs)
+        findings += atlantis.generated_projects(graph, work.needs)
     elif system == "gitlab":
         packing = pack_needs(
             work.needs, seconds, max_jobs or GITLAB_JOBS, max_needs or GITLAB_NEEDS

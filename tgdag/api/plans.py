@@ -4,8 +4,7 @@ import os
 from collections.abc import Iterable
 
 from tgdag.api.loading import options_of, reload
-from tgdag.base.diagnostics import InputError, Location
-from tgdag.base.logfile import Progress
+from tgdag.base.diagnostics import InputError, Location, Progress
 from tgdag.base.textio import StrPath, several
 from tgdag.config.command import Command
 from tgdag.graph.unit_graph import UnitGraph

@@ -7,13 +7,13 @@ from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
 from tgdag.api.durations import read_durations
-from tgdag.api.loading import options_of, reload
+from tgdag.api.loading import duration_files, options_of, reload
+from tgdag.base.diagnostics import Progress
 from tgdag.base.textio import StrPath, several
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.runs.durations import Durations
 from tgdag.runs.simulation import Simulation, TimedQueue, predict, timed_queue
 from tgdag.schedule.policy import Rules
-from tgdag.schedule.sweeps import Progress
 
 if TYPE_CHECKING:
     from tgdag.runlog.check import Check
@@ -54,7 +54,7 @@ def simulate(
     limit = None if max_time is None else time_limit(max_time)
     expected = None if expect is None else expectation_of(expect)
     rules = rules_of(graph, parallelism, fail_fast, ignore_errors, ignore_order, seed)
-    graph, timed = _timed(graph, command, durations, default_duration)
+    graph, timed = _timed(graph, command, durations, default_duration, progress)
     return gated(predict(graph, timed, rules, fail, fresh, runs, progress), limit, expected, strict)
 
 
@@ -73,7 +73,7 @@ def tune(
     from tgdag.runs.tuning import find_savings
 
     rules = rules_of(graph, parallelism, seed=seed)
-    graph, timed = _timed(graph, command, durations, default_duration)
+    graph, timed = _timed(graph, command, durations, default_duration, progress)
     return find_savings(graph, timed, rules, max_parallelism, progress)
 
 
@@ -135,12 +135,16 @@ def rules_of(
 
 
 def _timed(
-    graph: UnitGraph, command: str | None, durations: Durations | None, default: float | None
+    graph: UnitGraph,
+    command: str | None,
+    durations: Durations | None,
+    default: float | None,
+    progress: Progress | None,
 ) -> tuple[UnitGraph, TimedQueue]:
-    options = options_of(graph)
+    options, files = options_of(graph), duration_files(graph)
     command = options.run_command if command is None else command
     graph = reload(graph, command)
     if durations is None:
-        durations = read_durations(graph, options.durations, command=command)
+        durations = read_durations(graph, files, command=command, progress=progress)
     default = options.default_duration if default is None else default
     return graph, timed_queue(graph, command, durations, default)

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from tgdag.base.diagnostics import Finding
-from tgdag.base.logfile import LogFile, Progress
+from tgdag.base.diagnostics import Finding, Progress
+from tgdag.base.logfile import LogFile
 from tgdag.resources.moves import Repair, find_moves
 from tgdag.resources.providers import ProviderReport, follow_plugins
 from tgdag.resources.push import PushVerdict, check_push

@@ -8,6 +8,8 @@ from enum import IntEnum
 from typing import Literal
 
 Severity = Literal["error", "warning", "note"]
+Progress = Callable[[int, int], None]
+"""Hears how much is done, and of how much."""
 _MOST_VARIANTS = 3
 
 

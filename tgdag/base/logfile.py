@@ -9,14 +9,12 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain, islice
 
 from tgdag.base import limits, textio
-from tgdag.base.diagnostics import InputError, Location
-
-Progress = Callable[[int, int], None]
+from tgdag.base.diagnostics import InputError, Location, Progress
 
 _CHUNK = 256 * 1024
 _HEAD = 4096

@@ -19,8 +19,7 @@ from tgdag.changes.watches import Watcher
 from tgdag.config.command import Command
 from tgdag.config.settings import GENERATED_DIRECTORY, STACK_FILE, UNIT_FILE
 from tgdag.graph.selection import with_dependencies
-from tgdag.graph.spanning import spanning_needs
-from tgdag.graph.unit_graph import UnitGraph
+from tgdag.graph.unit_graph import UnitGraph, spanning_needs
 from tgdag.runs.order_findings import lost_order_findings
 from tgdag.runs.run_queue import RunQueue
 from tgdag.schedule.lost_order import lost_order

@@ -10,16 +10,12 @@ from typer.core import TyperCommand
 from tgdag.api import changes
 from tgdag.cli import console
 from tgdag.cli.loading import check_files, load_graph
-from tgdag.cli.options import TreeOptions, takes
+from tgdag.cli.options import Output, TreeOptions, takes
 from tgdag.render.affected import Format, remarks, render_affected
 from tgdag.render.formats.terminal import PLAIN
 
 
-def register(app: typer.Typer) -> None:
-    app.command("affected", cls=_Command)(affected)
-
-
-class _Command(TyperCommand):
+class Parser(TyperCommand):
     """typer has no option with any number of values, nor one whose value may be left out."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -71,9 +67,7 @@ def affected(
     ] = False,
     format: Annotated[Format, typer.Option(help="filters is for --filters-file.")] = "text",
     why: Annotated[bool, typer.Option("--why", help="Give the reasons on a pipe too.")] = False,
-    output: Annotated[
-        str | None, typer.Option("--output", "-o", metavar="FILE", help="Write here, not stdout.")
-    ] = None,
+    output: Output = None,
 ) -> None:
     """List the units that a change touches, in run order, and why.
 

@@ -4,18 +4,13 @@ from typing import Annotated
 
 import typer
 
+from tgdag.api import runs as api
 from tgdag.api.aftermath import rerun_commands
-from tgdag.api.runs import check
 from tgdag.cli import console
 from tgdag.cli.loading import check_files, load_graph
 from tgdag.cli.options import TreeOptions, takes_run
-from tgdag.cli.outputs import check_directory
-from tgdag.cli.run_report import Html, write_report
+from tgdag.cli.outputs import Html, check_directory, write_report
 from tgdag.render.check import Format, remarks, render_check
-
-
-def register(app: typer.Typer) -> None:
-    app.command("check")(check_command)
 
 
 @takes_run(
@@ -26,7 +21,7 @@ def register(app: typer.Typer) -> None:
     ignore_errors="",
     ignore_order="",
 )
-def check_command(
+def check(
     tree: TreeOptions,
     logs: Annotated[
         list[str],
@@ -69,7 +64,7 @@ def check_command(
         check_directory(record, untrusted=tree.untrusted)
     graph = load_graph(tree)
     with console.progress("Reading the log") as progress:
-        result = check(
+        result = api.check(
             graph,
             logs,
             one_run=one_run,

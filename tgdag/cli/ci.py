@@ -9,13 +9,9 @@ from tgdag.api.pipelines import GITHUB_JOBS, LOCAL_ACTION, System, pipeline, sta
 from tgdag.base.diagnostics import InputError
 from tgdag.cli import console
 from tgdag.cli.loading import check_files, load_graph
-from tgdag.cli.options import TreeOptions, takes
+from tgdag.cli.options import Output, TreeOptions, takes
 from tgdag.render.ci import pipeline_data, pipeline_summary
 from tgdag.render.formats.json import render_json
-
-
-def register(app: typer.Typer) -> None:
-    app.command("ci")(ci)
 
 
 def _option(flag: str, metavar: str | None, help: str, *aliases: str, **extra: Any) -> Any:
@@ -65,9 +61,7 @@ def ci(
     format: Annotated[
         Literal["native", "json"], typer.Option(help="json is the plan of jobs.")
     ] = "native",
-    output: Annotated[
-        str | None, _option("--output", "FILE", "Write here, not stdout.", "-o")
-    ] = None,
+    output: Output = None,
     check: Annotated[
         str | None, _option("--check", "FILE", "Write nothing; exit 1 if FILE is out of date.")
     ] = None,

@@ -6,7 +6,7 @@ import typer
 
 from tgdag.api.fetching import fetch_tree
 from tgdag.cli import console
-from tgdag.cli.options import Format, TextOrJson, TreeOptions, takes
+from tgdag.cli.options import Format, TreeOptions, takes
 from tgdag.render.fetch import fetch_data, render_fetch
 
 
@@ -23,7 +23,7 @@ def fetch(
         list[str] | None,
         typer.Option(metavar="HOST", help="Connect to these hosts only. Repeatable."),
     ] = None,
-    format: Format = TextOrJson.TEXT,
+    format: Format = "text",
 ) -> None:
     """Bring remote catalogs and modules into the cache, where every other command reads them.
 
@@ -36,7 +36,3 @@ def fetch(
         result = fetch_tree(tree, base, refresh, allow or None, update)
     console.answer(result, format, fetch_data, render_fetch)
     console.finish(result.findings)
-
-
-def register(app: typer.Typer) -> None:
-    app.command("fetch")(fetch)

@@ -8,20 +8,17 @@ from tgdag.api.drawing import draw
 from tgdag.base.diagnostics import InputError
 from tgdag.cli import console
 from tgdag.cli.loading import check_files, load_graph
-from tgdag.cli.options import TreeOptions, takes
+from tgdag.cli.options import Output, TreeOptions, takes
 from tgdag.render.graph import Format, format_of, render_graph
 
 
 @takes("command")
-def draw_graph(
+def graph(
     tree: TreeOptions,
     format: Annotated[
         Format | None, typer.Option(help="Default: by the extension of --output, else dot.")
     ] = None,
-    output: Annotated[
-        str | None,
-        typer.Option("--output", "-o", metavar="FILE", help="Write here, not to stdout."),
-    ] = None,
+    output: Output = None,
     focus: Annotated[
         list[str] | None,
         typer.Option(
@@ -57,7 +54,3 @@ def draw_graph(
     text, warnings = render_graph(drawing, format, depth, group, reduce)
     console.emit(text, output)
     console.finish([*drawing.findings, *warnings])
-
-
-def register(app: typer.Typer) -> None:
-    app.command("graph")(draw_graph)

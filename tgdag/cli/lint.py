@@ -14,10 +14,6 @@ from tgdag.render.lint import Format, lint_summary, render_explanation, render_l
 _Rules = list[str] | None
 
 
-def register(app: typer.Typer) -> None:
-    app.command("lint")(lint)
-
-
 @takes("settings_file")
 def lint(
     tree: TreeOptions,

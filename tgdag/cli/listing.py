@@ -1,7 +1,6 @@
 """`list`, `find` and `dag graph`: Terragrunt's listings."""
 
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -11,12 +10,7 @@ from tgdag.cli.loading import load_graph
 from tgdag.cli.options import TextOrJson, TreeOptions, takes
 from tgdag.render import listing as render
 
-
-class ListFormat(StrEnum):
-    TEXT = "text"
-    TREE = "tree"
-    LONG = "long"
-    DOT = "dot"
+ListFormat = Literal["text", "tree", "long", "dot"]
 
 
 def _switch(flag: str, help: str, *aliases: str, prefix: str = "TG_") -> object:
@@ -53,7 +47,7 @@ def list_units(
     as_tree: Annotated[bool, _switch("--tree", "Draw a tree.", "-T", prefix=_LIST)] = False,
     format: Annotated[
         ListFormat, typer.Option(envvar="TG_LIST_FORMAT", show_envvar=False, help="Output format.")
-    ] = ListFormat.TEXT,
+    ] = "text",
     run_as: Annotated[str | None, _as_option("TG_LIST_QUEUE_CONSTRUCT_AS")] = None,
     expand_stacks: _ExpandStacks = False,
 ) -> None:
@@ -66,12 +60,12 @@ def list_units(
     graph = load_graph(tree, "list", expand_stacks=expand_stacks, listing=True, edges=parsed)
     listing = api.list_units(graph, edges=parsed, by_dag=by_dag, command=run_as)
     paint = console.painter()
-    format = ListFormat.LONG if long else ListFormat.TREE if as_tree else format
-    if format is ListFormat.DOT:
+    format = "long" if long else "tree" if as_tree else format
+    if format == "dot":
         text = render.render_digraph(listing.units, listing.excluded, edges=listing.parsed)
-    elif format is ListFormat.LONG:
+    elif format == "long":
         text = render.render_long(listing.shown, paint, dependencies=dependencies)
-    elif format is ListFormat.TEXT:
+    elif format == "text":
         text = render.render_grid(listing.shown, paint, console.columns())
     elif by_dag:
         text = render.render_dag_tree(*api.shown_order(graph, listing), paint)
@@ -88,7 +82,7 @@ def find_units(
     as_json: Annotated[bool, _switch("--json", "The same as --format json.", "-j")] = False,
     format: Annotated[
         TextOrJson, typer.Option(envvar="TG_FORMAT", show_envvar=False, help="Output format.")
-    ] = TextOrJson.TEXT,
+    ] = "text",
     dependencies: Annotated[bool, _switch("--dependencies", "In JSON, give the edges.")] = False,
     include: Annotated[bool, _switch("--include", "In JSON, give the includes.")] = False,
     exclude: Annotated[bool, _switch("--exclude", "In JSON, give the exclude block.")] = False,
@@ -111,13 +105,17 @@ def find_units(
     parsed = by_dag or bool(keys)
     graph = load_graph(tree, "find", expand_stacks=expand_stacks, listing=True, edges=parsed)
     listing = api.list_units(graph, edges=parsed, by_dag=by_dag, command=run_as)
-    if as_json or format is TextOrJson.JSON:
+    if as_json or format == "json":
         console.emit(render.render_find_json(listing.shown, keys))
     else:
         console.emit(render.render_paths(listing.shown, console.painter()))
     console.finish(listing.findings)
 
 
+dag = typer.Typer(help="Print the graph as DOT, as terragrunt dag graph does.")
+
+
+@dag.command("graph")
 @takes(scope="dag")
 def dag_graph(tree: TreeOptions, expand_stacks: _ExpandStacks = False) -> None:
     """Print the graph as DOT, as terragrunt dag graph does.
@@ -128,15 +126,3 @@ def dag_graph(tree: TreeOptions, expand_stacks: _ExpandStacks = False) -> None:
     listing = api.list_units(graph, edges=True, by_dag=True)
     console.emit(render.render_digraph(listing.units, listing.excluded, edges=True))
     console.finish(listing.findings)
-
-
-def register(app: typer.Typer) -> None:
-    app.command("list")(list_units)
-    app.command("ls", hidden=True)(list_units)
-    app.command("find")(find_units)
-    app.command("fd", hidden=True)(find_units)
-    group = typer.Typer(
-        help="Print the graph as DOT, as terragrunt dag graph does.", no_args_is_help=True
-    )
-    group.command("graph")(dag_graph)
-    app.add_typer(group, name="dag")

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tgdag.api import loading
 from tgdag.api.options import Options
 from tgdag.base.boundary import refuse_links_out
-from tgdag.base.files import Disk
 from tgdag.cli import console
 from tgdag.cli.outputs import check_output
 
@@ -17,25 +16,10 @@ if TYPE_CHECKING:
 
 
 def load_graph(
-    options: Options,
-    command: object = None,
-    *,
-    expand_stacks: bool = True,
-    listing: bool = False,
-    edges: bool = True,
-    for_run: bool = False,
-    may_be_empty: bool = False,
-    disk: Disk | None = None,
+    options: Options, command: str = "", *, edges: bool = True, for_run: bool = False, **rest: Any
 ) -> UnitGraph:
     """Without `edges` no unit is parsed yet; `for_run` also works out what a run queue asks."""
-    graph = loading.load_graph(
-        options,
-        command or options.run_command,
-        expand_stacks=expand_stacks,
-        listing=listing,
-        may_be_empty=may_be_empty,
-        disk=disk,
-    )
+    graph = loading.load_graph(options, command or options.run_command, **rest)
     if edges:
         with console.progress("Reading units") as update:
             loading.parse_ahead(graph, update, for_run)

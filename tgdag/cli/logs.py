@@ -9,7 +9,7 @@ import typer
 from tgdag.api.logs import Excerpt, read_log
 from tgdag.base.diagnostics import InputError, counted
 from tgdag.cli import console
-from tgdag.cli.options import Format, TextOrJson
+from tgdag.cli.options import Format
 from tgdag.cli.outputs import check_output
 from tgdag.render.logs import (
     chapter_text,
@@ -19,11 +19,7 @@ from tgdag.render.logs import (
 )
 
 
-def register(app: typer.Typer) -> None:
-    app.command("logs")(logs_command)
-
-
-def logs_command(
+def logs(
     log: Annotated[str, typer.Argument(metavar="LOG", help="A log of run --all; - for stdin.")],
     units: Annotated[
         list[str] | None,
@@ -35,7 +31,7 @@ def logs_command(
     out_dir: Annotated[
         str | None, typer.Option("--out-dir", metavar="DIR", help="Write DIR/UNIT.log instead.")
     ] = None,
-    format: Format = TextOrJson.TEXT,
+    format: Format = "text",
     # Scripts pass the same --working-dir to every command; this one reads no tree.
     _working_dir: Annotated[str, typer.Option("--working-dir", hidden=True)] = ".",
 ) -> None:

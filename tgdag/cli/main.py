@@ -16,23 +16,18 @@ from tgdag.base.diagnostics import Exit, InputError, TgdagError, exit_code
 from tgdag.cli import console
 from tgdag.cli.global_flags import take_global_flags
 
-# Each module has `register(app)`. Only the one that is called is imported, for a quick start.
-_MODULES = {
-    "listing": ("list", "ls", "find", "fd", "dag"),
-    "relations": ("show", "why"),
-    "graph": ("graph",),
-    "fetch": ("fetch",),
-    "verify": ("verify",),
-    "simulate": ("simulate",),
-    "tune": ("tune",),
-    "check": ("check",),
-    "logs": ("logs",),
-    "lint": ("lint",),
-    "affected": ("affected",),
-    "ci": ("ci",),
-    "plans": ("plans",),
-    "tf": ("tf",),
+# Each is a function or a group in a module here. Only the one that is called is imported.
+_COMMANDS = {
+    "list": "listing.list_units",
+    "find": "listing.find_units",
+    "dag": "listing.dag",
+    "show": "relations.show",
+    "why": "relations.why",
+    **{name: f"{name}.{name}" for name in ("graph", "fetch", "verify", "simulate", "tune")},
+    **{name: f"{name}.{name}" for name in ("check", "logs", "lint", "affected", "ci", "plans")},
+    "tf": "tf.tf",
 }
+_ALIASES = {"ls": "list", "fd": "find"}
 _INTERRUPTED, _PIPE_CLOSED, _INTERNAL_ERROR = 130, 141, 70
 
 
@@ -60,8 +55,9 @@ def _root(
 
 
 def build_app(command: str | None = None) -> typer.Typer:
-    """The application with every command, or with just the module that holds `command`."""
-    wanted = [module for module, names in _MODULES.items() if command in names]
+    """The application with every command, or with just `command`."""
+    names = [*_COMMANDS, *_ALIASES]
+    wanted = [name for name in names if name == command]
     app = typer.Typer(
         name="tgdag",
         no_args_is_help=True,
@@ -71,11 +67,13 @@ def build_app(command: str | None = None) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     app.callback()(_root)
-    for module in wanted or _MODULES:
-        import_module(f"tgdag.cli.{module}").register(app)
-    if wanted:  # typer builds every option of every command that it is given
-        app.registered_commands = [c for c in app.registered_commands if c.name in (command, None)]
-        app.registered_groups = [group for group in app.registered_groups if group.name == command]
+    for name in wanted or names:
+        file, member = _COMMANDS[_ALIASES.get(name, name)].split(".")
+        module = vars(import_module(f"tgdag.cli.{file}"))
+        if isinstance(module[member], typer.Typer):
+            app.add_typer(module[member], name=name, no_args_is_help=True)
+        else:
+            app.command(name, cls=module.get("Parser"), hidden=name in _ALIASES)(module[member])
     return app
 
 

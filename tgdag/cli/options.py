@@ -4,8 +4,7 @@ import functools
 import inspect
 import os
 from collections.abc import Callable, Sequence
-from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -20,12 +19,12 @@ _Command = Callable[..., None]
 _TYPES: dict[str, Any] = {"switch": bool, "text": str, "integer": int, "number": float}
 
 
-class TextOrJson(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-
-
-Format = Annotated[TextOrJson, typer.Option("--format", help="Output format.")]
+TextOrJson = Literal["text", "json"]
+Format = Annotated[TextOrJson, typer.Option(help="The output format.")]
+Output = Annotated[
+    str | None, typer.Option("--output", "-o", metavar="FILE", help="Write here, not to stdout.")
+]
+Seed = Annotated[int, typer.Option(metavar="N", help="The seed of all that is random.")]
 
 
 def takes(
@@ -42,9 +41,6 @@ def takes(
 def takes_run(*extra: str, **helps: str) -> Callable[[_Command], _Command]:
     """For a command that can be given the run's own command line."""
     return takes(*RUN, *extra, scope="run", selects=True, **helps)
-
-
-reads_tree = takes()
 
 
 def _with_options(

@@ -7,13 +7,39 @@ import re
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated
 
-from tgdag.base import paths
+import typer
+
+from tgdag.base import paths, textio
 from tgdag.base.boundary import links_out, repository_top
 from tgdag.base.diagnostics import InputError, Location
 
+if TYPE_CHECKING:
+    from tgdag import Check, Simulation, Tuning, UnitGraph
+
 _CONFIGURATION = re.compile(r"\.(hcl|tf|tofu|tfvars|tfstate)(\.json)?$|^tgdag\.toml$").search
 _PAGE = re.compile(r"\s*(<!--.*?-->\s*)*<(!doctype html|html)\b", re.IGNORECASE | re.DOTALL).match
+
+
+def _a_file(name: str | None) -> str | None:
+    if name in ("", "-"):
+        raise typer.BadParameter("name a file; stdout holds the command's own result")
+    return name
+
+
+Html = Annotated[
+    str | None,
+    typer.Option(
+        "--html", metavar="FILE", callback=_a_file, help="Also write the run report, as one page."
+    ),
+]
+
+
+def write_report(file: str, graph: UnitGraph, result: Simulation | Tuning | Check) -> None:
+    from tgdag.render.run_report import render_run_report
+
+    textio.write_text(file, render_run_report(graph, result))
 
 
 def check_output(

@@ -13,10 +13,6 @@ from tgdag.cli.options import TreeOptions, takes
 from tgdag.render.plans import Format, render_plans
 
 
-def register(app: typer.Typer) -> None:
-    app.command("plans")(plans)
-
-
 @takes("command")
 def plans(
     tree: TreeOptions,

@@ -7,20 +7,15 @@ import typer
 from tgdag.api import relations
 from tgdag.cli import console
 from tgdag.cli.loading import load_graph
-from tgdag.cli.options import Format, TextOrJson, TreeOptions, reads_tree
+from tgdag.cli.options import Format, TreeOptions, takes
 from tgdag.render.relations import chains_data, relations_data, render_chains, render_relations
 
 
-def register(app: typer.Typer) -> None:
-    app.command("show")(show)
-    app.command("why")(why)
-
-
-@reads_tree
+@takes()
 def show(
     tree: TreeOptions,
     unit: Annotated[str, typer.Argument(metavar="UNIT", help="Its path, or a unique end of it.")],
-    format: Format = TextOrJson.TEXT,
+    format: Format = "text",
 ) -> None:
     """Show a unit's edges, mock outputs and the files that it reads.
 
@@ -31,12 +26,12 @@ def show(
     console.finish(found.findings)
 
 
-@reads_tree
+@takes()
 def why(
     tree: TreeOptions,
     first: Annotated[str, typer.Argument(metavar="A", help="The unit that waits.")],
     second: Annotated[str, typer.Argument(metavar="B", help="The unit that it waits for.")],
-    format: Format = TextOrJson.TEXT,
+    format: Format = "text",
 ) -> None:
     """Show the chains of edges that make one unit wait for another.
 

@@ -4,13 +4,12 @@ from typing import Annotated, Literal
 
 import typer
 
+from tgdag.api import runs as api
 from tgdag.api.options import TIMING
-from tgdag.api.runs import simulate
 from tgdag.cli import console
-from tgdag.cli.durations import Seed, read_durations
 from tgdag.cli.loading import check_files, load_graph
-from tgdag.cli.options import TreeOptions, takes_run
-from tgdag.cli.run_report import Html, write_report
+from tgdag.cli.options import Seed, TreeOptions, takes_run
+from tgdag.cli.outputs import Html, write_report
 from tgdag.render.formats.json import render_json
 from tgdag.render.simulation import (
     render_simulation,
@@ -20,12 +19,8 @@ from tgdag.render.simulation import (
 )
 
 
-def register(app: typer.Typer) -> None:
-    app.command("simulate")(simulate_command)
-
-
 @takes_run(*TIMING)
-def simulate_command(
+def simulate(
     tree: TreeOptions,
     fail: Annotated[
         list[str] | None,
@@ -72,11 +67,9 @@ def simulate_command(
     """
     check_files(tree, [expect], html, page=True)
     graph = load_graph(tree, for_run=True)
-    sources = read_durations(tree.durations, graph, tree.run_command)
     with console.progress("Simulating") as progress:
-        simulation = simulate(
+        simulation = api.simulate(
             graph,
-            durations=sources,
             fail=fail or (),
             fresh=fresh,
             runs=runs,

@@ -5,31 +5,17 @@ from typing import Annotated
 
 import typer
 
-from tgdag.api import tf
+from tgdag.api import tf as api
 from tgdag.api.tf_graph import DEFAULT_PARALLELISM, resource_graph, walk_of
 from tgdag.base.diagnostics import InputError
 from tgdag.cli import console
 from tgdag.cli.loading import check_files
-from tgdag.cli.options import Format, TextOrJson, TreeOptions, takes
+from tgdag.cli.options import Format, TreeOptions, takes
 from tgdag.render.tf import states
 from tgdag.render.tf.graph import GraphFormat, render_resource_graph
 from tgdag.render.tf.moved import moves_data, moves_remark, render_moves
 from tgdag.render.tf.providers import providers_data, render_providers
 from tgdag.render.tf.walk import render_walk, walk_data
-
-
-def register(app: typer.Typer) -> None:
-    group = typer.Typer(
-        help="Look inside a unit: resources, state, plans and providers.\n\n"
-        "These commands read files that OpenTofu or Terraform wrote. They run neither tool, "
-        "change no state and print no attribute values.\n\n"
-        "Example: tgdag tf state terraform.tfstate",
-        no_args_is_help=True,
-        rich_markup_mode=None,
-    )
-    for command in (graph, walk, moved, state, push_check, saved_plan, providers):
-        group.command()(command)
-    app.add_typer(group, name="tf")
 
 
 @takes("command", selects=False)
@@ -85,7 +71,7 @@ def walk(
             help=f"Predict the walk at this -parallelism. Without a log: {DEFAULT_PARALLELISM}.",
         ),
     ] = None,
-    format: Format = TextOrJson.TEXT,
+    format: Format = "text",
 ) -> None:
     """Time an apply and check its order, or predict one.
 
@@ -106,7 +92,7 @@ def moved(
     plan: Annotated[
         str, typer.Argument(metavar="PLAN", help="`show -json` of a saved plan, or - for stdin.")
     ],
-    format: Format = TextOrJson.TEXT,
+    format: Format = "text",
 ) -> None:
     """Print the moved blocks that a refactoring needs.
 
@@ -117,7 +103,7 @@ def moved(
     Example:
       tofu show -json tfplan | tgdag tf moved - >> moved.tf
     """
-    repair = tf.moved(plan)
+    repair = api.moved(plan)
     console.answer(repair, format, moves_data, lambda repair, _: render_moves(repair))
     if format != "json":
         console.say(moves_remark(repair))
@@ -134,7 +120,7 @@ def state(
     show_values: Annotated[
         bool, typer.Option("--show-values", help="Print the values that differ, secrets included.")
     ] = False,
-    format: Format = TextOrJson.TEXT,
+    format: Format = "text",
 ) -> None:
     """Describe a state, or compare two.
 
@@ -144,7 +130,7 @@ def state(
     """
     if show_values and newer is None:
         raise InputError("--show-values is for comparing two states", help="give a second file")
-    report = tf.state(file, newer)
+    report = api.state(file, newer)
     data = partial(states.state_data, values=show_values)
     console.answer(report, format, data, partial(states.render_state, values=show_values))
     console.finish(report.findings)
@@ -160,7 +146,7 @@ def push_check(
         ),
     ],
     force: Annotated[bool, typer.Option("--force", help="Judge `state push -force`.")] = False,
-    format: Format = TextOrJson.TEXT,
+    format: Format = "text",
 ) -> None:
     """Predict whether `state push` would be accepted.
 
@@ -170,7 +156,7 @@ def push_check(
     Example:
       tofu state pull | tgdag tf push-check errored.tfstate -
     """
-    verdict = tf.push_check(source, destination, force)
+    verdict = api.push_check(source, destination, force)
     console.answer(verdict, format, states.push_data, states.render_push)
     console.finish(verdict.findings)
 
@@ -183,7 +169,7 @@ def saved_plan(
             "--state", metavar="FILE", help="The current state; - for stdin. Exit 1 if stale."
         ),
     ] = None,
-    format: Format = TextOrJson.TEXT,
+    format: Format = "text",
 ) -> None:
     """Describe a saved plan, and tell whether it is stale.
 
@@ -191,14 +177,14 @@ def saved_plan(
     Example:
       tofu state pull | tgdag tf saved-plan tfplan --state -
     """
-    report = tf.saved_plan(file, state)
+    report = api.saved_plan(file, state)
     console.answer(report, format, states.saved_plan_data, states.render_saved_plan)
     console.finish(report.staleness.findings if report.staleness else ())
 
 
 def providers(
     log: Annotated[str, typer.Argument(metavar="LOG", help="A TF_LOG trace, or - for stdin.")],
-    format: Format = TextOrJson.TEXT,
+    format: Format = "text",
 ) -> None:
     """List the provider plugins in a trace, and their crashes.
 
@@ -210,6 +196,17 @@ def providers(
       tgdag tf providers trace.log
     """
     with console.progress("Reading the trace") as progress:
-        report = tf.providers(log, progress)
+        report = api.providers(log, progress)
     console.answer(report, format, providers_data, render_providers)
     console.finish(report.findings)
+
+
+tf = typer.Typer(
+    help="Look inside a unit: resources, state, plans and providers.\n\n"
+    "These commands read files that OpenTofu or Terraform wrote. They run neither tool, "
+    "change no state and print no attribute values.\n\n"
+    "Example: tgdag tf state terraform.tfstate",
+    rich_markup_mode=None,
+)
+for _command in (graph, walk, moved, state, push_check, saved_plan, providers):
+    tf.command()(_command)

@@ -1,22 +1,17 @@
 """`tgdag tune`."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
+from tgdag.api import runs as api
 from tgdag.api.options import TIMING
-from tgdag.api.runs import tune
 from tgdag.cli import console
-from tgdag.cli.durations import Seed, read_durations
 from tgdag.cli.loading import check_files, load_graph
-from tgdag.cli.options import TreeOptions, takes_run
-from tgdag.cli.run_report import Html, write_report
+from tgdag.cli.options import Format, Seed, TreeOptions, takes_run
+from tgdag.cli.outputs import Html, write_report
 from tgdag.render.formats.json import render_json
 from tgdag.render.tuning import render_tuning, tuning_data
-
-
-def register(app: typer.Typer) -> None:
-    app.command("tune")(tune_command)
 
 
 @takes_run(
@@ -26,7 +21,7 @@ def register(app: typer.Typer) -> None:
     ignore_errors="",
     ignore_order="",
 )
-def tune_command(
+def tune(
     tree: TreeOptions,
     files: Annotated[
         list[str] | None,
@@ -40,9 +35,7 @@ def tune_command(
         int, typer.Option("--top", metavar="N", min=1, help="The most rows of each text list.")
     ] = 10,
     seed: Seed = 0,
-    format: Annotated[
-        Literal["text", "json"], typer.Option("--format", help="The output format.")
-    ] = "text",
+    format: Format = "text",
     html: Html = None,
 ) -> None:
     """Find the best parallelism, and what holds a run back.
@@ -56,13 +49,12 @@ def tune_command(
       tgdag tune last-destroy.log -- terragrunt run --all --filter './prod/**' -- destroy
     """
     check_files(tree, files or (), html, page=True)
+    if files:  # they take the place of those in tgdag.toml
+        named = (*files, *(tree.durations if "durations" in tree.given else ()))
+        tree = tree._replace(durations=named, given=tree.given | {"durations"})
     graph = load_graph(tree, for_run=True)
-    stored = () if files and "durations" not in tree.given else tree.durations
-    sources = read_durations([*(files or ()), *stored], graph, tree.run_command)
     with console.progress("Simulating") as progress:
-        tuning = tune(
-            graph, durations=sources, max_parallelism=max_parallelism, seed=seed, progress=progress
-        )
+        tuning = api.tune(graph, max_parallelism=max_parallelism, seed=seed, progress=progress)
     if format == "json":
         console.emit(render_json(tuning_data(tuning)))
     else:

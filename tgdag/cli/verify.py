@@ -7,9 +7,8 @@ import typer
 from tgdag.api import verifying
 from tgdag.base.diagnostics import Exit, exit_code
 from tgdag.cli import console
-from tgdag.cli.options import Format, TextOrJson, TreeOptions, takes
+from tgdag.cli.options import Format, TreeOptions, takes
 from tgdag.render.comparison import comparison_data, render_comparison
-from tgdag.render.formats.json import render_json
 
 
 @takes(scope="find")
@@ -18,7 +17,7 @@ def verify(
     terragrunt: Annotated[
         str, typer.Option(metavar="PROGRAM", help="The Terragrunt binary to ask.")
     ] = "terragrunt",
-    format: Format = TextOrJson.TEXT,
+    format: Format = "text",
 ) -> None:
     """Compare tgdag's graph with that of the installed Terragrunt.
 
@@ -28,14 +27,7 @@ def verify(
     Example: tgdag verify --working-dir live
     """
     result = verifying.verify(tree, terragrunt)
-    if format is TextOrJson.JSON:
-        console.emit(render_json(comparison_data(result)))
-    else:
-        console.emit(render_comparison(result, console.painter()))
+    console.answer(result, format, comparison_data, render_comparison)
     console.report(result.findings)
     code = exit_code(result.findings)
     raise typer.Exit(Exit.FINDING if result.differences and code != Exit.BAD_INPUT else code)
-
-
-def register(app: typer.Typer) -> None:
-    app.command("verify")(verify)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
@@ -153,3 +153,17 @@ class UnitGraph:
             replace(finding, severity="warning") if finding.exit == allowed else finding
             for finding in fold(findings)
         ]
+
+
+def spanning_needs(
+    whole: UnitGraph, kept: Collection[str], reverse: bool = False
+) -> dict[str, list[str]]:
+    """For each kept unit, the nearest kept ones that it must wait for.
+
+    Raises `CycleError` for a cycle among or between them, but not for one elsewhere.
+    """
+    needs, kept = whole.needs(), set(kept)
+    between = dag.distances(needs, kept).keys() & dag.distances(dag.reverse(needs), kept).keys()
+    span = whole.narrowed(kept | between)
+    span.order()
+    return dag.contract(span.needs(reverse), kept)

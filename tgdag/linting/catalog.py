@@ -5,23 +5,19 @@ from __future__ import annotations
 from tgdag.linting import passed_on
 from tgdag.linting.rules import (
     cycle,
-    dependency_on_file,
     duplicate_state_key,
     forbidden_dependency,
     hidden_dependency,
     invalid_config,
     missing_dependency,
-    missing_include,
     missing_mock,
     mock_on_apply,
     not_runnable,
     redundant_edge,
-    shadowed_dependency,
     state_in_cache,
     syntax_error,
     undeclared_dependency,
     unknown_output,
-    unresolved_edge,
     unused_dependency,
 )
 
@@ -29,18 +25,14 @@ RULES = {
     rule.name: rule
     for rule in (
         syntax_error.RULE,
-        missing_include.RULE,
         cycle.RULE,
         missing_dependency.RULE,
-        dependency_on_file.RULE,
         undeclared_dependency.RULE,
         unknown_output.RULE,
         duplicate_state_key.RULE,
         forbidden_dependency.RULE,
-        unresolved_edge.RULE,
         invalid_config.RULE,
         hidden_dependency.RULE,
-        shadowed_dependency.RULE,
         mock_on_apply.RULE,
         missing_mock.RULE,
         state_in_cache.RULE,

@@ -1,10 +1,45 @@
-"""Rules for what discovery notices besides: lint reports these as it gets them."""
+"""Rules for what discovery notices: lint reports these as it gets them."""
 
 from __future__ import annotations
 
 from tgdag.linting.rule import from_discovery
 
 RULES = (
+    from_discovery(
+        "missing-include",
+        "error",
+        "An include names a file that is not there.",
+        "Listings drop the edges of the missing file in silence, and run --all stops before "
+        "anything runs.",
+        "Correct the path. A relative one starts at the unit, and find_in_parent_folders starts "
+        "at the directory above it.",
+    ),
+    from_discovery(
+        "dependency-on-file",
+        "error",
+        "A config_path names a file, so it orders nothing.",
+        "Terragrunt reads outputs through such a path, but does not see an edge to the unit. Both "
+        "units can run at once, and the dependent gets stale outputs or none.",
+        "Name the directory of the unit: ../db, not ../db/terragrunt.hcl.",
+    ),
+    from_discovery(
+        "unresolved-edge",
+        "warning",
+        "An edge cannot be worked out, so the graph is incomplete.",
+        "The edge may hide a cycle or cross a boundary. Where Terragrunt cannot work it out "
+        "either, its listings drop every edge of the unit without a word.",
+        "Give tgdag the missing value with --env, --feature or --assume, give get_env a default, "
+        "or write the path out.",
+    ),
+    from_discovery(
+        "shadowed-dependency",
+        "warning",
+        "An included edge survives the block that overrides or disables it.",
+        "Under the default shallow merge, a block of the same name replaces the included block "
+        "but not its edge. The unit still waits for the old target, which can even make a cycle.",
+        'Set merge_strategy = "deep" on the include, and repeat config_path in the overriding '
+        "block. Or move the dependency out of the shared file.",
+    ),
     from_discovery(
         "nested-include",
         "error",

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from tgdag.base import paths
-from tgdag.base.diagnostics import Exit, Finding, Location, fold, merge_repeats, suggest
+from tgdag.base.diagnostics import Exit, Finding, Location, Progress, fold, merge_repeats, suggest
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.linting.baseline import Baseline, baseline_text, new_findings
 from tgdag.linting.catalog import RULES
@@ -17,8 +17,6 @@ from tgdag.linting.suppressions import Suppressions
 
 _SEVERITIES = ("error", "warning", "note")
 _NOWHERE = Location("")
-
-_Progress = Callable[[int, int], None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +47,7 @@ def run_rules(
     graph: UnitGraph,
     settings: Settings,
     baseline: Baseline | None = None,
-    progress: _Progress = lambda done, total: None,
+    progress: Progress = lambda done, total: None,
 ) -> LintReport:
     project = Project(graph, settings)
     rules = [rule for rule in RULES.values() if _runs(rule, settings)]
@@ -91,7 +89,7 @@ def _runs(rule: Rule, settings: Settings) -> bool:
 
 
 def _check(
-    project: Project, rules: list[Rule], progress: _Progress
+    project: Project, rules: list[Rule], progress: Progress
 ) -> tuple[list[Finding], dict[str, dict[str, str]]]:
     found: list[Finding] = []
     unjudged: dict[str, dict[str, str]] = {}

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any, get_args
 from tgdag.base.diagnostics import InputError, suggest
 from tgdag.base.globs import GlobError
 from tgdag.linting.catalog import RULES
-from tgdag.linting.patterns import Patterns
-from tgdag.linting.settings import Boundary, FailOn, Level, Settings
+from tgdag.linting.settings import Boundary, FailOn, Level, Patterns, Settings
 
 if TYPE_CHECKING:
     from tgdag.base.toml_file import TomlFile

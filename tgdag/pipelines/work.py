@@ -9,8 +9,7 @@ from tgdag.base import dag
 from tgdag.base.diagnostics import Exit, Finding, TgdagError, exit_code
 from tgdag.config.command import Command
 from tgdag.config.explain import unknown_finding
-from tgdag.graph.spanning import spanning_needs
-from tgdag.graph.unit_graph import UnitGraph
+from tgdag.graph.unit_graph import UnitGraph, spanning_needs
 from tgdag.hcl.values import Unknown
 from tgdag.runs.exclusions import setting_of
 from tgdag.runs.run_queue import RunQueue, build_queue

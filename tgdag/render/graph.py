@@ -9,8 +9,7 @@ from tgdag.render.formats.dot import render_dot
 from tgdag.render.formats.json import render_json
 from tgdag.render.formats.mermaid import render_mermaid, size_findings
 from tgdag.render.pages.graph_diagram import as_diagram
-from tgdag.render.pages.graph_json import graph_data
-from tgdag.render.pages.graph_page import render_graph_page
+from tgdag.render.pages.graph_page import graph_data, render_graph_page
 from tgdag.render.pages.graph_svg import render_graph_svg
 from tgdag.render.pages.views.graph import focused, grouped, reduced
 from tgdag.render.pages.views.units import title_of, view_of

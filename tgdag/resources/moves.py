@@ -15,8 +15,7 @@ from tgdag.base.diagnostics import Finding, Location, counted
 from tgdag.resources.matching import Match, Wanted, match
 from tgdag.resources.module_moves import find_module_moves, lies_in
 from tgdag.resources.shifts import Shift, find_shifts
-from tgdag.terraform.address import Address, Module, module_text
-from tgdag.terraform.address_syntax import parse_address
+from tgdag.terraform.address import Address, Module, module_text, parse_address
 from tgdag.terraform.plan import Plan, ResourceChange
 
 _Changes = Mapping[Address, ResourceChange]

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from tgdag.base import dag
-from tgdag.base.diagnostics import Finding, InputError, Location, counted
-from tgdag.base.logfile import LogFile, Progress
+from tgdag.base.diagnostics import Finding, InputError, Location, Progress, counted
+from tgdag.base.logfile import LogFile
 from tgdag.base.textio import StrPath
 from tgdag.config.command import Command
 from tgdag.graph.unit_graph import UnitGraph

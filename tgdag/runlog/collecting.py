@@ -12,10 +12,12 @@ from collections.abc import Callable
 
 from tgdag.base import limits
 from tgdag.base.diagnostics import Location
+from tgdag.base.logfile import LogFile
 from tgdag.config.command import Command
-from tgdag.runlog import phrases
+from tgdag.runlog import phrases, reports
 from tgdag.runlog.errors import ErrorReader
 from tgdag.runlog.evidence import Evidence, Sign, Trail
+from tgdag.runlog.formats import Parser
 from tgdag.runlog.records import Record
 
 _JITTER = 0.05
@@ -272,3 +274,20 @@ def _is_work(text: str) -> bool:
     """Where a format shows no level, only the main command's set phrases are surely its own."""
     said = phrases.TOOL.match(text)
     return said is not None and not (said.lastgroup or "").startswith(("init", "error"))
+
+
+Listener = Callable[[int, Record], None]
+
+
+def read_parts(
+    log: LogFile, is_unit: Callable[[str], bool], listener: Listener | None = None
+) -> list[Evidence]:
+    """The parts of a log or report, for `joining`. `listener` hears each part's records."""
+    if reports.is_report(log.peek()):
+        return reports.read_report(log.text(), log.name)
+    collector = Collector(log.name, is_unit)
+    for record in Parser(log.name, collector.knows).records(log.lines()):
+        collector.feed(record)
+        if listener:
+            listener(len(collector.parts) - 1, record)
+    return collector.parts

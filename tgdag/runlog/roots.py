@@ -1,4 +1,16 @@
-"""Where a run's names start from. Only the names are weighed, never how the run would fare."""
+"""Which unit of the tree each name in a log means.
+
+A log names units from the directory in which the run started, and does not say which that was.
+So each name votes for the directories from which it would be a unit. Take a tree with dev/db,
+dev/vpc, prod/app, prod/db and prod/vpc:
+
+    names in the log    votes            so
+    app, db, vpc        prod 3, dev 2    `db` is prod/db
+    db, vpc             prod 2, dev 2    rivals, unless an echoed `cd prod` settles it
+    /builds/x/dev/db    /builds/x 1      that was the checkout, and it is dev/db
+
+Only names vote. Choosing the root under which the run looks best would hide violations.
+"""
 
 from __future__ import annotations
 

@@ -12,11 +12,11 @@ from tgdag.config.command import Command
 from tgdag.config.releases import Release
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.runlog import joining
+from tgdag.runlog.collecting import read_parts
 from tgdag.runlog.direction import Direction, given_direction, is_pool, told_direction
 from tgdag.runlog.errors import Complaint
 from tgdag.runlog.evidence import Evidence
 from tgdag.runlog.placing import Basis, Sighting, sightings
-from tgdag.runlog.reading import read_parts
 from tgdag.runlog.records import Form, Record
 from tgdag.runlog.roots import Root, Roots, renamed
 from tgdag.schedule.judging import Moment, Span

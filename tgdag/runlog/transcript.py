@@ -17,10 +17,10 @@ from tgdag.base.unit_names import unit_named
 from tgdag.config.releases import Release
 from tgdag.runlog import joining
 from tgdag.runlog.clock import find_stamp
+from tgdag.runlog.collecting import read_parts
 from tgdag.runlog.direction import told_direction
 from tgdag.runlog.evidence import Evidence
 from tgdag.runlog.placing import Result, sightings
-from tgdag.runlog.reading import read_parts
 from tgdag.runlog.records import Record
 from tgdag.runlog.roots import renamed, tidy_names
 

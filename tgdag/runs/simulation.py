@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from tgdag.base import dag
-from tgdag.base.diagnostics import Finding, InputError
+from tgdag.base.diagnostics import Finding, InputError, Progress
 from tgdag.config.command import Command
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.runs.durations import Durations, Timing, check_sources, time_units
@@ -16,7 +16,6 @@ from tgdag.runs.run_queue import RunQueue, build_queue
 from tgdag.runs.spread import Spread, spread
 from tgdag.schedule.critical_path import CriticalPath, critical_path
 from tgdag.schedule.policy import Rules
-from tgdag.schedule.sweeps import Progress
 from tgdag.schedule.timeline import Schedule, schedule
 
 if TYPE_CHECKING:

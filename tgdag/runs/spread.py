@@ -8,11 +8,10 @@ from math import ceil
 from random import Random
 
 from tgdag.base import dag, limits
-from tgdag.base.diagnostics import InputError
+from tgdag.base.diagnostics import InputError, Progress
 from tgdag.runs.durations import Timing
 from tgdag.schedule.event_loop import run_events
 from tgdag.schedule.policy import Queue, Rules
-from tgdag.schedule.sweeps import Progress
 from tgdag.schedule.trace import in_seconds, in_ticks
 
 ASSUMED_SIGMA = 0.2

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
 from tgdag.base import dag
-from tgdag.base.diagnostics import Finding, InputError
+from tgdag.base.diagnostics import Finding, InputError, Progress
 from tgdag.config.model import Edge
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.runs.durations import Timing
@@ -16,7 +16,7 @@ from tgdag.runs.simulation import TimedQueue
 from tgdag.schedule.critical_path import CriticalPath, critical_path
 from tgdag.schedule.judging import Link
 from tgdag.schedule.policy import Rules
-from tgdag.schedule.sweeps import Point, Progress, Sweeper, smallest_near_best, sweep_parallelism
+from tgdag.schedule.sweeps import Point, Sweeper, smallest_near_best, sweep_parallelism
 from tgdag.schedule.timeline import Schedule, schedule
 
 _Change = TypeVar("_Change")

@@ -3,6 +3,13 @@
 A report stamps `Started` after parsing and fetching outputs; a log shows nothing of a unit before
 its command prints. But Terragrunt never leaves a slot idle while a unit is ready, so each unit
 took its slot at the first moment at which its blockers had ended and a slot was free.
+
+With one slot, and `app` waiting for `vpc`:
+
+    unit   seen    ready   took the slot            held it
+    vpc    0-4     0       0                        4
+    dns    5-7     0       4, when vpc freed it     3
+    app    9-12    4       7, when dns freed it     5
 """
 
 from __future__ import annotations
@@ -46,7 +53,7 @@ def slot_seconds(
 
 
 def _arrivals(needs: dag.Needs, spans: Spans, began: float) -> list[tuple[float, str]]:
-    """When each node was ready. One that jumped the order hid nothing that can be known."""
+    """When each node was ready: when its blockers had ended, or when it was seen, if sooner."""
 
     def ready(name: str) -> float:
         ends = (spans[blocker][1] for blocker in needs.get(name, ()) if blocker in spans)

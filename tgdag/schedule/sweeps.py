@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 from tgdag.base import dag
+from tgdag.base.diagnostics import Progress
 from tgdag.schedule.event_loop import run_events
 from tgdag.schedule.policy import Queue, Rules
 from tgdag.schedule.trace import in_seconds, in_ticks
 
-Progress = Callable[[int, int], None]
 """Takes the number of runs done and the number planned."""
 
 NEAR_BEST = 0.05

@@ -14,8 +14,7 @@ from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
 from tgdag.base.diagnostics import InputError, Location
-from tgdag.terraform.address import Address
-from tgdag.terraform.address_syntax import ADDRESS, parse_address
+from tgdag.terraform.address import ADDRESS, Address, parse_address
 from tgdag.terraform.document import Record
 
 Result = Literal["complete", "errored", "unfinished"]

@@ -6,8 +6,7 @@ import re
 from typing import Literal, NamedTuple
 
 from tgdag.base.diagnostics import InputError, Location
-from tgdag.terraform.address import Address
-from tgdag.terraform.address_syntax import ADDRESS, parse_address
+from tgdag.terraform.address import ADDRESS, Address, parse_address
 from tgdag.terraform.dot_syntax import parse_digraph
 
 _ROOT = "[root] "

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 
 from tgdag.base.diagnostics import InputError, Location
 from tgdag.base.logfile import LogFile, strip_escapes
-from tgdag.terraform.address_syntax import ADDRESS
+from tgdag.terraform.address import ADDRESS
 
 Kind = Literal[
     "started",

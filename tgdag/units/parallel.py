@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 
+from tgdag.base.diagnostics import Progress
 from tgdag.hcl.memory import Memory
 from tgdag.units.unit import Summary, Unit
 
 _UNITS_PER_PROCESS = 400
 _BATCH = 125
 
-_Progress = Callable[[int, int], None]
 
-
-def parse_units(units: Sequence[Unit], progress: _Progress, *, for_run: bool = False) -> None:
+def parse_units(units: Sequence[Unit], progress: Progress, *, for_run: bool = False) -> None:
     """Work out every unit's `summary`, and `for_run` its `ordinary`.
 
     The result is the same however many processes are used.
@@ -32,7 +31,7 @@ def _parsed(units: Sequence[Unit], for_run: bool) -> Iterator[Summary]:
     return (u.summary._replace(ordinary=u.ordinary) if for_run else u.summary for u in units)
 
 
-def _from_workers(units: Sequence[Unit], progress: _Progress, for_run: bool) -> list[Summary]:
+def _from_workers(units: Sequence[Unit], progress: Progress, for_run: bool) -> list[Summary]:
     """Nothing if workers would not pay, or if one is refused or does not finish."""
     if (most := len(units) // _UNITS_PER_PROCESS) < 2:
         return []

@@ -1,4 +1,4 @@
-"""The graph as an interactive page. The page folds, lays out and draws it by itself."""
+"""The graph as JSON data, and the page that folds, lays out and draws that data by itself."""
 
 from __future__ import annotations
 
@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from xml.etree.ElementTree import Element
 
 from tgdag.base.diagnostics import Finding, counted
+from tgdag.render.formats.json import findings_data
+from tgdag.render.mocks import mocks_data
 from tgdag.render.pages.documents import key, page
-from tgdag.render.pages.graph_json import graph_data
 from tgdag.render.pages.graph_svg import arrowheads, samples
 from tgdag.render.pages.legend import NODE_LOOKS, looks_in
 from tgdag.render.pages.markup import element
-from tgdag.render.pages.views.graph import GROUP_MARKS, GraphView
+from tgdag.render.pages.views.graph import GROUP_MARKS, GraphView, Link, Node, reduced
 
 _SCRIPTS = ("model", "layout", "drawing", "viewport", "panels", "page")
 
@@ -48,3 +49,41 @@ def _legend(view: GraphView) -> Element:
     nodes, links = looks_in(view)
     hint = element("li", "", "Arrows point to dependencies. Click a box to select or unfold it.")
     return key(samples([*nodes, "group"], links), hint)
+
+
+def graph_data(view: GraphView, findings: Iterable[Finding]) -> dict[str, object]:
+    needed = {(link.dependent, link.dependency) for link in reduced(view).links}
+    return {
+        "nodes": [_node(node) for node in view.nodes],
+        "edges": [
+            _link(link, implied=(link.dependent, link.dependency) not in needed)
+            for link in view.links
+        ],
+        "findings": findings_data(findings),
+    }
+
+
+def _node(node: Node) -> dict[str, object]:
+    return {
+        "path": node.path,
+        "marks": sorted(node.marks),
+        "notes": node.notes,
+        "members": node.members,
+    }
+
+
+def _link(link: Link, *, implied: bool) -> dict[str, object]:
+    return {
+        "dependent": link.dependent,
+        "dependency": link.dependency,
+        "kind": link.kind,
+        "count": len(link.edges),
+        "cycle": link.cycle,
+        "implied": implied,
+        "declarations": [
+            {"file": line.location.file, "line": line.location.line, "name": line.name}
+            for edge in link.edges
+            for line in edge.declarations
+        ],
+        "mocks": [mocks for edge in link.edges for mocks in mocks_data(edge)],
+    }

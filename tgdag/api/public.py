@@ -1,0 +1,35 @@
+"""The names of the `tgdag` package."""
+
+# ruff: noqa: I001
+from tgdag.api.changes import affected as affected
+from tgdag.api.durations import read_durations as read_durations
+from tgdag.api.fetching import Fetch as Fetch, FetchedSource as FetchedSource, fetch as fetch
+from tgdag.api.linting import lint as lint
+from tgdag.api.loading import load as load
+from tgdag.api.pipelines import Pipeline as Pipeline, pipeline as pipeline
+from tgdag.api.plans import review_plans as review_plans
+from tgdag.api.runs import check as check, simulate as simulate, tune as tune
+from tgdag.base.diagnostics import CycleError as CycleError, Finding as Finding
+from tgdag.base.diagnostics import InputError as InputError, Location as Location
+from tgdag.base.diagnostics import TgdagError as TgdagError
+from tgdag.changes.affected import Affected as Affected
+from tgdag.changes.reasons import Reason as Reason
+from tgdag.config.model import Edge as Edge
+from tgdag.graph.unit_graph import UnitGraph as UnitGraph
+from tgdag.hcl.values import Unknown as Unknown
+from tgdag.linting.report import LintReport as LintReport
+from tgdag.pipelines.jobs import Job as Job
+from tgdag.pipelines.work import IncompleteError as IncompleteError
+from tgdag.plan_review.review import PlanReview as PlanReview
+from tgdag.plan_review.summary import UnitPlan as UnitPlan
+from tgdag.runlog.check import Check as Check, CheckedRun as CheckedRun
+from tgdag.runlog.again import Again as Again
+from tgdag.runlog.expected import Comparison as Comparison
+from tgdag.runlog.outcome import Failure as Failure, Outcome as Outcome
+from tgdag.runlog.findings import Violation as Violation
+from tgdag.runs.durations import Durations as Durations
+from tgdag.runs.run_queue import RefusalError as RefusalError
+from tgdag.runs.simulation import Simulation as Simulation
+from tgdag.runs.tuning import Tuning as Tuning
+from tgdag.schedule.timeline import Schedule as Schedule, Turn as Turn
+from tgdag.units.unit import Unit as Unit
