@@ -1,6 +1,7 @@
 """From the model of a tree to its files."""
 
 import json
+from pathlib import Path
 
 from tests.support import run_tool, write_files
 
@@ -18,7 +19,7 @@ def write(tree, top):
     """Write the files, and make `top` a Git repository with no commit."""
     write_files(top, texts(tree))
     run_tool("git", "init", "--quiet", "--template=", "--initial-branch=main", cwd=top)
-    return top
+    return Path(top)
 
 
 def _block(header, attributes, inner=""):

@@ -21,6 +21,7 @@ class _Builder:
     def __init__(self, random, release):
         self.random, self.release = random, release
         self.tree = Tree(other={"modules/m/main.tf": MODULE, "modules/n/main.tf": MODULE})
+        self.defaults = {name: self.truth() for name in FEATURES}
         self.targets = []
         """What a new unit may depend on. It grows with the units, so there is no cycle."""
 
@@ -57,13 +58,17 @@ class _Builder:
     def truth(self):
         return self.random.choice(("true", "false"))
 
+    def default(self, name):
+        """Mostly the same in the whole tree, as a release before 1.1.2 leaks it between units."""
+        return self.truth() if self.chance(0.15) else self.defaults[name]
+
     def condition(self, config):
         """An expression for a bool. What it needs is added to `config`."""
         kind = self.random.choice(("literal", "variable", "read", "feature", "feature"))
         # The older releases forget a unit's features when another unit reads its outputs.
         if kind == "feature" and self.release.since(1):
             name = self.random.choice(FEATURES)
-            config.features.setdefault(name, self.truth())
+            config.features.setdefault(name, self.default(name))
             return self.random.choice(("", "!")) + f"feature.{name}.value"
         if kind == "variable":
             return f'get_env("X_STAGE", "dev") {self.random.choice(("==", "!="))} "prod"'
@@ -103,7 +108,8 @@ class _Builder:
                 actions = self.random.choice(_ACTIONS)
                 config.exclude = Exclude(self.condition(config), actions, dependencies)
             if self.chance(0.25):
-                config.features.setdefault(self.random.choice(FEATURES), self.truth())
+                name = self.random.choice(FEATURES)
+                config.features.setdefault(name, self.default(name))
         if self.chance(0.1 * weight):
             config.attributes["prevent_destroy"] = self.condition(config)
         if not self.release.since(1) and self.chance(0.1 * weight):
@@ -165,6 +171,11 @@ class _Builder:
             config = self.tree.units[template] = self.config(None, self.some(common, 1))
             self.tree.other[f"{template}/main.tf"] = MODULE
             source = json.dumps(posixpath.relpath(template, place))
+            if ".terragrunt-stack" in place:  # where a relative one starts differs by release
+                relative = self.release.experiments and self.chance(0.5)
+                source = (
+                    f'"../../units/{name}"' if relative else f'"${{get_repo_root()}}/{template}"'
+                )
             member = Member("unit", name, source, name, beside=self.chance(0.2))
             here = f"{place}/{name}" if member.beside else f"{place}/.terragrunt-stack/{name}"
             if places and self.chance(0.6):
@@ -172,7 +183,9 @@ class _Builder:
                 member.values = {"needs": json.dumps(needed), "on": self.truth()}
                 enabled = self.random.choice((None, "values.on", "try(values.absent, true)"))
                 config.dependencies.append(Dependency("v", "values.needs", enabled))
-            if members and "stack-dependencies" in self.release.experiments and self.chance(0.6):
+            # In a nested stack, 1.0.6 gives unit.NAME.path in the catalog, and fails.
+            linked = members and prefix == "s" and "stack-dependencies" in self.release.experiments
+            if linked and self.chance(0.6):
                 path = f"unit.{self.random.choice(members).name}.path"
                 block = Dependency(self.random.choice("xw"), path)
                 member.autoinclude = Config(dependencies=[block])

@@ -12,13 +12,22 @@ from weakref import WeakKeyDictionary
 from tgdag.api.options import TABLE, Options
 from tgdag.api.resolving import environment, release_of, resolve
 from tgdag.base import limits, paths, textio
-from tgdag.base.boundary import Boundary, refuse_links_out
+from tgdag.base.boundary import Boundary, refuse_links_out, repository_top
 from tgdag.base.diagnostics import Finding, InputError, Location, advise
 from tgdag.base.files import Disk
 from tgdag.config import assumptions
 from tgdag.config.command import Command
 from tgdag.config.settings import UNIT_FILE, Settings
-from tgdag.graph.filters import FilterError, GitRange, Not, Query, Traversal, parse_query, path_term
+from tgdag.graph.filters import (
+    FilterError,
+    GitRange,
+    Not,
+    Query,
+    Reach,
+    Traversal,
+    parse_query,
+    path_term,
+)
 from tgdag.graph.selection import Selection
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.units.tree import Tree
@@ -80,7 +89,9 @@ def load(
         **others,
     }
     given = {name: _keyword(name, value) for name, value in keywords.items() if value is not None}
-    options = resolve(given, {}, "run")
+    options = resolve(
+        given, {name: os.environ.get(name, "") for name in ["TGDAG_UNTRUSTED"]}, "run"
+    )
     command = command or options.run_command
     return load_graph(options, command, expand_stacks=expand_stacks, listing=list_stacks, disk=disk)
 
@@ -106,11 +117,17 @@ def load_graph(
     """A `listing` shows stacks too, and only warns of an empty tree. No unit is parsed yet."""
     limits.allow_recursion()
     words = tuple(str(command).split()) or ("apply",)
-    tree = Tree(_root(options), _settings(options, words, expand_stacks), disk)
+    tree = Tree(_root(options), _settings(options, words, expand_stacks, listing), disk)
     # The current directory may change before the options are used again.
     typed = os.getcwd(), options.durations
     _ORIGINS[tree] = _Origin(_anchored(options), " ".join(words), expand_stacks, listing, typed)
-    selection = Selection(tree, _queries(options, tree), _units_in_range)
+    selection = Selection(
+        tree,
+        _queries(options, tree),
+        _units_in_range,
+        options.discovery_boundary,
+        bool(options.command_line),
+    )
     doubts = [*options.notices, *_missing_filters(options)]
     doubts += [gap.finding for gap in tree.gaps if selection.may_reach(gap.directory)]
     if not may_be_empty and (error := _if_empty(tree, options.working_dir)):
@@ -173,8 +190,8 @@ def reload(graph: UnitGraph, command: object = None, disk: Disk | None = None) -
 
 
 def for_command(graph: UnitGraph, command: str | None) -> tuple[UnitGraph, Command]:
-    """The graph for a run of `command`; without one, of the command in its options."""
-    run = Command.parse(options_of(graph).run_command if command is None else command)
+    """The graph for a run of `command`; without one, of the command that it was loaded for."""
+    run = Command.parse(_ORIGINS[graph.tree].command if command is None else command)
     return reload(graph, run), run
 
 
@@ -205,7 +222,7 @@ def files_read(options: Options) -> list[str]:
 
 def _anchored(options: Options) -> Options:
     def absolute(path: str) -> str:
-        return path if path == "-" else paths.slashed(os.path.abspath(path))
+        return path if path == "-" else paths.as_typed(path)
 
     values = {name: row.with_paths(getattr(options, name), absolute) for name, row in TABLE.items()}
     return options._replace(**values)
@@ -218,12 +235,17 @@ def _root(options: Options) -> str:
         raise InputError(f"the working directory {options.working_dir} {problem}")
     for named in (options.working_dir, *options.source_map.values()) if options.untrusted else ():
         refuse_links_out(named)
-    return root
+    # Terragrunt follows the path as it was typed. A link above the repository changes nothing.
+    typed = paths.as_typed(options.working_dir)
+    if typed == root or os.path.islink(typed):
+        return root
+    top = repository_top(typed)
+    return typed if top is None else paths.absolute(top) + typed[len(top) :]
 
 
-def _settings(options: Options, command: tuple[str, ...], expand_stacks: bool) -> Settings:
-    if options.discovery_boundary:
-        raise InputError("tgdag cannot honour --discovery-boundary or TG_DISCOVERY_BOUNDARY")
+def _settings(
+    options: Options, command: tuple[str, ...], expand_stacks: bool, listing: bool
+) -> Settings:
     copies = {url: paths.absolute(local) for url, local in options.source_map.items()}
     variables, settled = environment(options)
     return Settings(
@@ -240,6 +262,9 @@ def _settings(options: Options, command: tuple[str, ...], expand_stacks: bool) -
         config=options.config or UNIT_FILE,
         source=options.source,
         settled=settled,
+        listing=listing,
+        behind_link=paths.as_typed(options.working_dir) != paths.absolute(options.working_dir),
+        validate_stacks=not options.no_stack_validate,
     )
 
 
@@ -247,14 +272,24 @@ def _queries(options: Options, tree: Tree) -> list[Query]:
     if options.graph:
         return [_dependents_query(options, tree)]
     queries = [parse_query(query) for query in options.filters]
-    queries += [(path_term(each, "--queue-include-dir"),) for each in options.include_dirs]
-    queries += [(Not(path_term(each, "--queue-exclude-dir")),) for each in options.exclude_dirs]
-    queries += [parse_query(f"reading={file}") for file in options.units_reading]
-    queries += [parse_query("{./**}...")] if options.external else []
     queries += [(GitRange(None, "HEAD"),)] if options.filter_affected else []
     boundary = tree.context.settings.boundary
     filters, excludes = (_queries_in(tree.root, file, boundary) for file in _query_files(options))
-    return [*queries, *filters, *map(_exclusion, excludes)]
+    return [*queries, *_flag_queries(options, tree), *filters, *map(_exclusion, excludes)]
+
+
+def _flag_queries(options: Options, tree: Tree) -> list[Query]:
+    if tree.release.selects_by_flags:
+        from tgdag.graph.include_flags import IncludeFlags, queries_of
+
+        return queries_of(IncludeFlags(*(getattr(options, x) for x in IncludeFlags._fields)), tree)
+    files = (*options.units_reading, *options.units_including)
+    return [
+        *((path_term(each, "--queue-include-dir"),) for each in options.include_dirs),
+        *((Not(path_term(each, "--queue-exclude-dir")),) for each in options.exclude_dirs),
+        *(parse_query(f"reading={file}") for file in files),
+        *([parse_query("{./**}...")] if options.external else []),
+    ]
 
 
 def _dependents_query(options: Options, tree: Tree) -> Query:
@@ -262,10 +297,12 @@ def _dependents_query(options: Options, tree: Tree) -> Query:
     if tree.kind_at(tree.root) != "unit":
         message = f"run --graph starts in a unit, and {options.working_dir} is none"
         raise InputError(message, help="pass the unit as --working-dir")
-    query: Query = (Traversal(path_term(".", "--graph"), 0, None, True),)
+    query: Query = (Traversal(path_term(".", "--graph"), Reach(), None, True),)
     if options.graph_root is None:
         return query
-    return (*query, path_term(f"{paths.absolute(options.graph_root)}/**", "--graph-root"))
+    if not paths.is_within(tree.real_root, top := paths.absolute(options.graph_root)):
+        raise InputError(f"--graph-root {options.graph_root} does not hold the working directory")
+    return (*query, path_term(f"{top}/**", "--graph-root"))
 
 
 def _query_files(options: Options) -> tuple[str, str]:

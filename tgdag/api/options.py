@@ -162,6 +162,8 @@ class Options(NamedTuple):
         readers=_ALL, old="experiment")] = ()
     experiment_mode: Annotated[bool, _row(
         "switch", "experiment-mode", readers=_ALL, old="experiment-mode")] = False
+    off: Annotated[_List, _row("list", "off SWITCH", stored=False)] = ()
+    """The switches that were given as `--fail-fast=false`."""
 
     # Which units are selected.
     filters: Annotated[_List, _row(
@@ -177,11 +179,15 @@ class Options(NamedTuple):
     no_filters_file: Annotated[bool, _row(
         "switch", "no-filters-file", "Ignore .terragrunt-filters.", **_FILTER)] = False
     discovery_boundary: Annotated[str | None, _row(
-        "text", "discovery-boundary DIR", readers=_ALL, since=(1, 1, 0))] = None
+        "text", "discovery-boundary DIR", "Let no filter follow an edge out of this directory.",
+        readers=_ALL, since=(1, 1, 3))] = None
     external: Annotated[bool, _row(
         "switch", "queue-include-external", "Also select dependencies outside the tree.",
         Spelling("external", "list: find"),
         readers=_QUEUE, old="include-external-dependencies")] = False
+    exclude_external: Annotated[bool, _row(
+        "switch", "queue-exclude-external",
+        readers=_QUEUE, old="ignore-external-dependencies")] = False
     no_hidden: Annotated[bool, _row(
         "switch", "no-hidden", "Skip dot directories.", readers="list: find")] = False
     include_dirs: Annotated[_List, _row(
@@ -193,9 +199,10 @@ class Options(NamedTuple):
     excludes_file: Annotated[str | None, _row(
         "text", "queue-excludes-file FILE", readers=_QUEUE, old="excludes-file")] = None
     units_reading: Annotated[_List, _row(
-        "list", "queue-include-units-reading FILE", "",
-        Spelling("units-that-include", "run", "modules-that-include"),
+        "list", "queue-include-units-reading FILE",
         readers=_QUEUE, old="queue-include-units-reading")] = ()
+    units_including: Annotated[_List, _row(
+        "list", "units-that-include FILE", readers="run", old="modules-that-include")] = ()
 
     # The run.
     command: Annotated[str | None, _row(
@@ -209,6 +216,8 @@ class Options(NamedTuple):
         "text", "graph-root DIR", readers="run", old="graph-root", path=True)] = None
     no_stack_generate: Annotated[bool, _row(
         "switch", "no-stack-generate", readers="run")] = False
+    no_stack_validate: Annotated[bool, _row(
+        "switch", "no-stack-validate", readers="run")] = False
     parallelism: Annotated[int | None, _row(
         "integer", "parallelism N", "The most units at once. Default: no limit.",
         readers="run", old="parallelism")] = None
@@ -240,6 +249,8 @@ class Options(NamedTuple):
     """Those that a flag, a keyword or a variable set, rather than tgdag.toml."""
     default_env: _Pairs = _NONE
     """`env` of tgdag.toml, which the process's own variables win over."""
+    env_over_files: _Pairs = _NONE
+    """The part of it that is at the level of the `env_files` there, or above."""
     default_version: str | None = None
     """The last release that takes the pasted command, for a tree that pins none."""
     notices: tuple[Finding, ...] = ()
@@ -271,8 +282,7 @@ TIMING = _between("durations", "job")
 # ones to every command, so tgdag's own take them too.
 # fmt: off
 GLOBAL_SWITCHES = {
-    "hidden", "log-disable", "log-show-abs-paths", "no-tips", "non-interactive",
-    "queue-exclude-external", "strict-mode",
+    "hidden", "log-disable", "log-show-abs-paths", "no-tips", "non-interactive", "strict-mode",
 }
 GLOBAL_VALUED = {"log-custom-format", "log-format", "log-level", "no-tip", "strict-control"}
 QUIET_SWITCHES = GLOBAL_SWITCHES | {
@@ -280,11 +290,11 @@ QUIET_SWITCHES = GLOBAL_SWITCHES | {
     "destroy-dependencies-check", "disable-bucket-update", "disable-command-validation",
     "disable-log-formatting", "engine-skip-check", "experimental-engine",
     "fail-on-state-bucket-creation", "fetch-dependency-output-from-state", "forward-tf-stdout",
-    "ignore-external-dependencies", "include-module-prefix", "inputs-debug", "json-log",
+    "include-module-prefix", "inputs-debug", "json-log",
     "no-auto-approve", "no-auto-init", "no-auto-provider-cache-dir", "no-auto-retry", "no-cas",
     "no-color", "no-dependency-fetch-output-from-state", "no-dependency-outputs",
     "no-destroy-dependencies-check", "no-discovery-auth-provider-cmd", "no-engine", "no-hooks",
-    "no-stack-validate", "provider-cache", "source-update", "summary-disable", "summary-per-unit",
+    "provider-cache", "source-update", "summary-disable", "summary-per-unit",
     "tf-forward-stdout", "tf-logs-to-json", "use-partial-parse-config-cache",
 }
 QUIET_VALUED = GLOBAL_VALUED | {

@@ -9,6 +9,7 @@ Each gives parallelism 4 and the command `plan -destroy`.
 
 from __future__ import annotations
 
+import os
 import re
 import shlex
 from collections import deque
@@ -21,7 +22,9 @@ from tgdag.base.diagnostics import Finding, InputError, suggest
 
 _PROGRAM = re.compile(r"(?:\S*[/\\])?(?:tg|terragrunt(?:[-_][\w-]+|[-_]?v?\d[\d.]*)?)(?:\.exe)?")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_SHELL = re.compile(r"\d?>.*|<.*|&>.*|[|;&]{1,2}")
+_WORD = r"""(?:'[^']*'|"(?:\\[\s\S]|[^"\\])*"|\\.|[^\s|;&()<>'"\\])+"""
+_SKIPPED = rf"\\\n|#.*|(?:\d*|&)[<>]+&?[ \t]*{_WORD}"
+_TOKEN = re.compile(rf"(?P<skip>{_SKIPPED})|(?P<end>[|;&()\n])|(?P<word>{_WORD})|\S")
 _OLD = "terragrunt-"
 _OLD_COMMANDS = {"spin-up": "apply", "tear-down": "destroy"} | {
     f"{name}-all": name for name in ("apply", "destroy", "output", "plan", "validate")
@@ -69,18 +72,39 @@ def as_command_line(words: Sequence[str]) -> str | None:
 
 
 def parse(line: str) -> Pasted:
-    try:
-        words = shlex.split(line.replace("\\\n", " "))
-    except ValueError as error:
-        raise InputError(f"cannot read the Terragrunt command: {str(error).lower()}") from None
-    start = next((at for at, word in enumerate(words) if _PROGRAM.fullmatch(word)), None)
-    if start is None:
+    """The one Terragrunt command of a shell line, after any `cd` and `export` in front of it."""
+    commands = _simple_commands(line)
+    runs = [words for words in commands if any(map(_PROGRAM.fullmatch, words)) and words[0] != "cd"]
+    if not runs:
         raise InputError("the command does not start terragrunt", help=_EXAMPLE)
-    end = next((at for at in range(start, len(words)) if _SHELL.fullmatch(words[at])), len(words))
-    reader = _Reader(words[start + 1 : end])
-    assignments = (word.partition("=") for word in words[:start] if _ASSIGNMENT.match(word))
-    reader.pasted.variables = {name: value for name, _, value in assignments}
-    return reader.read()
+    if runs[1:]:
+        raise InputError("the line starts terragrunt more than once", help="give just the one run")
+    start = next(at for at, word in enumerate(runs[0]) if _PROGRAM.fullmatch(word))
+    before = commands[: commands.index(runs[0])]
+    pasted = _Reader(runs[0][start + 1 :]).read()
+    settings = [*(x for words in before if words[0] == "export" for x in words), *runs[0][:start]]
+    assignments = (word.partition("=") for word in settings if _ASSIGNMENT.match(word))
+    pasted.variables = {name: value for name, _, value in assignments}
+    if moves := [words[-1] for words in before if words[0] in ("cd", "pushd")]:
+        pasted.values["working_dir"] = os.path.join(*moves, pasted.values.get("working_dir", ""))
+    if not os.path.isabs(pasted.values.get("graph_root", "/")):
+        message = "with a relative --graph-root, Terragrunt 1.0.6 runs no unit"
+        help = "give an absolute path"
+        pasted.notices.append(Finding("relative-root", "warning", message, help=help))
+    return pasted
+
+
+def _simple_commands(line: str) -> list[list[str]]:
+    """Without comments and redirections. `shlex` alone cannot tell `2>log` from `2 >log`."""
+    commands: list[list[str]] = [[]]
+    for token in _TOKEN.finditer(line):
+        if token["word"]:
+            commands[-1] += shlex.split(token["word"])
+        elif token["end"]:
+            commands.append([])
+        elif not token["skip"]:
+            raise InputError(f"cannot read the Terragrunt command: {token[0]} is not closed")
+    return list(filter(None, commands))
 
 
 class _Reader:

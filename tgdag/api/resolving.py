@@ -67,7 +67,7 @@ def environment(options: Options) -> tuple[dict[str, str], frozenset[str]]:
         filed |= _env_file(file)
     variables |= filed
     if "env_files" not in options.given:
-        variables |= own
+        variables |= {**options.env_over_files, **own}
     return variables | dict(options.env), frozenset({*options.default_env, *filed, *options.env})
 
 
@@ -109,13 +109,21 @@ def _layered(flags: _Values, found: Mapping[str, _Found], pasted: Pasted | None)
     if "experiments" in given and "experiments" in flags:  # the one list that a flag adds to
         flags = {**flags, "experiments": (*given["experiments"], *flags["experiments"])}
     given |= flags
+    given |= {name: False for name, row in TABLE.items() if row.flag[2:] in flags.get("off", ())}
     options = Options(**given, given=frozenset(given))
     top, profile = defaults(find_settings(options), options.profile, options.untrusted)
     if pasted:  # it is exactly that run, and Terragrunt does not read tgdag.toml
         own = (*SELECTION, *RUN, "features", "experiments", "experiment_mode", "config", "source")
         top = {name: value for name, value in top.items() if name not in own}
+        if paths.is_within(paths.absolute("."), paths.absolute(top.get("working_dir", "."))):
+            top.pop("working_dir", None)  # typed inside the tree, it runs from there
     values = _overlaid(top, profile)
+    if "filters_file" in given:
+        values.pop("no_filters_file", None)
     derived = {"default_env": values.pop("env", {}), "given": options.given}
+    derived["env_over_files"] = (
+        profile.get("env", {}) if "env_files" in profile else derived["default_env"]
+    )
     derived["default_version"] = pasted.last_release if pasted else None
     return Options(**_overlaid(values, given), **derived)
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
 from tgdag.api.durations import read_durations
-from tgdag.api.loading import duration_files, options_of, reload
+from tgdag.api.loading import duration_files, for_command, options_of, reload
 from tgdag.base.diagnostics import Progress
 from tgdag.base.textio import StrPath, several
 from tgdag.graph.unit_graph import UnitGraph
@@ -25,12 +25,12 @@ def simulate(
     *,
     parallelism: int | None = None,
     command: str | None = None,
-    durations: Durations | None = None,
+    durations: Durations | StrPath | None = None,
     default_duration: float | None = None,
     fail: Collection[str] = (),
-    fail_fast: bool = False,
-    ignore_errors: bool = False,
-    ignore_order: bool = False,
+    fail_fast: bool | None = None,
+    ignore_errors: bool | None = None,
+    ignore_order: bool | None = None,
     fresh: bool = False,
     runs: int | None = None,
     seed: int = 0,
@@ -61,7 +61,7 @@ def simulate(
 def tune(
     graph: UnitGraph,
     *,
-    durations: Durations | None = None,
+    durations: Durations | StrPath | None = None,
     command: str | None = None,
     parallelism: int | None = None,
     max_parallelism: int | None = None,
@@ -118,17 +118,17 @@ def check(
 def rules_of(
     graph: UnitGraph,
     parallelism: int | None = None,
-    fail_fast: bool = False,
-    ignore_errors: bool = False,
-    ignore_order: bool = False,
+    fail_fast: bool | None = None,
+    ignore_errors: bool | None = None,
+    ignore_order: bool | None = None,
     seed: int = 0,
 ) -> Rules:
     options = options_of(graph)
     return Rules(
         options.parallelism if parallelism is None else parallelism,
-        fail_fast or options.fail_fast,
-        ignore_errors or options.ignore_errors,
-        ignore_order or options.ignore_order,
+        options.fail_fast if fail_fast is None else fail_fast,
+        options.ignore_errors if ignore_errors is None else ignore_errors,
+        options.ignore_order if ignore_order is None else ignore_order,
         not graph.tree.release.pool_scheduler,
         seed,
     )
@@ -137,14 +137,14 @@ def rules_of(
 def _timed(
     graph: UnitGraph,
     command: str | None,
-    durations: Durations | None,
+    durations: Durations | StrPath | None,
     default: float | None,
     progress: Progress | None,
 ) -> tuple[UnitGraph, TimedQueue]:
     options, files = options_of(graph), duration_files(graph)
-    command = options.run_command if command is None else command
-    graph = reload(graph, command)
-    if durations is None:
-        durations = read_durations(graph, files, command=command, progress=progress)
+    graph, run = for_command(graph, command)
+    command = str(run)
+    if durations is None or isinstance(durations, str | os.PathLike):
+        durations = read_durations(graph, durations or files, command=command, progress=progress)
     default = options.default_duration if default is None else default
     return graph, timed_queue(graph, command, durations, default)

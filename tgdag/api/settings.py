@@ -91,7 +91,9 @@ def _value(file: TomlFile, owner: str, key: str, value: Any, untrusted: bool) ->
         raise InputError(f"{key} must be {expected}", file.place(key, after=owner))
 
     def located(written: str) -> str:
-        if "://" in written or "::" in written:
+        if "\0" in written:
+            raise InputError(f"{key} holds a NUL character", file.place(key, after=owner))
+        if key == "source" and ("://" in written or "::" in written):
             return written
         path = paths.absolute(os.path.join(file.directory, written))
         # The file is part of the change, so it may lend the tree nothing from outside.

@@ -63,7 +63,7 @@ def _their_listing(program: str, options: Options) -> dict[str, list[str]]:
         *options.filters,
         *(f"{{{pattern}}}" for pattern in options.include_dirs),
         *(f"!{{{pattern}}}" for pattern in options.exclude_dirs),
-        *(f"reading={file}" for file in options.units_reading),
+        *(f"reading={file}" for file in (*options.units_reading, *options.units_including)),
     )
     asked = options._replace(filters=filters, working_dir=os.path.abspath(options.working_dir))
     names = ("working_dir", "features", "experiments", "experiment_mode", *SELECTION)

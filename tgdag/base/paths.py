@@ -64,3 +64,11 @@ def ancestors(path: str) -> list[str]:
 def byte_order(path: str) -> bytes:
     """The sort key that gives Terragrunt's order."""
     return path.encode("utf-8", "surrogateescape")
+
+
+def as_typed(path: str) -> str:
+    """`path` from the shell's current directory, with links left as they are."""
+    here = os.environ.get("PWD", "")
+    current = os.path.isabs(here) and absolute(here) == absolute(".")
+    typed = join(slashed(here) if current else absolute("."), path)
+    return typed if absolute(typed) == absolute(path) else absolute(path)  # as after `link/..`

@@ -4,18 +4,28 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from tgdag.base import paths
 from tgdag.base.diagnostics import Finding, counted, some
-from tgdag.changes.affected import find_affected
+from tgdag.changes.affected import Impact, find_affected
 from tgdag.changes.comparison import Comparison
+from tgdag.config.stacks import generated_by
 from tgdag.units.tree import Tree
 
 
 def units_in_range(tree: Tree, base: str | None, head: str) -> tuple[list[str], list[Finding]]:
-    """The units that the commits affect, or remove. A `base` of None is the default branch."""
-    impact = find_affected(tree, Comparison(base, head))
+    """The units that the commits affect or remove, and the stacks that generate them."""
+    impact = find_affected(tree.expanded(), Comparison(base, head))
+    stacks = [_stack_of(impact, tree, path) for path in (*impact.units, *impact.removed)]
+    changed = dict.fromkeys([*impact.units, *impact.removed, *filter(None, stacks)])
     # A filter only selects; it is `tgdag affected` that fails a change.
     findings = [replace(finding, severity="warning") for finding in impact.findings]
-    if absent := [path for path in (*impact.units, *impact.removed) if not tree.unit_at(path)]:
+    if absent := [
+        path
+        for path in changed
+        if not (
+            tree.unit_at(path) or (impact.after.unit_at(path) and _stack_of(impact, tree, path))
+        )
+    ]:
         finding = Finding(
             "absent-unit",
             "warning",
@@ -24,4 +34,14 @@ def units_in_range(tree: Tree, base: str | None, head: str) -> tuple[list[str], 
             help="to destroy a removed unit, check out a commit that still has it",
         )
         findings.append(finding)
-    return [*impact.units, *impact.removed], findings
+    if impact.changes.files:  # the change may lie in a stack that cannot be expanded
+        findings += [gap.finding for gap in impact.after.gaps]
+    return list(changed), findings
+
+
+def _stack_of(impact: Impact, tree: Tree, path: str) -> str | None:
+    """The stack on the disk that generates a unit, or did."""
+    for revision in filter(None, (impact.after, impact.before)):
+        if blocks := generated_by(revision.context, paths.join(tree.root, path)):
+            return tree.files.shown(blocks[-1].file.config.directory)
+    return None

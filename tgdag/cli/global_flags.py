@@ -11,12 +11,16 @@ _TAKE_A_RUN = ("simulate", "tune", "check")
 # Terragrunt also takes these before the command.
 _MOVABLE = {"--experiment": 1, "--experiment-mode": 0, "--working-dir": 1, "--profile": 1}
 # These are declared only where a tree is read.
-_FOR_TREES = ("--filter-allow-destroy", "--queue-strict-include")
+_FOR_TREES = (
+    "--filter-allow-destroy",
+    "--queue-strict-include",
+    "--queue-exclude-external",
+    "--off",
+)
 _SPELLINGS = [(row, each) for row in TABLE.values() for each in row.spellings if each.readers]
 _RENAMED = {
     **{f"terragrunt-{each.old}": each.name for _, each in _SPELLINGS if each.old},
     **{f"terragrunt-{name}": name for name in (*GLOBAL_SWITCHES, *GLOBAL_VALUED, "no-color")},
-    "terragrunt-ignore-external-dependencies": "queue-exclude-external",
     "terragrunt-config": "terragrunt-config",
 }
 # Go's flags may be written with one dash, and a switch as `--dag=true`.
@@ -24,6 +28,7 @@ _SWITCHES = {
     *("dag", "dependencies", "exclude", "include", "json", "long", "no-color", "reading", "tree"),
     *(each.name for row, each in _SPELLINGS if row.kind == "switch"),
 }
+_FIRST_NAMES = {each.name: row.spellings[0].name for row, each in _SPELLINGS}
 _LONG = {
     *(*_SWITCHES, *GLOBAL_SWITCHES, *GLOBAL_VALUED, "as", "format", "queue-construct-as"),
     *(each.name for _, each in _SPELLINGS),
@@ -45,6 +50,8 @@ def _respelled(arguments: Sequence[str]) -> Iterator[str]:
             yield f"--{name}{equals}{value}"
         elif value.lower() == "true":
             yield f"--{name}"
+        elif name in _FIRST_NAMES:
+            yield f"--off={_FIRST_NAMES[name]}"
 
 
 def take_global_flags(arguments: Sequence[str]) -> tuple[list[str], bool]:

@@ -18,7 +18,10 @@ from tgdag.base.diagnostics import InputError, Location
 if TYPE_CHECKING:
     from tgdag import Check, Simulation, Tuning, UnitGraph
 
-_CONFIGURATION = re.compile(r"\.(hcl|tf|tofu|tfvars|tfstate)(\.json)?$|^tgdag\.toml$").search
+_CONFIGURATION = re.compile(
+    r"\.(hcl|tf|tofu|tfvars|tfstate)(\.json)?$"
+    r"|^(tgdag\.toml|\.?mise\.toml|\.terragrunt-version|\.tool-versions)$"
+).search
 _PAGE = re.compile(r"\s*(<!--.*?-->\s*)*<(!doctype html|html)\b", re.IGNORECASE | re.DOTALL).match
 
 

@@ -45,9 +45,13 @@ class Context:
         self.settings = settings
         self.release = settings.release
         self.unit_files = sorted({paths.name(settings.config), UNIT_FILE} - {STACK_FILE, "", "."})
-        """The names that make a directory a unit. Where it has both, the first one counts."""
+        """The names that make a directory a unit. Where it has several, the first one counts."""
+        if not (self.release.pool_scheduler or settings.listing):
+            self.unit_files.insert(-1, f"{UNIT_FILE}.json")
         self.generated: dict[str, Member] = {}
         """The units and stacks expanded in memory, by directory."""
+        self.catalogs: dict[str, str] = {}
+        """For each of them, the top of what its source brings: the part before `//`."""
         self.nested_stacks: set[str] = set()
         """The generated stacks that have been opened."""
         self.endless_stacks: dict[Body, Finding] = {}
@@ -83,6 +87,19 @@ class Context:
         settings = self.settings
         return local_source(self.files, settings.source_map, source, base, settings.source_notes)
 
+    def catalog_source(self, file: ConfigFile, body: Body, source: str) -> str | None:
+        """Where a `source` with `update_source_with_cas` leads, in a file that a stack copied.
+
+        Terragrunt leaves it as it is if it would lead out of the catalog.
+        """
+        top = self.catalogs.get(file.directory)
+        if top is None or not self.release.rewrites_sources:
+            return None
+        if flag(file.bind(body, "update_source_with_cas"), False) is not True:
+            return None
+        path = paths.join(paths.parent(self.files.origin(file.path)), source)
+        return path if paths.is_within(path, top) else None
+
     @cached_property
     def copies(self) -> Copies:
         """The remote sources that have been fetched."""
@@ -92,6 +109,7 @@ class Context:
 
     def repository_root(self, start: str) -> str | None:
         marker = self.search_upwards(start, (".git",))
+        marker = marker or self.search_upwards(self.files.resolve(start), (".git",))
         return marker and paths.parent(marker)
 
 
@@ -168,6 +186,7 @@ class ConfigFile:
         "body",
         "config",
         "exposed",
+        "host",
         "included_by",
         "label",
         "merge_strategy",
@@ -180,6 +199,8 @@ class ConfigFile:
         self.allowance = config.allowance
         self.path = path
         self.body = body or config.context.files.body(path)
+        self.host = self
+        """The file whose locals and directory it has: for a part of a stack, the stack file."""
         self.included_by: Attribute | None = None
         """The `path` of the include block that brought it in."""
         self.label = ""
@@ -193,11 +214,11 @@ class ConfigFile:
 
     @property
     def directory(self) -> str:
-        return paths.parent(self.path)
+        return paths.parent(self.host.path)
 
     @property
     def locals_bodies(self) -> list[Body]:
-        return [block.body for block in self.body.blocks_of("locals")]
+        return [block.body for block in self.host.body.blocks_of("locals")]
 
     @property
     def section(self) -> str:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from itertools import pairwise
 
 from tgdag.base.diagnostics import Exit, Finding, Location, Severity
+from tgdag.hcl.outline import Block
 from tgdag.hcl.values import Cause, Unknown
 
 _MOST_STEPS = 8
@@ -49,3 +51,22 @@ def unknown_finding(
         related=(unknown.cause.location,) if unknown.cause.location else (),
         exit=Exit.BAD_INPUT if unusable else Exit.UNDECIDED,
     )
+
+
+def later_settings(block: Block, known: Container[str]) -> list[Finding]:
+    """What a later release may add to a block that shapes the queue, such as `expansion`."""
+    written = [(x.name, x.location) for x in block.body.attributes.values()]
+    written += [(x.type, x.location) for x in block.body.blocks]
+    return [
+        Finding(
+            "unknown-setting",
+            "error",
+            f'cannot tell what {name} does to {block.type} "{block.label}"',
+            location,
+            details=("no release that tgdag imitates honours it; it may change what runs",),
+            help="remove it, or pass --allow-incomplete to go on as if it were not there",
+            exit=Exit.UNDECIDED,
+        )
+        for name, location in written
+        if name not in known
+    ]

@@ -257,11 +257,22 @@ def mark_as_read(caller: Caller, path: str) -> str:
     return path
 
 
-@_declare(STRING, STRING, optional=1)
+@_declare(STRING, rest=STRING)
 def mark_glob_as_read(caller: Caller, *arguments: str) -> list[str]:
     from tgdag.base import globs
 
-    directory, pattern = globs.split_fixed(caller.from_unit(arguments[-1]))
+    *flags, written = arguments
+    name, _, boundary = "=".join(flags).partition("=")
+    if flags and not (name == "--terragrunt-boundary" and boundary and len(flags) <= 2):
+        raise Misuse("other than a pattern, after --terragrunt-boundary=DIR if that is given")
+    directory, pattern = globs.split_fixed(caller.from_unit(written))
+    top = (
+        caller.from_unit(boundary)
+        if flags
+        else caller.context.repository_root(caller.config.directory)
+    )
+    if top and caller.context.release.bounds_globs and not paths.is_within(directory, top):
+        raise Misuse("a pattern that starts outside its boundary, by default the repository")
     try:
         matches = globs.matcher(pattern, spanning_nothing=True)
     except globs.GlobError as error:

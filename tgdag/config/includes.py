@@ -6,7 +6,7 @@ from tgdag.base import limits, paths
 from tgdag.base.diagnostics import Exit, Finding, Location
 from tgdag.config.config import Bound, Config, ConfigFile, Context, flag, text
 from tgdag.config.explain import unknown_at, unknown_finding
-from tgdag.config.settings import AUTOINCLUDE_FILE
+from tgdag.config.settings import AUTOINCLUDE_FILE, STACK_FILE
 from tgdag.hcl.outline import Block, Body
 from tgdag.hcl.values import Cause, EvalError, NoSuchFile, Unknown
 
@@ -62,6 +62,8 @@ def _include(config: Config, block: Block) -> None:
         return
     file = ConfigFile(config, path)
     file.included_by, file.label = body.attributes["path"], block.label
+    if paths.name(config.own.path) == STACK_FILE:
+        file.host = config.own
     if len(body.attributes) > 1:
         _configure(config, file, body)
     config.includes.append(file)

@@ -40,6 +40,11 @@ class Dependency(NamedTuple):
     location: Location
     """Its `config_path`, or else the block."""
 
+    @property
+    def fetches(self) -> bool:
+        """Whether it may ask its target for outputs."""
+        return self.enabled is not False and self.skip_outputs is not True
+
 
 class Declaration(NamedTuple):
     """One line that makes an edge."""

@@ -42,6 +42,19 @@ def all_reads(config: Config, *, discovery_only: bool = False) -> tuple[Read, ..
     return tuple(unique.values())
 
 
+def configs_read(config: Config) -> list[Config]:
+    """Every configuration that `read_terragrunt_config` opens for this one, at any depth."""
+    found = [config]
+    for each in found:
+        for file in (x for x in each.files if "read_terragrunt_config" in x.body.source.text):
+            for attribute in file.body.all_attributes():
+                if "read_terragrunt_config" in attribute.text:
+                    file.lazy_value(attribute)
+                    opened = (x[-1] for x in file.touches.get(attribute, ()) if x[0] == "config")
+                    found += [other for other in dict.fromkeys(opened) if other not in found]
+    return found[1:]
+
+
 def reported_reads(config: Config, module: str | None) -> tuple[str, ...]:
     """What `find --reading` prints, as absolute paths. `module` is the local source, if any."""
     files, marks_many = config.context.files, config.context.release.marks_many_as_read

@@ -9,7 +9,7 @@ from tgdag.base import limits, paths, textio
 from tgdag.base.boundary import refuse_links_out
 from tgdag.base.diagnostics import InputError
 
-EXPERIMENTS = ("mark-many-as-read", "runner-pool", "stack-dependencies", "symlinks")
+EXPERIMENTS = ("cas", "mark-many-as-read", "runner-pool", "stack-dependencies", "symlinks")
 """Those that change one of tgdag's answers."""
 
 
@@ -69,8 +69,51 @@ class Release(NamedTuple):
 
     @property
     def shares_features(self) -> bool:
-        """A feature flag declared in an include is visible all through the unit."""
+        """A unit sees the feature flags of its includes everywhere, and each file no others.
+
+        Earlier, discovery saw only a file's own, and the first unit to run set the defaults.
+        """
         return self.version >= (1, 1, 2)
+
+    @property
+    def rewrites_sources(self) -> bool:
+        """`update_source_with_cas` makes a relative source start at the catalog's file."""
+        return self.version >= (1, 1, 0) or "cas" in self.experiments
+
+    @property
+    def keeps_stack_origin(self) -> bool:
+        """Every relative source of a nested stack starts at its local catalog."""
+        return self.version == (1, 0, 6) and "stack-dependencies" in self.experiments
+
+    @property
+    def bounds_globs(self) -> bool:
+        """`mark_glob_as_read` fails if it would start outside the repository."""
+        return self.version >= (1, 1, 0)
+
+    @property
+    def bounds_discovery(self) -> bool:
+        """A filter's `(DIR)` is a boundary, so a bare name cannot hold parentheses."""
+        return self.version >= (1, 1, 3)
+
+    @property
+    def narrows_negations(self) -> bool:
+        """`!A | B` selects B without A. Earlier it took out what is both A and B."""
+        return self.version >= (1, 1, 3)
+
+    @property
+    def traverses_every_target(self) -> bool:
+        """Earlier, a unit that another term matched too was not followed along its edges."""
+        return self.version >= (1, 0, 8)
+
+    @property
+    def selects_by_flags(self) -> bool:
+        """`--queue-include-dir` and its like have rules of their own, and are not yet filters."""
+        return self.version < (0, 94, 0)
+
+    @property
+    def unites_include_flags(self) -> bool:
+        """Earlier, `--units-that-include` narrowed what `--queue-include-dir` selected."""
+        return self.version >= (0, 68, 13)
 
     @property
     def follows_links(self) -> bool:

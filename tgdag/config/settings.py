@@ -41,6 +41,11 @@ class Settings(NamedTuple):
     """The variables that the user gave to tgdag. The others may differ in the run."""
     any_environment: bool = False
     """`get_env` of a variable that is not settled is unknown, with today's value as one arm."""
+    listing: bool = False
+    """The tree is as `list` and `find` see it, not as a run does."""
+    validate_stacks: bool = True
+    behind_link: bool = False
+    """The working directory, as it was typed, leads through a link."""
 
 
 def candidates(start: str, names: tuple[str, ...]) -> Iterator[str]:

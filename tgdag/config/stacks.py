@@ -7,7 +7,7 @@ import os
 from tgdag.base import limits, paths
 from tgdag.base.diagnostics import Exit, Finding, LimitError, Location
 from tgdag.config.config import Config, ConfigFile, Context, Member, flag, text
-from tgdag.config.explain import unknown_at, unknown_finding
+from tgdag.config.explain import later_settings, unknown_at, unknown_finding
 from tgdag.config.includes import open_config
 from tgdag.config.settings import GENERATED_DIRECTORY, STACK_FILE, VALUES_FILE
 from tgdag.hcl.operations import missing_name
@@ -19,20 +19,17 @@ from tgdag.sources.remotes import Address, parse_address, without_credentials
 
 _AUTOINCLUDE_FILE = "terragrunt.autoinclude.stack.hcl"
 _RULE = "unresolved-stack"
+_SETTINGS = {
+    *("source", "path", "values", "autoinclude", "mutable", "update_source_with_cas"),
+    *("no_dot_terragrunt_stack", "no_validation"),
+}
 
 
-class _Autoinclude(ConfigFile):
-    """An `autoinclude` block: a layer of the generated unit, evaluated in the stack file."""
-
-    __slots__ = ("stack_file",)
-
-    def __init__(self, stack_file: ConfigFile, body: Body) -> None:
-        super().__init__(stack_file.config, stack_file.path, body)
-        self.stack_file = stack_file
-
-    @property
-    def locals_bodies(self) -> list[Body]:
-        return self.stack_file.locals_bodies
+def _part_of(stack_file: ConfigFile, path: str, body: Body | None = None) -> ConfigFile:
+    """An `autoinclude` is evaluated as if it stood in the stack file."""
+    file = ConfigFile(stack_file.config, path, body)
+    file.host = stack_file.host
+    return file
 
 
 def _blocks(config: Config) -> list[tuple[ConfigFile, Block]]:
@@ -44,7 +41,7 @@ def _blocks(config: Config) -> list[tuple[ConfigFile, Block]]:
         if parent and parent.autoinclude:
             layers.append(parent.autoinclude)
         elif context.files.kind(on_disk):
-            layers.append(ConfigFile(config, on_disk))
+            layers.append(_part_of(config.own, on_disk))
     named: dict[tuple[str, str], list[tuple[ConfigFile, Block]]] = {}
     for file in layers:
         own: dict[tuple[str, str], list[tuple[ConfigFile, Block]]] = {}
@@ -98,23 +95,35 @@ def members(config: Config) -> tuple[list[Member], list[Finding]]:
     if refusal := _refusal(config):
         return [], [refusal]
     found: dict[str, Member] = {}
+    named: dict[tuple[str, str], Block] = {}
     problems = []
     for file, block in _blocks(config):
         config.note_errors(block.body)
         directory = _destination(config, file, block)
         if isinstance(directory, str) and directory in found:
-            other = found[directory].block.location
-            directory = unknown_at(f"has the same path as the block at {other}", block.location)
+            problems.append(_repeated("path", block, found[directory].block))
+            continue
+        if (first := named.setdefault((block.type, block.label), block)) is not block:
+            problems.append(_repeated("name", block, first))
+        problems += later_settings(block, _SETTINGS)
         if isinstance(directory, Unknown):
             message = f'cannot tell where {block.type} "{block.label}" is generated'
             problems.append(unknown_finding(_RULE, message, block.location, directory))
             continue
         extras = block.body.blocks_of("autoinclude")
         active = extras and config.context.release.stack_dependencies
-        autoinclude = _Autoinclude(file, extras[0].body) if active else None
+        autoinclude = _part_of(file, file.path, extras[0].body) if active else None
         values = file.bind(block.body, "values")
         found[directory] = Member(file, block, directory, values, autoinclude)
     return list(found.values()), list(dict.fromkeys(config.problems + problems))
+
+
+def _repeated(what: str, block: Block, first: Block) -> Finding:
+    message = f'{block.type} "{block.label}" has the same {what} as the block at {first.location}'
+    help = f"give each a {what} of its own"
+    return Finding(
+        "invalid-stack", "error", message, block.location, help=help, related=(first.location,)
+    )
 
 
 def _refusal(config: Config) -> Finding | None:
@@ -141,7 +150,8 @@ def _refusal(config: Config) -> Finding | None:
 def generate(config: Config, member: Member) -> Finding | None:
     """Lay one member over the file system, or say why its contents cannot be known."""
     context, block = config.context, member.block
-    context.generated[member.directory] = member
+    if (first := context.generated.setdefault(member.directory, member)).block is not block:
+        return _repeated("path", block, first.block)
     if member.values:
         context.files.make_file(paths.child(member.directory, VALUES_FILE))
     written = member.file.bind(block.body, "source")
@@ -163,8 +173,14 @@ def generate(config: Config, member: Member) -> Finding | None:
             on_disk = context.files.kind(member.config_path)
             return None if on_disk else _not_fetched(member, source, message, place)
         source, place = copy.directory, place.bare
+    context.catalogs[member.directory] = _catalog_top(context, member, source)
     wanted = paths.name(member.config_path)
-    unchecked = flag(member.file.bind(block.body, "no_validation"), False) is True
+    switches = (
+        member.file.bind(block.body, x) for x in ("no_validation", "no_dot_terragrunt_stack")
+    )
+    unchecked = not context.settings.validate_stacks or any(
+        flag(x, False) is True for x in switches
+    )
     if context.files.kind(source if unchecked else paths.child(source, wanted)):
         context.files.copy(source, member.directory)
         return None
@@ -178,9 +194,21 @@ def member_source(context: Context, member: Member) -> str | Address | Unknown:
     source = text(written) or unknown_at("has no source", (written or member.block).location)
     if isinstance(source, Unknown):
         return source
-    if local := context.local_source(source, member.file.config.directory):
-        return local
-    return parse_address(source)
+    base = member.file.config.directory
+    if context.release.keeps_stack_origin and not context.files.fetched_top(
+        context.files.origin(base)
+    ):
+        base = context.files.origin(base)
+    rewritten = context.catalog_source(member.file, member.block.body, source)
+    return rewritten or context.local_source(source, base) or parse_address(source)
+
+
+def _catalog_top(context: Context, member: Member, directory: str) -> str:
+    source = str(text(member.file.bind(member.block.body, "source")))
+    if context.catalog_source(member.file, member.block.body, source):
+        return context.catalogs[member.file.directory]
+    inside = paths.join("/", split_source(source)[1]).rstrip("/")
+    return context.files.origin(directory.removesuffix(inside))
 
 
 def _not_fetched(member: Member, address: Address, message: str, place: Location) -> Finding:
@@ -210,6 +238,12 @@ def unit_directories(context: Context, directory: str) -> tuple[list[str], list[
     if directory not in context.stack_units:
         context.stack_units[directory] = _unit_directories(context, directory)
     return context.stack_units[directory]
+
+
+def units_by_name(context: Context, directory: str) -> dict[str, str]:
+    """The outputs of a stack are those of its own units, under their names."""
+    listed, _ = members(open_config(context, paths.child(directory, STACK_FILE)))
+    return {each.block.label: each.directory for each in listed if each.block.type == "unit"}
 
 
 def _unit_directories(context: Context, directory: str) -> tuple[list[str], list[Finding]]:

@@ -30,10 +30,7 @@ def variable(file: ConfigFile, name: str) -> Value | Lazy:
     if name == "include":
         return _includes(file)
     if name == "feature":
-        # An included `exclude` is evaluated before the unit's own flags are merged in.
-        early = section in _EARLY_SECTIONS or (section == "exclude" and file.included_by)
-        shared = not early or file.config.context.release.shares_features
-        return _Features(file, shared and section != "feature")
+        return _Features(file, _feature_files(file))
     if name == "values":
         return _values(file)
     if name == "dependency":
@@ -74,10 +71,24 @@ class _Includes(Lazy):
         raise missing_name(f"include.{name}", name, self.names())
 
 
+def _feature_files(file: ConfigFile) -> list[ConfigFile]:
+    """Those whose defaults `file` sees, weakest first. An autoinclude's reach no other file."""
+    config = file.config
+    merged = config.layers[: config.layers.index(config.own) + 1]
+    if file.section == "feature" or file not in merged:
+        return [file]
+    if config.context.release.shares_features:
+        return merged if file is config.own else [file]
+    # Before it runs a unit, an older release turns the merged defaults into --feature flags.
+    early = file.section in (*_EARLY_SECTIONS, "prevent_destroy")
+    return [file] if early or (file.section == "exclude" and file.included_by) else merged
+
+
 class _Features(Lazy):
-    def __init__(self, file: ConfigFile, shared: bool) -> None:
+    def __init__(self, file: ConfigFile, files: list[ConfigFile]) -> None:
         self.config = file.config
-        self.files = file.config.layers if shared and file in file.config.layers else [file]
+        self.files = files
+        self.is_own = file is file.config.own
         self.overrides = file.config.context.settings.features
 
     def names(self) -> Iterable[str]:
@@ -87,8 +98,10 @@ class _Features(Lazy):
     def get(self, name: str) -> Value:
         if name not in self.names():
             if any(block.label == name for _, block in self.config.blocks("feature")):
+                old = self.is_own and not self.config.context.release.shares_features
+                who = "before Terragrunt 1.1.2 only its own file can" if old else "this file cannot"
                 raise EvalError(
-                    f"uses feature.{name}, which before Terragrunt 1.1.2 only its own file can see",
+                    f"uses feature.{name}, which {who} see",
                     f"declare it in this file too, or pass --feature {name}=VALUE",
                 )
             raise missing_name(f"feature.{name}", name, list(self.names()))

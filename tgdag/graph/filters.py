@@ -1,7 +1,8 @@
 """Terragrunt's filter language, parsed.
 
 query   = term { "|" term }
-term    = [ [N] "..." ] [ "^" ] primary [ "..." [N] ]
+term    = [ [bound] "..." ] [ "^" ] primary [ "..." [bound] ]
+bound   = depth | "(" directory ")"
 primary = "!" term | name | path | "{" path "}" | key "=" value | "[" ref [ "..." ref ] "]"
 """
 
@@ -19,8 +20,8 @@ _CHOICES = {"type": ("unit", "stack"), "external": ("true", "false")}
 _KEYS = ("name", "reading", "source", *_CHOICES)
 _WORD = re.compile(r"(?:[^!|={}\[\]^.]|\.(?!\.\.))*")
 _HIDDEN_PATH = re.compile(r"\.[^./][^/]*/")
-_LEADING_DEPTH = re.compile(r"([0-9]{0,9})\s*\.\.\.")
-_TRAILING_DEPTH = re.compile(r"\.\.\.\s*([0-9]{0,9})")
+_LEADING_DEPTH = re.compile(r"(?:\((?P<top>[^)]+)\)|(?P<depth>[0-9]{0,9}))\s*\.\.\.")
+_TRAILING_DEPTH = re.compile(r"\.\.\.\s*(?:\((?P<top>[^)]+)\)|(?P<depth>[0-9]{0,9}))")
 
 
 class Match(NamedTuple):
@@ -41,16 +42,27 @@ class Not(NamedTuple):
     term: Term
 
 
-class Traversal(NamedTuple):
-    """A depth is None for "not that way" and 0 for no limit."""
+class Chosen(NamedTuple):
+    """Units that were picked by another rule, by path."""
 
+    paths: frozenset[str]
+
+
+class Reach(NamedTuple):
+    depth: int = 0
+    """0 for no limit."""
+    boundary: str | None = None
+    """A directory, from the working directory, that the traversal does not leave."""
+
+
+class Traversal(NamedTuple):
     target: Term
-    dependents: int | None
-    dependencies: int | None
+    dependents: Reach | None
+    dependencies: Reach | None
     with_target: bool
 
 
-Term: TypeAlias = "Match | GitRange | Not | Traversal"
+Term: TypeAlias = "Match | GitRange | Chosen | Not | Traversal"
 Query: TypeAlias = "tuple[Term, ...]"
 
 
@@ -95,24 +107,25 @@ class _Parser:
         self.position += len(symbol) * found
         return found
 
-    def depth(self, pattern: re.Pattern[str]) -> int | None:
+    def reach(self, pattern: re.Pattern[str]) -> Reach | None:
         self.skip_spaces()
         match = pattern.match(self.text, self.position)
         if match is None:
             return None
+        depth = match["depth"]
         follows = self.text[match.end() :].lstrip()[:1]
-        if pattern is _LEADING_DEPTH and match[1] and follows in ("", "|"):
-            help = f"for a unit of that name, write name={match[1]}..."
-            self.fail(f"expected a target after the depth {match[1]}", match.end(), help=help)
+        if pattern is _LEADING_DEPTH and depth and follows in ("", "|"):
+            help = f"for a unit of that name, write name={depth}..."
+            self.fail(f"expected a target after the depth {depth}", match.end(), help=help)
         self.position = match.end()
-        return int(match[1] or 0)
+        return Reach(int(depth or 0), match["top"] and match["top"].strip())
 
     def term(self, nesting: int) -> Term:
         limits.NESTING.check(nesting, Location(self.file, self.line))
-        dependents = self.depth(_LEADING_DEPTH)
+        dependents = self.reach(_LEADING_DEPTH)
         with_target = not self.accept("^")
         target = self.primary(nesting)
-        dependencies = self.depth(_TRAILING_DEPTH)
+        dependencies = self.reach(_TRAILING_DEPTH)
         if dependents is None and dependencies is None and with_target:
             return target
         return Traversal(target, dependents, dependencies, with_target)

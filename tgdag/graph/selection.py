@@ -7,9 +7,20 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from tgdag.base import globs, paths
-from tgdag.base.diagnostics import Finding
+from tgdag.base.diagnostics import Finding, some
+from tgdag.config.config import flag
 from tgdag.config.explain import unknown_finding
-from tgdag.graph.filters import GitRange, Match, Not, Query, Term, Traversal
+from tgdag.graph.filters import (
+    Chosen,
+    FilterError,
+    GitRange,
+    Match,
+    Not,
+    Query,
+    Reach,
+    Term,
+    Traversal,
+)
 from tgdag.hcl.values import Unknown
 from tgdag.units.tree import Tree
 from tgdag.units.unit import Unit
@@ -24,14 +35,25 @@ _Units = dict[Unit, None]
 class Selection:
     """Selects on construction: the union of the queries, less those that only exclude."""
 
-    def __init__(self, tree: Tree, queries: Sequence[Query], resolver: RangeResolver) -> None:
+    def __init__(
+        self,
+        tree: Tree,
+        queries: Sequence[Query],
+        resolver: RangeResolver,
+        boundary: str | None = None,
+        imitate: bool = False,
+    ) -> None:
+        """With `imitate`, a query means what the release takes it to mean, and not what it says."""
         self.tree = tree
+        self._boundary = boundary
         self.doubts: list[Finding] = []
         """Why units may be missing: what could not be worked out of those that were weighed."""
         self.traversed = False
         self._resolver = resolver
         self._ranges: dict[GitRange, _Units] = {}
-        self._dependents_by_depth: dict[int, dict[Unit, list[Unit]]] = {}
+        self._dependents_by_reach: dict[Reach, dict[Unit, list[Unit]]] = {}
+        self._followed: _Units = {}
+        queries = [self._negation_first(query, imitate) for query in queries]
         self._exclusions = list(filter(_only_excludes, queries))
         self._inclusions = [query for query in queries if not _only_excludes(query)]
         everything: _Units = dict.fromkeys(tree.units.values())
@@ -42,6 +64,8 @@ class Selection:
         for query in self._exclusions:
             for unit in self._excluded(query, known):
                 chosen.pop(unit, None)
+        if self._followed and not tree.release.traverses_every_target:
+            self._warn_of_lost_targets(queries)
         self.units = sorted(chosen, key=lambda unit: paths.byte_order(unit.directory))
 
     def may_reach(self, directory: str) -> bool:
@@ -61,6 +85,29 @@ class Selection:
                 return True
         return not self._inclusions
 
+    def _negation_first(self, query: Query, imitate: bool) -> Query:
+        first, *rest = query
+        if self.tree.release.narrows_negations or not (rest and isinstance(first, Not)):
+            return query
+        message = f"Terragrunt {self.tree.release} takes a query that begins with ! as an exclusion"
+        details = ("`!A | B` takes out what is both A and B, and selects nothing by itself",)
+        help = "put the negation last: B | !A"
+        self.doubts.append(
+            Finding("negated-filter", "warning", message, details=details, help=help)
+        )
+        if not imitate:
+            return query
+        both = self._query((first.term, *rest), dict.fromkeys(self.tree.units.values()))
+        return (Not(Chosen(frozenset(unit.path for unit in both))),)
+
+    def _warn_of_lost_targets(self, queries: Sequence[Query]) -> None:
+        plain = [x for query in queries for x in query if isinstance(x, Match)]
+        lost = [unit.path for unit in self._followed if any(self._matches(x, unit) for x in plain)]
+        if lost:
+            message = f"Terragrunt {self.tree.release} may not follow the edges of {some(lost)}"
+            details = ("before 1.0.8, it loses a unit's `...` if another term matches it too",)
+            self.doubts.append(Finding("lost-traversal", "warning", message, details=details))
+
     def _query(self, query: Query, units: _Units) -> _Units:
         for term in query:
             units = self._term(term, units)
@@ -79,6 +126,8 @@ class Selection:
                 named = self.tree.unit_at(term.pattern)
                 return {named: None} if named in units and self._matches(term, named) else {}
             return {unit: None for unit in units if self._matches(term, unit)}
+        if isinstance(term, Chosen):
+            return dict.fromkeys(filter(None, map(self.tree.unit_at, sorted(term.paths))))
         if isinstance(term, Not):
             matched = self._term(term.term, units)
             return {unit: None for unit in units if unit not in matched}
@@ -88,16 +137,37 @@ class Selection:
         self.traversed = True
         targets = self._term(term.target, units)
         found = dict(targets) if term.with_target else {}
+        self._followed |= targets
         if term.dependencies is not None:
-            found |= _spread(targets, self._dependencies, term.dependencies)
+            found |= self._follow(targets, self._dependencies, self._bounded(term.dependencies))
         if isinstance(term.target, GitRange):  # a change outside the tree has dependents in it
             targets |= {unit: None for unit in self._in_range(term.target) if unit.external}
         if term.dependents is not None and targets:
-            if term.dependents not in self._dependents_by_depth:
-                self._dependents_by_depth[term.dependents] = self._dependents(term.dependents)
-            dependents = self._dependents_by_depth[term.dependents]
-            found |= _spread(targets, lambda unit: dependents.get(unit, ()), term.dependents)
+            reach = self._bounded(term.dependents)
+            if reach not in self._dependents_by_reach:
+                self._dependents_by_reach[reach] = self._dependents(reach)
+            dependents = self._dependents_by_reach[reach]
+            found |= self._follow(targets, lambda unit: dependents.get(unit, ()), reach)
         return found
+
+    def _bounded(self, reach: Reach) -> Reach:
+        """With its boundary, or else that of `--discovery-boundary`, as an absolute path."""
+        if (written := reach.boundary or self._boundary) is None:
+            return reach
+        if not self.tree.release.bounds_discovery:
+            raise FilterError(f"Terragrunt {self.tree.release} has no discovery boundaries")
+        boundary = self.tree.resolve(self.tree.root, written)
+        if self.tree.files.kind(boundary) != "dir":
+            raise FilterError(f"the discovery boundary {written} is not a directory")
+        return reach._replace(boundary=boundary)
+
+    def _follow(
+        self, start: _Units, step: Callable[[Unit], Iterable[Unit]], reach: Reach
+    ) -> _Units:
+        def inside(unit: Unit) -> bool:
+            return reach.boundary is None or paths.is_within(unit.directory, reach.boundary)
+
+        return _spread(start, lambda unit: filter(inside, step(unit)), reach.depth)
 
     def _in_range(self, term: GitRange) -> _Units:
         if term not in self._ranges:
@@ -136,17 +206,34 @@ class Selection:
         self.doubts += [replace(e, severity="warning") for e in errors] if unit.external else errors
         return list(filter(None, map(self.tree.unit_at, unit.dependencies)))
 
-    def _dependents(self, depth: int) -> dict[Unit, list[Unit]]:
+    def _dependents(self, reach: Reach) -> dict[Unit, list[Unit]]:
         """A depth also limits how far above the working directory Terragrunt looks."""
-        tops = paths.ancestors(self.tree.root)[: depth or None]
-        nearby = [
-            unit for unit in self.tree.neighbours if paths.is_within(unit.directory, tops[-1])
-        ]
+        if reach.boundary and not paths.is_within(self.tree.root, reach.boundary):
+            raise FilterError("a boundary for dependents has to hold the working directory")
+        top = paths.ancestors(self.tree.root)[: reach.depth or None][-1]
+        around = self.tree.neighbours(reach.boundary)
+        nearby = [unit for unit in around if paths.is_within(unit.directory, top)]
+        self.doubts += filter(None, map(_broken_neighbour, nearby))
         dependents: dict[Unit, list[Unit]] = {}
         for unit in (*self.tree.units.values(), *nearby):
             for target in self._dependencies(unit):
                 dependents.setdefault(target, []).append(unit)
         return dependents
+
+
+def _broken_neighbour(unit: Unit) -> Finding | None:
+    """Such as a template in a catalog, which works only where a stack puts it."""
+    if not unit.findings:
+        return None
+    for file, block in unit.config.blocks("dependency"):
+        path = file.bind(block.body, "config_path")
+        enabled = flag(file.bind(block.body, "enabled"), True)
+        if path and enabled and isinstance(path.value, Unknown) and path.value.cause.fails:
+            message = "Terragrunt's search for dependents fails here, and that stops a run"
+            help = "pass --discovery-boundary DIR (1.1.3), or select with tgdag affected"
+            finding = unknown_finding("broken-neighbour", message, path.location, path.value)
+            return replace(finding, severity="warning", unit=unit.path, help=help)
+    return None
 
 
 def _only_excludes(query: Query) -> bool:

@@ -92,7 +92,7 @@ class _Evaluation:
         except EvalError as error:
             if self.guards:
                 raise
-            cause = Cause(error.message, self.locate(node), error.help, error.rule)
+            cause = Cause(error.message, self.locate(node), error.help, error.rule, not error.term)
             return Unknown(cause, term=error.term)
 
     def value(self, node: Node, names: _Names) -> Value:

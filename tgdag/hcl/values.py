@@ -49,6 +49,8 @@ class Cause(NamedTuple):
     rule: str | None = None
     """Set where the input itself is at fault: `syntax-error`, `limit`, `bad-input`, or
     `NoSuchFile.rule`."""
+    fails: bool = False
+    """The expression fails in Terragrunt too, in any environment."""
 
 
 class Step(NamedTuple):

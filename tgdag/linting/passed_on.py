@@ -55,10 +55,24 @@ RULES = (
         "Move one of the two files.",
     ),
     from_discovery(
+        "invalid-stack",
+        "error",
+        "Two unit or stack blocks have the same name, or generate into the same directory.",
+        "Terragrunt refuses the stack file, or one copy overwrites the other.",
+        "Give each block a name and a path of its own.",
+    ),
+    from_discovery(
+        "unknown-setting",
+        "warning",
+        "A unit, stack or dependency block has a setting that tgdag does not know.",
+        "In a later release, enabled or expansion may change which units and edges there are.",
+        "Remove the setting, or upgrade tgdag.",
+    ),
+    from_discovery(
         "json-unit",
         "warning",
         "A directory has only a terragrunt.hcl.json.",
-        "Terragrunt does not list it or queue it, and fails if a unit depends on it.",
+        "Terragrunt does not list it. From 0.89 it is not run, and a unit that needs it fails.",
         "Write the configuration as terragrunt.hcl.",
     ),
     from_discovery(

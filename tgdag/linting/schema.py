@@ -15,7 +15,8 @@ BLOCKS = {
     ),
     "exclude": _names("actions exclude_dependencies if no_run"),
     "generate": _names(
-        "comment_prefix contents disable disable_signature if_disabled if_exists path"
+        "comment_prefix contents disable disable_signature hcl_fmt if_disabled if_exists "
+        "mutable path"
     ),
     "include": _names("expose merge_strategy path"),
     "remote_state": _names(
@@ -23,7 +24,7 @@ BLOCKS = {
     ),
     "terraform": _names(
         "after_hook before_hook copy_terraform_lock_file error_hook exclude_from_copy "
-        "extra_arguments include_in_copy source"
+        "extra_arguments include_in_copy mutable source update_source_with_cas version"
     ),
 }
 TOP_LEVEL = frozenset(BLOCKS) | _names(

@@ -2,21 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
 from typing import Literal
 
 from tgdag.base.diagnostics import Finding, Severity
-from tgdag.config.config import Config
-from tgdag.config.model import Dependency
 from tgdag.hcl.values import Value
 from tgdag.plan_review.evidence import Evidence
 from tgdag.plan_review.upstream import Upstream
 from tgdag.plan_review.uses import Read, Use, find_uses, read_configs
 from tgdag.plan_review.values import ABSENT, dig, same, strings
 from tgdag.terraform.plan import Change, Plan
-from tgdag.units.blocks import dependency_blocks
-from tgdag.units.tree import Tree
 from tgdag.units.unit import Unit
 
 Sign = Literal["value", "no-real-output", "cannot-tell"]
@@ -32,11 +27,18 @@ def find_hazards(
     read_saved_files: Callable[[], Mapping[str, str]],
 ) -> Iterator[Finding]:
     read = read_configs(unit.config)
-    declared = [*_blocks_of(read.values(), unit.tree), *unit.dependency_blocks]
-    blocks = [(x, outputs_of(x.target) if x.target else None) for x in declared]
-    if not any(block.mocks or not _steady(outputs) for block, outputs in blocks):
+    upstreams, steady = {}, True
+    for block in (*(unit.borrowed_blocks if read else ()), *unit.dependency_blocks):
+        if (members := unit.tree.units_of_stack(block.target)) is None:
+            plans = {"": outputs_of(block.target) if block.target else None}
+        else:
+            plans = {name: outputs_of(path) for name, path in members.items()}
+        steady = steady and not block.mocks and all(map(_steady, plans.values()))
+        upstreams[block.name] = (
+            Upstream.of(block, plans[""]) if members is None else Upstream.of_stack(block, plans)
+        )
+    if steady:
         return
-    upstreams = {block.name: Upstream.of(block, outputs) for block, outputs in blocks}
     evidence = Evidence(plan, {name: x.given for name, x in upstreams.items()}, read_saved_files)
     # The mocks of a disabled block are its outputs by design.
     enabled = dict.fromkeys(name for name, x in upstreams.items() if x.block.enabled is not False)
@@ -46,14 +48,6 @@ def find_hazards(
             by_block.setdefault(each.dependency, []).append(each)
         for name, reads in by_block.items():
             yield from _judge(unit.path, use, reads, upstreams[name], evidence)
-
-
-def _blocks_of(configs: Iterable[Config], tree: Tree) -> Iterator[Dependency]:
-    def target(directory: str, written: str) -> str:
-        return tree.files.shown(tree.resolve(directory, written))
-
-    for config in configs:
-        yield from dependency_blocks(config, partial(target, config.directory))
 
 
 def _judge(

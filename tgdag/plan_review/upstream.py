@@ -30,6 +30,17 @@ class Upstream(NamedTuple):
         }
         return cls(block, before, after)
 
+    @classmethod
+    def of_stack(
+        cls, block: Dependency, plans: Mapping[str, Mapping[str, Change] | None]
+    ) -> Upstream:
+        """A stack's outputs are those of its units, by name. A unit with none is left out."""
+        units = {name: cls.of(block, outputs) for name, outputs in plans.items()}
+        if any(each.before is None for each in units.values()):
+            return cls(block, None, None)
+        before: dict[str, Value] = {name: x.before for name, x in units.items() if x.before}
+        return cls(block, before, {name: x.after for name, x in units.items() if x.after})
+
     @property
     def mocks(self) -> Value:
         """`ABSENT` unless a plan may use some."""

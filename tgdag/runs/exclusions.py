@@ -29,7 +29,8 @@ def excluded_by_blocks(graph: UnitGraph, command: Command) -> dict[str, Exclusio
     """`exclude_dependencies` reaches direct dependencies only."""
     own, passed_on = {}, {}
     action, legacy = command.action, not graph.tree.release.pool_scheduler
-    for unit in special_units(graph):
+    # The legacy scheduler also heeds the blocks of units that are not selected.
+    for unit in special_units(graph.whole if legacy else graph):
         if (block := unit.exclude) is None:
             continue
         if applies := block.applies_to(action) is True:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Container, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Container, Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from tgdag.base import dag
@@ -16,6 +16,8 @@ from tgdag.schedule.policy import Rules
 from tgdag.schedule.timeline import schedule
 from tgdag.units.output_reads import OutputRead
 from tgdag.units.unit import Unit
+
+_NO_EDGE = "a block in a file that is read makes no edge; add its path to dependencies.paths"
 
 
 class Outcome(NamedTuple):
@@ -58,39 +60,68 @@ def fresh_run(
 ) -> FreshRun:
     """Only an apply makes outputs: those of the units that it has applied by then."""
     command = queue.command.action.name
-    # Without the order, whether a dependency has ended in time depends on the durations.
-    racing = schedule(queue.needs, seconds, rules, failing).turns if rules.ignore_order else ()
+    units = graph.whole.units
+    # Where no edge orders two units, whether one has ended in time depends on the durations.
+    races = rules.ignore_order or any(units[path].borrowed_blocks for path in queue.needs)
+    racing = schedule(queue.needs, seconds, rules, failing).turns if races else ()
     turns = {turn.name: turn for turn in racing}
     applied: set[str] = set()
 
     def has_outputs(target: str | None, user: str) -> bool:
+        if (members := graph.tree.units_of_stack(target)) is not None:
+            return any(has_outputs(member, user) for member in members.values())
         if target is None or target not in applied:
             return False
         late = user in turns and target in turns and turns[target].end > turns[user].start
-        code = graph.units[target].module
+        code = units[target].module
         return not late and bool(code.module.outputs or code.doubt)
 
-    outcomes = {}
-    for path in dag.order(queue.needs):
-        unit = graph.units[path]
-        blocks = [
-            block
-            for block in unit.dependency_blocks
-            if not (_fetches(block) and has_outputs(block.target, path))
-        ]
-        outcomes[path] = _outcome(unit, blocks, command)
-        if command == "apply" and path not in failing and not outcomes[path].failures:
+    def own_outcome(unit: Unit, user: str) -> Outcome:
+        def lacking(blocks: Iterable[Dependency]) -> list[Dependency]:
+            return [x for x in blocks if not (x.fetches and has_outputs(x.target, user))]
+
+        own = _outcome(unit, lacking(unit.dependency_blocks), unit.outputs_read, command)
+        read = _outcome(unit, lacking(unit.borrowed_blocks), [], command)
+        failures = [replace(finding, help=_NO_EDGE) for finding in read.failures]
+        return Outcome(
+            own.mocked + read.mocked, (*own.failures, *failures), own.doubts + read.doubts
+        )
+
+    outcomes: dict[str, Outcome] = {}
+    sound: set[str] = set()
+    for path in dict.fromkeys([*turns, *dag.order(queue.needs)]):
+        outcome = own_outcome(units[path], path)
+        opened = list(_opened_for_outputs(units[path], units, sound))
+        broken = next((x for x in opened if own_outcome(x, path).failures), None)
+        if broken is None:
+            sound.update(unit.path for unit in opened)
+        elif not outcome.failures:
+            cause = own_outcome(broken, path).failures[0]
+            detail = (
+                f"to read outputs, Terragrunt evaluates {broken.path}, which has no remote_state"
+            )
+            outcome = outcome._replace(failures=(replace(cause, unit=path, details=(detail,)),))
+        outcomes[path] = outcome
+        if command == "apply" and path not in failing and not outcome.failures:
             applied.add(path)
     return FreshRun(outcomes)
 
 
-def _fetches(block: Dependency) -> bool:
-    return block.enabled is not False and block.skip_outputs is not True
+def _opened_for_outputs(unit: Unit, units: Mapping[str, Unit], sound: Container[str]) -> list[Unit]:
+    """Without a `remote_state`, fetching a unit's outputs takes its own dependencies' too."""
+    found, seen = [unit], {unit.path}
+    for each in found:
+        for path in (block.target for block in each.dependency_blocks if block.fetches):
+            target = units.get(path or "")
+            if target and path not in seen and path not in sound and not target.remote_state:
+                seen.add(target.path)
+                found.append(target)
+    return found[1:]
 
 
-def _outcome(unit: Unit, blocks: list[Dependency], command: str) -> Outcome:
+def _outcome(unit: Unit, blocks: list[Dependency], read: list[OutputRead], command: str) -> Outcome:
     mocked, failures, doubts = [], [], []
-    reads = [read for read in unit.outputs_read if read.certain] if blocks else []
+    reads = [each for each in read if each.certain]
     for block in blocks:
         usable = _mocks_usable(block, command)
         if usable:
@@ -98,7 +129,7 @@ def _outcome(unit: Unit, blocks: list[Dependency], command: str) -> Outcome:
         if usable is None or (not usable and _is_unclear(block)):
             message = f'cannot tell whether dependency "{block.name}" lets a first {command} run'
             doubts.append(Finding("unresolved-mock", "warning", message, block.location, unit.path))
-        elif not usable and _fetches(block):
+        elif not usable and block.fetches:
             failures.append(_no_outputs(unit, block, command))
         elif not isinstance(keys := block.mocks.outputs if block.mocks and usable else {}, Unknown):
             own = (read for read in reads if read.block.name == block.name)
@@ -113,7 +144,7 @@ def _mocks_usable(block: Dependency, command: str) -> bool | None:
 
 def _is_unclear(block: Dependency) -> bool:
     unknown = any(isinstance(each, Unknown) for each in (block.enabled, block.skip_outputs))
-    return unknown or (_fetches(block) and block.target is None)
+    return unknown or (block.fetches and block.target is None)
 
 
 def _no_mock(unit: Unit, read: OutputRead, command: str) -> Finding:

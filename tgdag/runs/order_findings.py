@@ -28,6 +28,16 @@ def lost_order_findings(graph: UnitGraph, queue: RunQueue) -> list[Finding]:
     return findings
 
 
+def link_findings(graph: UnitGraph, queue: RunQueue) -> list[Finding]:
+    linked = graph.tree.context.settings.behind_link and graph.tree.release.pool_scheduler
+    if not (linked and any(queue.needs.values())):
+        return []
+    message = "the working directory lies behind a link, where Terragrunt lets no unit wait"
+    details = ("it resolves the targets of edges and takes them for other units; tgdag does not",)
+    help = "start the run from the real directory: cd -P ."
+    return [Finding("linked-directory", "warning", message, details=details, help=help)]
+
+
 def _finding(
     graph: UnitGraph, queue: RunQueue, chain: Sequence[str], bridges: Sequence[str]
 ) -> Finding:

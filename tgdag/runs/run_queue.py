@@ -8,11 +8,14 @@ from dataclasses import dataclass, replace
 from tgdag.base import dag
 from tgdag.base.diagnostics import Exit, Finding, TgdagError, counted, merge_repeats
 from tgdag.config.command import Command
+from tgdag.config.config import Bound
 from tgdag.config.releases import Release
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.runs import exclusions
 from tgdag.runs.exclusions import Exclusion
 from tgdag.units.unit import Unit
+
+_STOP_THE_RUN = ("missing-dependency", "invalid-stack", "broken-neighbour")
 
 
 class RefusalError(TgdagError):
@@ -39,7 +42,7 @@ def build_queue(graph: UnitGraph, command: Command, *, protect_from_tree: bool =
     which a pipeline needs because each of its jobs selects just a part.
     """
     graph.order()
-    _refuse_missing_dependencies(graph)
+    _refuse(graph)
     release = graph.tree.release
     reverse = command.runs_in_reverse(release)
     excluded = exclusions.excluded_by_blocks(graph, command)
@@ -54,6 +57,7 @@ def build_queue(graph: UnitGraph, command: Command, *, protect_from_tree: bool =
     findings = [
         *exclusions.undecided_settings(graph, command),
         *doomed,
+        *(() if release.shares_features else _leaked_features(special)),
         *(_not_runnable(unit) for unit in special if not unit.runnable),
         *(_unprotected(graph, needs) if reverse else ()),
     ]
@@ -89,17 +93,33 @@ def _waits(graph: UnitGraph, excluded: Mapping[str, Exclusion]) -> dag.Needs:
     return dag.contract(steps.needs(), queued)
 
 
-def _refuse_missing_dependencies(graph: UnitGraph) -> None:
-    if not any(finding.rule == "missing-dependency" for finding in graph.findings):
-        return
-    raise RefusalError(
-        *(
-            replace(each, severity="error", exit=Exit.FINDING)
-            if each.rule == "missing-dependency"
-            else each
-            for each in graph.findings
+def _refuse(graph: UnitGraph) -> None:
+    if any(finding.rule in _STOP_THE_RUN for finding in graph.findings):
+        raise RefusalError(
+            *(
+                replace(each, severity="error", exit=Exit.FINDING)
+                if each.rule in _STOP_THE_RUN
+                else each
+                for each in graph.findings
+            )
         )
-    )
+
+
+def _leaked_features(units: Iterable[Unit]) -> Iterator[Finding]:
+    first: dict[str, Bound] = {}
+    for unit in units:
+        for name, default in unit.feature_defaults.items():
+            other = first.setdefault(name, default)
+            if other.value != default.value and name not in unit.tree.context.settings.features:
+                yield Finding(
+                    "leaked-feature",
+                    "warning",
+                    f'feature "{name}" has another default at {other.location}',
+                    default.location,
+                    unit.path,
+                    ("before Terragrunt 1.1.2, the first unit to run sets it for all of them",),
+                    f"pass --feature {name}=VALUE, or give the flags different names",
+                )
 
 
 def _doomed(units: Iterable[Unit], release: Release, command: Command) -> Iterator[Finding]:

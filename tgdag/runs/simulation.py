@@ -11,7 +11,7 @@ from tgdag.base.diagnostics import Finding, InputError, Progress
 from tgdag.config.command import Command
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.runs.durations import Durations, Timing, check_sources, time_units
-from tgdag.runs.order_findings import lost_order_findings
+from tgdag.runs.order_findings import link_findings, lost_order_findings
 from tgdag.runs.run_queue import RunQueue, build_queue
 from tgdag.runs.spread import Spread, spread
 from tgdag.schedule.critical_path import CriticalPath, critical_path
@@ -104,6 +104,7 @@ def timed_queue(
         *graph.findings,
         *queue.findings,
         *lost_order_findings(graph, queue),
+        *link_findings(graph, queue),
         *check_sources(timing.sources, graph.whole.units, queue.command.action.name),
     )
     return TimedQueue(queue, timing, findings)

@@ -12,10 +12,12 @@ from typing import NamedTuple
 
 from tgdag.base.diagnostics import Finding, Location
 from tgdag.config.config import Bound, Config, ConfigFile, flag
-from tgdag.config.explain import unknown_at, unknown_finding
+from tgdag.config.explain import later_settings, unknown_at, unknown_finding
 from tgdag.hcl import nodes
 from tgdag.hcl.outline import Attribute, Block
 from tgdag.hcl.values import Unknown, Value, type_name
+
+_REPEATERS = frozenset({"count", "for_each"})
 
 
 class Link(NamedTuple):
@@ -68,6 +70,8 @@ class Links:
         defined = {}
         for block in blocks:
             self.config.note_errors(block.body)
+            if block.body.blocks or not _REPEATERS.isdisjoint(block.body.attributes):
+                self.problems += later_settings(block, block.body.attributes.keys() - _REPEATERS)
             written = file.bind(block.body, "config_path")
             path = written.value if written else None
             if written is None or path is None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -65,6 +65,10 @@ class OutputRead(NamedTuple):
     use: Use
     certain: bool
     """False if it may lie in a branch that is not taken, or a file of the unit is at fault."""
+    supplier: str | None
+    """The block's target, or for a stack the one of its units that `output` names."""
+    name: str | None
+    """The supplier's output. None if all of a stack's unit's are read."""
 
 
 def dependency_uses(config: Config) -> list[tuple[ConfigFile, Use]]:
@@ -72,7 +76,11 @@ def dependency_uses(config: Config) -> list[tuple[ConfigFile, Use]]:
     return [(file, use) for file in config.files for use in _uses_in(file.body)]
 
 
-def outputs_read(config: Config, declared: Iterable[Dependency]) -> list[OutputRead]:
+def outputs_read(
+    config: Config,
+    declared: Iterable[Dependency],
+    units_of_stack: Callable[[str | None], Mapping[str, str] | None],
+) -> list[OutputRead]:
     """The outputs, read by name, that the unit cannot or may not do without."""
     blocks = {block.name: block for block in declared}
     reads = []
@@ -82,7 +90,11 @@ def outputs_read(config: Config, declared: Iterable[Dependency]) -> list[OutputR
             needed = use.must_succeed(file)
             if needed is not False:
                 certain = bool(needed) and not config.problems
-                reads.append(OutputRead(block, use.output, use, certain))
+                supplier, name = block.target, use.steps[2:3]
+                if (members := units_of_stack(supplier)) is not None:
+                    supplier, name = members.get(use.output), use.steps[3:4]
+                output = str(name[0]) if name else None
+                reads.append(OutputRead(block, use.output, use, certain, supplier, output))
     return reads
 
 

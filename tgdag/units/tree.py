@@ -25,7 +25,8 @@ class Tree:
 
     def __init__(self, root: str, settings: Settings, disk: Disk | None = None) -> None:
         self.root = root
-        """The working directory, absolute."""
+        """The working directory, absolute. It may lead through a link, as it was typed."""
+        self.real_root = paths.absolute(root)
         self.files = HclFiles(root, disk, settings.boundary)
         self.context = Context(self.files, settings, Language(variables.variable, functions.call))
         self.release = settings.release
@@ -33,10 +34,19 @@ class Tree:
         self.summaries: dict[str, Summary] = {}
         """By directory, those that another process or revision has worked out."""
         self._by_directory: dict[str, Unit] = {}
+        self._stack_units: dict[str, dict[str, str]] = {}
+        self._neighbours: dict[str, list[Unit]] = {}
         walk = Walk(self.context, root)
         self.gaps = sorted(walk.gaps, key=lambda gap: gap.directory)
         self.units = {unit.path: unit for unit in self._adopt(walk)}
         """Stacks too, in Terragrunt's path order."""
+
+    def expanded(self) -> Tree:
+        """The same tree with the units of its stacks."""
+        settings = self.context.settings
+        if settings.expand_stacks or all(unit.kind == "unit" for unit in self.units.values()):
+            return self
+        return Tree(self.root, settings._replace(expand_stacks=True), self.files.disk)
 
     def on_disk(self, disk: Disk) -> Tree:
         """The tree at the same place and with the same settings on another disk."""
@@ -81,20 +91,39 @@ class Tree:
         """Where a path written in a unit leads, with links resolved."""
         target = paths.join(directory, written)
         walked = target in self._by_directory and not self.release.follows_links
-        return target if walked else self.files.resolve(target)
+        if walked:
+            return target
+        real = self.files.resolve(target)
+        if self.real_root != self.root and paths.is_within(real, self.real_root):
+            return self.root + real[len(self.real_root) :]
+        return real
+
+    def units_of_stack(self, path: str | None) -> dict[str, str] | None:
+        """The paths of a stack's own units by their names, if an edge to `path` reads those."""
+        stack = self.unit_at(path) if path and self.release.stack_dependencies else None
+        if stack is None or stack.kind != "stack":
+            return None
+        if stack.path not in self._stack_units:
+            from tgdag.config.stacks import units_by_name
+
+            found = units_by_name(self.context, stack.directory)
+            self._stack_units[stack.path] = {name: self.files.shown(found[name]) for name in found}
+        return self._stack_units[stack.path]
 
     @property
     def checkout(self) -> str:
         """Where a CI system's paths start: the top of the repository, or the current directory."""
         return self.context.repository_root(self.root) or paths.absolute(".")
 
-    @cached_property
-    def neighbours(self) -> list[Unit]:
-        """The units in the rest of the Git repository, where dependents are looked for too."""
-        top = self.context.repository_root(self.root)
+    def neighbours(self, top: str | None) -> list[Unit]:
+        """The other units below `top`, by default the repository's, where dependents may be."""
+        top = top or self.context.repository_root(self.root)
         if top is None or top == self.root:
             return []
-        return self._adopt(Walk(self.context, top, skipping=self.root))
+        if top not in self._neighbours:
+            found = self._adopt(Walk(self.context, top, skipping=self.real_root))
+            self._neighbours[top] = [unit for unit in found if unit.external]
+        return self._neighbours[top]
 
     def _adopt(self, walk: Walk) -> list[Unit]:
         self.unknown_contents |= walk.unknown_contents

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from tgdag.base import paths
 from tgdag.base.diagnostics import Finding, InputError, Location
-from tgdag.config.config import Config, ConfigFile, flag, text
+from tgdag.config.config import Bound, Config, ConfigFile, flag, text
 from tgdag.config.exposed import declares_dependencies
 from tgdag.config.includes import open_config
 from tgdag.config.inputs import Inputs
@@ -157,7 +157,12 @@ class Unit:
 
         source = self.source
         if isinstance(source, str):
-            return self.tree.context.local_source(source, self.directory)
+            context, own = self.tree.context, self.config.own
+            written = own.body.blocks_of("terraform") if context.catalogs else ()
+            for block in (x for x in written if text(own.bind(x.body, "source")) == source):
+                if rewritten := context.catalog_source(own, block.body, source):
+                    return rewritten
+            return context.local_source(source, self.directory)
         return self.directory if source is None and self._known else None
 
     @cached_property
@@ -245,7 +250,23 @@ class Unit:
     def outputs_read(self) -> list[OutputRead]:
         from tgdag.units.output_reads import outputs_read
 
-        return outputs_read(self.config, self.dependency_blocks)
+        return outputs_read(self.config, self.dependency_blocks, self.tree.units_of_stack)
+
+    @cached_property
+    def borrowed_blocks(self) -> tuple[Dependency, ...]:
+        """The `dependency` blocks of the files that it reads. They make no edge."""
+        from tgdag.config.reads import configs_read
+
+        return tuple(
+            block
+            for config in configs_read(self.config)
+            for block in blocks.dependency_blocks(config, partial(self._target_of, config=config))
+        )
+
+    @cached_property
+    def feature_defaults(self) -> dict[str, Bound]:
+        named = ((block.label, file, block) for file, block in self.config.blocks("feature"))
+        return {name: x for name, file, block in named if (x := file.bind(block.body, "default"))}
 
     @property
     def runnable(self) -> bool:
@@ -262,12 +283,13 @@ class Unit:
 
     @cached_property
     def ordinary(self) -> bool:
-        """Every run that selects it queues it, and has something to run."""
+        """Every run that selects it queues it, has something to run, and no more to say of it."""
         known = self.tree.summaries.get(self.directory)
         if known and known.ordinary is not None:
             return known.ordinary
         plain = self.exclude is None and self.skip is False and self.prevent_destroy is False
-        return plain and self.runnable
+        leaks = not self.tree.release.shares_features and self.config.blocks("feature")
+        return plain and not leaks and self.runnable
 
     @property
     def includes(self) -> tuple[Include, ...]:
@@ -328,8 +350,8 @@ class Unit:
         bodies = (block.body for _, block in self.terraform_blocks)
         return [f"{x.name} {x.text}" for body in bodies for x in body.attributes.values()]
 
-    def _target_of(self, written: str) -> str:
-        return self.tree.files.shown(self.tree.resolve(self.directory, written))
+    def _target_of(self, written: str, config: Config | None = None) -> str:
+        return self.tree.files.shown(self.tree.resolve((config or self).directory, written))
 
     @cached_property
     def _resolved(self) -> tuple[dict[str, list[Link]], list[Finding]]:

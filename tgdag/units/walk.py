@@ -83,7 +83,8 @@ class Walk:
             message = f"this directory also has a {UNIT_FILE}, so Terragrunt finds nothing at all"
             self._note(directory, STACK_FILE, "unit-and-stack", message, "move one of the two")
         elif f"{UNIT_FILE}.json" in entries and not unit:
-            message = "Terragrunt does not list or run a unit that has only a JSON configuration"
+            verb = "list or run" if self.context.release.pool_scheduler else "list"
+            message = f"Terragrunt does not {verb} a unit that has only a JSON configuration"
             self._note(directory, f"{UNIT_FILE}.json", "json-unit", message, None)
         return stack
 
@@ -102,7 +103,7 @@ class Walk:
         for member in members:
             if (problem := stacks.generate(config, member)) is None:
                 continue
-            if member.block.type == "unit" and problem.rule != "limit":
+            if member.block.type == "unit" and problem.rule == "unresolved-stack":
                 self.components[member.directory] = "unit"
                 self.unknown_contents[member.directory] = problem
             else:

@@ -19,24 +19,29 @@ def check(project: Project) -> Outcomes:
 
 def _judge(project: Project, unit: str, read: OutputRead) -> Outcomes:
     block = read.block
-    target = project.whole.units.get(block.target or "")
-    if block.enabled is False or target is None or target.kind != "unit":
+    target = project.whole.units.get(read.supplier or "")
+    members = project.graph.tree.units_of_stack(block.target)
+    if members and read.supplier is None and read.certain and block.fetches and not block.mocks:
+        help = suggest(read.output, members) or "a stack's outputs are named after its own units"
+        message = f'the stack {block.target} has no unit "{read.output}"'
+        yield RULE.finding(message, read.use.location, unit, help=help)
+    if block.enabled is False or target is None or target.kind != "unit" or read.name is None:
         return
     module, doubt, _ = target.module
     mocked = _mocked_on_apply(block, read.output, module)
-    if read.output in module.outputs or mocked:
+    if read.name in module.outputs or mocked:
         return
     if doubt:
         yield Unjudged(unit, f"the outputs of {target.path} are unknown: {doubt}")
     elif mocked is None or not read.certain:
-        yield Unjudged(unit, f"{target.path} may not have to supply {read.output}")
+        yield Unjudged(unit, f"{target.path} may not have to supply {read.name}")
     else:
         yield RULE.finding(
-            f'{target.path} has no output "{read.output}"',
+            f'{target.path} has no output "{read.name}"',
             read.use.location,
             unit,
             details=_about_mock(block, read.output),
-            help=suggest(read.output, module.outputs)
+            help=suggest(read.name, module.outputs)
             or f"declare it in {project.files.shown(project.files.origin(module.directory))}",
         )
 
