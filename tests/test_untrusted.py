@@ -159,6 +159,22 @@ def test_a_link_cannot_stand_in_for_what_the_caller_names(name, command, checkou
     assert (done.code, "leads out of the repository" in done.stderr) == (2, True)
 
 
+@pytest.mark.parametrize("path", ["../env", "a::/../../env", "x://../../env"])
+def test_the_settings_cannot_name_a_file_outside(path, checkout, tgdag):
+    top = checkout({**edge('get_env("TOKEN")'), "tgdag.toml": f'env_files = ["{path}"]'})
+    for name in ("a::", "x:"):
+        (top / name).mkdir()
+    result = tgdag("find", "--dependencies", "--json", "--untrusted")
+    assert (result.code, SECRET in result.stdout + result.stderr) == (2, False)
+
+
+def test_the_variable_holds_for_the_api(checkout, monkeypatch):
+    checkout(edge('get_env("X_TOKEN")'))
+    monkeypatch.setenv("X_TOKEN", SECRET)
+    monkeypatch.setenv("TGDAG_UNTRUSTED", "1")
+    assert not api.load().complete
+
+
 def test_verify_refuses_an_untrusted_tree(checkout, tgdag):
     checkout({"a/terragrunt.hcl": ""})
     done = tgdag("verify", "--untrusted")

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import tgdag as api
-from tests.support import PROJECT, run_tool, units
+from tests.support import PROJECT, SAMPLE, run_tool, units
 from tgdag.api.options import QUIET_SWITCHES, QUIET_VALUED, TABLE
 
 NEEDS = {"dev/app": ["dev/db"], "dev/db": [], "prod/app": ["prod/db"], "prod/db": []}
@@ -247,6 +247,44 @@ def test_the_api_evaluates_the_tree_for_the_command(tree):
     assert api.simulate(graph).makespan == 1
     assert api.simulate(graph, command="destroy").makespan == 2
     assert api.tune(graph, command="destroy").best.makespan == 2
+
+
+def test_a_stored_switch_can_be_turned_off(tree, tgdag):
+    tree({**units(NEEDS), "tgdag.toml": "ignore_order = true"})
+    makespan = lambda *flags: tgdag("simulate", "--format", "json", *flags).json["makespan"]  # noqa: E731
+    assert (makespan(), makespan("--queue-ignore-dag-order=false")) == (1, 2)
+    assert api.simulate(api.load(), ignore_order=False).makespan == 2
+
+
+def test_a_named_filters_file_wins_over_a_stored_no_filters_file(tree, simulate):
+    tree({**units(NEEDS), "tgdag.toml": "no_filters_file = true", "few": "./dev/db"})
+    assert simulate("--filters-file", "few") == "dev/db"
+
+
+def test_a_profiles_env_wins_over_the_top_levels_env_files(tree, tgdag):
+    settings = 'env_files = ["vars"]\n[profiles.p]\nenv = { X_STAGE = "prod" }'
+    files = {"tgdag.toml": settings, "vars": "X_STAGE=dev", "tool/terragrunt.hcl": BY_STAGE}
+    tree(units(NEEDS) | files)
+    find = ("find", "--json", "--dependencies")
+    assert edges(tgdag(*find)) == ["dev/db"]
+    assert edges(tgdag(*find, "--profile", "p")) == ["prod/db"]
+
+
+def test_a_graph_is_simulated_for_the_command_that_it_was_loaded_for(tree):
+    tree(units(NEEDS))
+    assert api.simulate(api.load(command="destroy")).order[0] == "dev/app"
+
+
+def test_the_api_takes_one_file_of_durations():
+    graph, file = api.load(SAMPLE), SAMPLE / "captures/apply-report.json"
+    read = api.simulate(graph, durations=api.read_durations(graph, [file]))
+    assert api.simulate(graph, durations=file).makespan == read.makespan != 5
+
+
+def test_a_nul_in_a_stored_path_is_named(tree, tgdag):
+    tree({**units(NEEDS), "tgdag.toml": 'working_dir = "a\\u0000"'})
+    result = tgdag("list")
+    assert (result.code, "tgdag.toml:1" in result.stderr) == (2, True)
 
 
 def test_the_manual_names_every_option():

@@ -41,6 +41,10 @@ def order(result):
         ("terragrunt run --graph --working-dir db -- destroy", "../cdn ../app ."),
         ("TG_FILTER=db aws-vault exec prod -- /opt/bin/terragrunt run --all apply", "db"),
         ("'terragrunt run --all -- destroy 2>&1 | tee run.log'", REVERSE),
+        ("'terragrunt run --all >run.log -- destroy'", REVERSE),
+        ("'terragrunt run --all --parallelism 2 >log -- apply  # or -destroy'", FORWARD),
+        ("'export TG_FILTER=db; terragrunt run --all apply'", "db"),
+        ("'(cd db && terragrunt run --graph -- destroy)'", "../cdn ../app ."),
     ],
 )
 def test_the_forms_of_a_run(simulate, line, expected):
@@ -89,6 +93,8 @@ def test_an_unknown_flag_gets_a_warning(simulate, flag):
         ("terragrunt stack generate", "runs no unit"),
         ("terragrunt find --dag", "no run of the queue"),
         ("terragrunt run --all destory", "did you mean destroy?"),
+        ("'terragrunt run --all plan && terragrunt run --all destroy'", "more than once"),
+        ("terragrunt run --graph --working-dir db --graph-root /none apply", "does not hold"),
     ],
 )
 def test_what_is_no_run_is_refused(simulate, line, said):
@@ -105,6 +111,15 @@ def test_only_a_profile_adds_filters_to_it(simulate, tree):
     tree({"tgdag.toml": 'filters = ["db"]\n[profiles.p]\nfilters = ["net"]'})
     assert order(simulate("terragrunt apply --all")) == FORWARD
     assert order(simulate("terragrunt apply --all", "--profile", "p")) == "net"
+
+
+def test_typed_inside_the_tree_it_runs_from_there(tree, tgdag):
+    top = tree(
+        units({"live/dev/a": [], "live/prod/a": []}) | {"tgdag.toml": 'working_dir = "live"'}
+    )
+    words = ("simulate", "--format", "json", "--", "terragrunt", "run", "--all", "destroy")
+    assert order(tgdag(*words)) == "dev/a prod/a"
+    assert order(tgdag(*words, cwd=top / "live/dev")) == "a"
 
 
 def test_tune_check_and_the_api_take_it(tgdag):

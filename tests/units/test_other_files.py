@@ -35,13 +35,49 @@ def test_values_of_another_file(tree, tgdag, name):
     assert (result.code, edges(result)["app"]) == (0, ["x"])
 
 
-@pytest.mark.parametrize(("version", "listed"), [("1.0.6", "app\n"), ("1.1.2", "")])
-def test_an_included_exclude_once_saw_only_its_own_flags(tree, tgdag, version, listed):
+@pytest.mark.parametrize("version", ["1.0.6", "1.1.2"])
+def test_an_included_exclude_sees_only_its_own_flags(tree, tgdag, version):
     flag = 'feature "off" {{\n  default = {}\n}}\n'.format
     exclude = 'exclude {\n  if = feature.off.value\n  actions = ["all"]\n}\n'
     app = include("../root.hcl") + flag("true")
     tree({"root.hcl": flag("false") + exclude, "app/terragrunt.hcl": app})
-    assert tgdag("find", "--as", "plan", "--terragrunt-version", version).stdout == listed
+    assert tgdag("find", "--as", "plan", "--terragrunt-version", version).stdout == "app\n"
+
+
+FLAG = 'feature "to" {{\n  default = "{}"\n}}\n'.format
+BY_FLAG = dependency("it", '"../${feature.to.value}"')
+
+
+@pytest.mark.parametrize(
+    ("root", "app", "extra", "target"),
+    [
+        (FLAG("a") + BY_FLAG, FLAG("b"), "", "a"),
+        (FLAG("a"), BY_FLAG, "", "a"),
+        (FLAG("a"), FLAG("b") + BY_FLAG, "", "b"),
+        ("", FLAG("a") + BY_FLAG, FLAG("b"), "a"),
+    ],
+    ids=["not into an include", "out of an include", "the unit's wins", "not from an autoinclude"],
+)
+def test_where_a_feature_default_flows(tree, tgdag, root, app, extra, target):
+    files = {"root.hcl": root, "app/terragrunt.hcl": include("../root.hcl") + app}
+    files |= {"a/terragrunt.hcl": "", "b/terragrunt.hcl": ""}
+    tree(files | {"app/terragrunt.autoinclude.hcl": extra})
+    assert edges(tgdag(*FIND))["app"] == [target]
+    assert edges(tgdag(*FIND, "--feature", "to=b"))["app"] == ["b"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "matches"),
+    [
+        ('"--terragrunt-boundary=../data", "../data/*.txt"', True),
+        ('"--terragrunt-boundary", "../data", "../data/*.txt"', True),
+        ('"--terragrunt-boundary=.", "../data/*.txt"', False),
+    ],
+)
+def test_a_glob_is_marked_within_its_boundary(tree, tgdag, arguments, matches):
+    app = local(read=f"mark_glob_as_read({arguments})")
+    tree({"data/a.txt": "", "app/terragrunt.hcl": app})
+    assert tgdag("find", "--filter", "reading=data/a.txt").stdout == "app\n" * matches
 
 
 @pytest.mark.parametrize(("action", "listed"), [("PLAN", ""), ("all", ""), ("ALL", "app\n")])

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support import run_tool
-from tests.units.hcl import FIND, dependency, edges, local, member
+from tests.units.hcl import FIND, dependency, edges, include, local, member
 
 EXPAND = (*FIND, "--expand-stacks", "--working-dir", "live")
 REMOTE = "git::https://example.com/catalog.git"
@@ -106,7 +106,8 @@ def test_the_source_wins_over_a_stale_generated_copy(tree, tgdag):
     [
         (member("unit", "../../out", "../catalog/db"), "leads out of the stack"),
         (member("unit", "a", "../catalog/nope"), "which has no terragrunt.hcl"),
-        (member("unit", "a", "../catalog/db") * 2, "the same path"),
+        (member("unit", "a", "../catalog/db", "enabled = false"), "what enabled does"),
+        (member("unit", "a", "../catalog/db", "expansion {}"), "what expansion does"),
         (member("stack", "a", f"{REMOTE}//pair"), "its source is remote"),
         ('unit "a" {\n source = "x\n}\n', "not closed"),
     ],
@@ -180,3 +181,100 @@ def test_the_experiment_keeps_overridden_edges_and_skips_nested_stacks(
     found = edges(tgdag(*EXPAND, *flags))
     assert found[".terragrunt-stack/api"] == [f".terragrunt-stack/{name}" for name in api.split()]
     assert len(found["smoke"]) == count
+
+
+@pytest.mark.parametrize(
+    ("second", "said"),
+    [
+        ('unit "b" {\n source = "../catalog/db"\n path = "./a"\n}\n', "the same path"),
+        ('unit "a" {\n source = "../catalog/db"\n path = "b"\n}\n', "the same name"),
+    ],
+)
+@pytest.mark.parametrize("command", ["simulate", "lint", "ci gitlab"])
+def test_a_repeated_block_is_an_error(tree, tgdag, second, said, command):
+    tree({**CATALOG, "live/terragrunt.stack.hcl": member("unit", "a", "../catalog/db") + second})
+    result = tgdag(*command.split(), "--working-dir", "live")
+    assert (result.code, said in result.stdout + result.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("setting", "flags"),
+    [
+        ("no_validation = true", ()),
+        ("no_dot_terragrunt_stack = true", ()),
+        ("", ("--", "terragrunt", "run", "--all", "--no-stack-validate", "plan")),
+    ],
+)
+def test_an_unchecked_directory_without_a_unit_is_no_unit(tree, tgdag, setting, flags):
+    stack = member("unit", "db", "../catalog/db")
+    stack += member("unit", "files", "../catalog/files", setting)
+    tree({**CATALOG, "catalog/files/a.txt": "", "live/terragrunt.stack.hcl": stack})
+    result = tgdag("simulate", "--format", "json", "--working-dir", "live", *flags)
+    assert (result.code, result.json["order"]) == (0, [".terragrunt-stack/db"])
+
+
+@pytest.mark.parametrize(
+    ("file", "head"),
+    [("more.hcl", include("more.hcl")), ("terragrunt.autoinclude.stack.hcl", "")],
+)
+def test_the_parts_of_a_stack_see_its_locals(tree, tgdag, file, head):
+    stack = head + local(catalog='"../catalog"')
+    part = member("unit", "db", "${local.catalog}/db")
+    tree({**CATALOG, "live/terragrunt.stack.hcl": stack, f"live/{file}": part})
+    result = tgdag(*EXPAND, "--filter", "type=unit")
+    assert (result.code, edges(result)) == (0, {".terragrunt-stack/db": []})
+
+
+CAS = "update_source_with_cas = true"
+RELATIVE_CATALOG = {
+    "catalog/modules/db/main.tf": 'output "id" {\n  value = 1\n}\n',
+    "catalog/units/db/terragrunt.hcl": f'terraform {{\n source = "../../modules/db"\n {CAS}\n}}\n',
+    "catalog/stacks/one/terragrunt.stack.hcl": member("unit", "db", "../..//units/db", CAS),
+    "live/terragrunt.stack.hcl": member("stack", "eu", "../catalog//stacks/one"),
+}
+
+
+def test_a_source_that_is_updated_with_cas_starts_at_the_catalog(tree, tgdag):
+    tree(RELATIVE_CATALOG)
+    edit = ("affected", "--working-dir", "live", "--files", "catalog/modules/db/main.tf")
+    assert tgdag(*edit) == (0, ".terragrunt-stack/eu/.terragrunt-stack/db\n", "")
+    assert tgdag(*edit, "--terragrunt-version", "1.0.6").code == 3
+
+
+@pytest.mark.parametrize("kind", ["unit", "stack"])
+def test_a_change_beside_a_stack_that_cannot_be_expanded_is_undecided(tree, tgdag, kind):
+    stack = member(kind, "a", "../catalog/nope")
+    tree({**CATALOG, "live/terragrunt.stack.hcl": stack, "live/b/terragrunt.hcl": ""})
+    result = tgdag("affected", "--working-dir", "live", "--files", "catalog/db/terragrunt.hcl")
+    assert (result.code, "unresolved-stack" in result.stderr) == (3, True)
+
+
+def through_a_stack(read, *lines):
+    user = dependency("env", '"../env"', *lines) + f"inputs = {{ id = dependency.env.{read} }}\n"
+    return {
+        "catalog/db/terragrunt.hcl": "",
+        "catalog/db/main.tf": 'output "id" {\n  value = 1\n}\n',
+        "live/env/terragrunt.stack.hcl": member("unit", "db", "../../catalog/db"),
+        "live/app/terragrunt.hcl": user,
+        "live/app/main.tf": 'variable "id" {}\n',
+    }
+
+
+@pytest.mark.parametrize(
+    ("read", "said"),
+    [
+        ("outputs.db.id", ""),
+        ("outputs.db.idd", 'env/.terragrunt-stack/db has no output "idd"'),
+        ("outputs.bd.id", 'the stack env has no unit "bd"'),
+    ],
+)
+def test_the_outputs_of_a_stack_are_those_of_its_units_by_name(tree, tgdag, read, said):
+    tree(through_a_stack(read))
+    result = tgdag("lint", "--working-dir", "live", "--select", "unknown-output")
+    assert (result.code, said in result.stdout) == (bool(said), True)
+
+
+@pytest.mark.parametrize(("command", "code"), [("apply", 0), ("plan", 1)])
+def test_a_first_run_gets_the_outputs_of_a_stack_once_it_is_applied(tree, tgdag, command, code):
+    tree(through_a_stack("outputs.db.id"))
+    assert tgdag("simulate", "--fresh", "--as", command, "--working-dir", "live").code == code

@@ -217,7 +217,11 @@ def answer(
     order = dag.order(spanning_needs(whole, units, command.runs_in_reverse(graph.tree.release)))
     shown = {*graph.units, *removed}
     # An edge that cannot be worked out, anywhere, may hide a dependent.
-    judged = graph if dependents is not None and found else graph.narrowed(units)
+    # And the change may lie in a unit of a stack that could not be read.
+    unread = map(
+        graph.tree.files.shown, graph.tree.unknown_contents if impact.changes.files else ()
+    )
+    judged = graph if dependents is not None and found else graph.narrowed([*units, *unread])
     deleted = (path for path, status in impact.changes.files.items() if status == "deleted")
     return Affected(
         {path: units[path] for path in order},

@@ -36,6 +36,7 @@ def units_in_range(tree: Tree, base: str | None, head: str) -> tuple[list[str], 
         findings.append(finding)
     if impact.changes.files:  # the change may lie in a stack that cannot be expanded
         findings += [gap.finding for gap in impact.after.gaps]
+        findings += impact.after.unknown_contents.values()
     return list(changed), findings
 
 
