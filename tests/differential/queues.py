@@ -24,7 +24,7 @@ from tests.differential import binaries, files, scenarios
 from tgdag.base.diagnostics import TgdagError
 
 ONE_AT_A_TIME = ("parallelism", "1")
-_FAULTS = {"leaked-feature", "lost-traversal"}
+_FAULTS = {"leaked-feature", "lost-traversal", "negated-filter", "skipped-dependency"}
 """Faults of Terragrunt's that tgdag warns of and does not imitate."""
 
 

@@ -160,8 +160,11 @@ class _Builder:
             self.tree.stacks["catalog/stacks/inner"] = self.members(inner, "n", common)
             source = json.dumps(posixpath.relpath("catalog/stacks/inner", place))
             members.append(Member("stack", "inner", source, "inner"))
-        if "stack-dependencies" in self.release.experiments and self.chance(0.5):
-            self.targets.append(place)
+        # 1.0.6 fails a unit that reaches a stack through another one's dependency block.
+        if "stack-dependencies" in self.release.experiments and self.chance(0.7):
+            block = Dependency("all", self.path_to(place, f"{LIVE}/smoke"), mocks=self.chance(0.8))
+            self.tree.units[f"{LIVE}/smoke"] = Config(dependencies=[block])
+            self.tree.other[f"{LIVE}/smoke/main.tf"] = MODULE
 
     def members(self, place, prefix, common):
         members, places = [], []

@@ -274,7 +274,8 @@ def test_the_outputs_of_a_stack_are_those_of_its_units_by_name(tree, tgdag, read
     assert (result.code, said in result.stdout) == (bool(said), True)
 
 
-@pytest.mark.parametrize(("command", "code"), [("apply", 0), ("plan", 1)])
-def test_a_first_run_gets_the_outputs_of_a_stack_once_it_is_applied(tree, tgdag, command, code):
+@pytest.mark.parametrize(("command", "failed"), [("apply", []), ("plan", ["app"])])
+def test_a_first_run_gets_the_outputs_of_a_stack_once_it_is_applied(tree, tgdag, command, failed):
     tree(through_a_stack("outputs.db.id"))
-    assert tgdag("simulate", "--fresh", "--as", command, "--working-dir", "live").code == code
+    result = tgdag("simulate", "--fresh", "--as", command, "--format", "json", cwd="live")
+    assert result.json["fresh"]["failed"] == failed

@@ -142,6 +142,7 @@ def load_graph(
         doubts + selection.doubts,
         allow_incomplete=options.allow_incomplete,
         traversed=selection.traversed,
+        widened=selection.widened and not options.graph,
     )
 
 

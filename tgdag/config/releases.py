@@ -116,6 +116,19 @@ class Release(NamedTuple):
         return self.version >= (0, 68, 13)
 
     @property
+    def names_generated_units(self) -> bool:
+        """`--queue-include-dir` may name a unit that a stack has yet to generate."""
+        return self.version >= (0, 85, 0)
+
+    @property
+    def loses_destroy_flag(self) -> bool:
+        """Once a filter has followed an edge, the whole queue takes `plan -destroy` for a `plan`.
+
+        Later, only the units that were found that way do.
+        """
+        return (0, 98, 0) <= self.version < (1, 1, 1)
+
+    @property
     def follows_links(self) -> bool:
         return "symlinks" in self.experiments
 

@@ -31,7 +31,9 @@ def queries_of(flags: IncludeFlags, tree: Tree) -> list[Query]:
     if not any(flags):
         return []
     units = with_dependencies(tree, tree.units.values())
-    queries: list[Query] = [(Not(_chosen(_matching(flags.exclude_dirs, units, tree))),)]
+    excluded = _matching(flags.exclude_dirs, units, tree)
+    queries: list[Query] = [(Not(_chosen(excluded)),)]
+    units = [unit for unit in units if unit not in excluded]  # they are not even read
     if any(flags._replace(exclude_dirs=())):
         kept = (
             unit for unit in _included(flags, units, tree) if flags.external or not unit.external
@@ -75,6 +77,7 @@ def _matching(patterns: Iterable[str], units: list[Unit], tree: Tree) -> set[Uni
             raise FilterError(f"in the pattern {written}, {error}") from None
         for unit in units:
             named = unit.directory == pattern and f"/{GENERATED_DIRECTORY}/" in pattern
+            named = named and tree.release.names_generated_units
             if named or (matches(unit.directory) and tree.files.disk.kind(unit.directory)):
                 found.add(unit)
     return found

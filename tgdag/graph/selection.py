@@ -49,11 +49,14 @@ class Selection:
         self.doubts: list[Finding] = []
         """Why units may be missing: what could not be worked out of those that were weighed."""
         self.traversed = False
+        self.widened = False
+        """Whether following edges has found a unit."""
+        self._imitate = imitate
         self._resolver = resolver
         self._ranges: dict[GitRange, _Units] = {}
         self._dependents_by_reach: dict[Reach, dict[Unit, list[Unit]]] = {}
         self._followed: _Units = {}
-        queries = [self._negation_first(query, imitate) for query in queries]
+        queries = [self._negation_first(query) for query in queries]
         self._exclusions = list(filter(_only_excludes, queries))
         self._inclusions = [query for query in queries if not _only_excludes(query)]
         everything: _Units = dict.fromkeys(tree.units.values())
@@ -64,8 +67,9 @@ class Selection:
         for query in self._exclusions:
             for unit in self._excluded(query, known):
                 chosen.pop(unit, None)
-        if self._followed and not tree.release.traverses_every_target:
-            self._warn_of_lost_targets(queries)
+        terms = [term for query in queries for term in query]
+        self._warn_of_lost_targets(terms)
+        self._warn_of_broken_neighbours(terms, everything)
         self.units = sorted(chosen, key=lambda unit: paths.byte_order(unit.directory))
 
     def may_reach(self, directory: str) -> bool:
@@ -85,7 +89,7 @@ class Selection:
                 return True
         return not self._inclusions
 
-    def _negation_first(self, query: Query, imitate: bool) -> Query:
+    def _negation_first(self, query: Query) -> Query:
         first, *rest = query
         if self.tree.release.narrows_negations or not (rest and isinstance(first, Not)):
             return query
@@ -95,18 +99,41 @@ class Selection:
         self.doubts.append(
             Finding("negated-filter", "warning", message, details=details, help=help)
         )
-        if not imitate:
+        if not self._imitate:
             return query
         both = self._query((first.term, *rest), dict.fromkeys(self.tree.units.values()))
         return (Not(Chosen(frozenset(unit.path for unit in both))),)
 
-    def _warn_of_lost_targets(self, queries: Sequence[Query]) -> None:
-        plain = [x for query in queries for x in query if isinstance(x, Match)]
-        lost = [unit.path for unit in self._followed if any(self._matches(x, unit) for x in plain)]
-        if lost:
+    def _is_lost(self, target: Unit, terms: Iterable[Term]) -> bool:
+        """Whether Terragrunt settles on it for another term, and so never follows its edges."""
+        for term in terms:
+            plain = term.term if isinstance(term, Not) else term
+            early = term is plain and not self.tree.release.traverses_every_target
+            counts = early or _needs_contents(plain)
+            if counts and isinstance(plain, Match) and self._matches(plain, target):
+                return True
+        return False
+
+    def _warn_of_lost_targets(self, terms: Sequence[Term]) -> None:
+        if lost := [unit.path for unit in self._followed if self._is_lost(unit, terms)]:
             message = f"Terragrunt {self.tree.release} may not follow the edges of {some(lost)}"
-            details = ("before 1.0.8, it loses a unit's `...` if another term matches it too",)
+            details = ("it loses a unit's `...` if another term matches that unit too",)
             self.doubts.append(Finding("lost-traversal", "warning", message, details=details))
+        if any(isinstance(term, Traversal) and _needs_contents(term.target) for term in terms):
+            message = "Terragrunt selects nothing for reading= or source= together with `...`"
+            details = ("it looks for the units to start from before it has read any",)
+            self.doubts.append(Finding("lost-traversal", "warning", message, details=details))
+
+    def _warn_of_broken_neighbours(self, terms: Sequence[Term], everything: _Units) -> None:
+        """Terragrunt searches for a target's dependents even if `|` has filtered it out."""
+        for term in terms:
+            if not (isinstance(term, Traversal) and term.dependents) or _needs_contents(
+                term.target
+            ):
+                continue
+            if not all(self._is_lost(x, terms) for x in self._term(term.target, everything)):
+                nearby = self._nearby(self._bounded(term.dependents))
+                self.doubts += filter(None, map(_broken_neighbour, nearby))
 
     def _query(self, query: Query, units: _Units) -> _Units:
         for term in query:
@@ -135,11 +162,14 @@ class Selection:
             changed = self._in_range(term)
             return {unit: None for unit in units if unit in changed}
         self.traversed = True
+        if self._imitate and _needs_contents(term.target):
+            return {}
         targets = self._term(term.target, units)
         found = dict(targets) if term.with_target else {}
         self._followed |= targets
         if term.dependencies is not None:
             found |= self._follow(targets, self._dependencies, self._bounded(term.dependencies))
+            self.widened |= not found.keys() <= targets.keys()
         if isinstance(term.target, GitRange):  # a change outside the tree has dependents in it
             targets |= {unit: None for unit in self._in_range(term.target) if unit.external}
         if term.dependents is not None and targets:
@@ -148,6 +178,7 @@ class Selection:
                 self._dependents_by_reach[reach] = self._dependents(reach)
             dependents = self._dependents_by_reach[reach]
             found |= self._follow(targets, lambda unit: dependents.get(unit, ()), reach)
+            self.widened |= not dependents.keys().isdisjoint(targets)
         return found
 
     def _bounded(self, reach: Reach) -> Reach:
@@ -206,16 +237,17 @@ class Selection:
         self.doubts += [replace(e, severity="warning") for e in errors] if unit.external else errors
         return list(filter(None, map(self.tree.unit_at, unit.dependencies)))
 
-    def _dependents(self, reach: Reach) -> dict[Unit, list[Unit]]:
+    def _nearby(self, reach: Reach) -> list[Unit]:
         """A depth also limits how far above the working directory Terragrunt looks."""
         if reach.boundary and not paths.is_within(self.tree.root, reach.boundary):
             raise FilterError("a boundary for dependents has to hold the working directory")
         top = paths.ancestors(self.tree.root)[: reach.depth or None][-1]
         around = self.tree.neighbours(reach.boundary)
-        nearby = [unit for unit in around if paths.is_within(unit.directory, top)]
-        self.doubts += filter(None, map(_broken_neighbour, nearby))
+        return [unit for unit in around if paths.is_within(unit.directory, top)]
+
+    def _dependents(self, reach: Reach) -> dict[Unit, list[Unit]]:
         dependents: dict[Unit, list[Unit]] = {}
-        for unit in (*self.tree.units.values(), *nearby):
+        for unit in (*self.tree.units.values(), *self._nearby(reach)):
             for target in self._dependencies(unit):
                 dependents.setdefault(target, []).append(unit)
         return dependents
@@ -234,6 +266,10 @@ def _broken_neighbour(unit: Unit) -> Finding | None:
             finding = unknown_finding("broken-neighbour", message, path.location, path.value)
             return replace(finding, severity="warning", unit=unit.path, help=help)
     return None
+
+
+def _needs_contents(term: Term) -> bool:
+    return isinstance(term, Match) and term.key in ("reading", "source")
 
 
 def _only_excludes(query: Query) -> bool:

@@ -29,6 +29,7 @@ class UnitGraph:
         *,
         allow_incomplete: bool = False,
         traversed: bool = False,
+        widened: bool = False,
     ) -> None:
         self.tree = tree
         self.units = {unit.path: unit for unit in units}
@@ -36,6 +37,8 @@ class UnitGraph:
         self.allow_incomplete = allow_incomplete
         self.traversed = traversed
         """Whether a filter followed edges to make the selection."""
+        self.widened = widened
+        """Whether that found a unit."""
         self._doubts = list(doubts)
 
     @cached_property

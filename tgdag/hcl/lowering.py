@@ -71,7 +71,8 @@ class _Lowering:
     def on_binary_op(self, tree: _Tree) -> Node:
         left, (operator, right) = tree.children[0], tree.children[1].children
         symbol = self.token(operator).symbol
-        return nodes.Binary(*self.span(tree), symbol, self.node(left), self.node(right))
+        first, second = self.node(left), self.node(right)  # first, so that a long chain fails soon
+        return nodes.Binary(*self.span(tree), symbol, first, second)
 
     def on_unary_op(self, tree: _Tree) -> Node:
         node = self.node(tree.children[1])

@@ -29,7 +29,7 @@ class Work:
 
 def plan_work(graph: UnitGraph, command: Command) -> Work:
     """Raises `IncompleteError`, and whatever `build_queue` does."""
-    queue = build_queue(graph, command, protect_from_tree=True)
+    queue = build_queue(graph, command, in_jobs=True)
     needs = spanning_needs(graph.whole, queue.needs, queue.reverse)
     findings = (*graph.findings, *_doubts(graph, queue), *queue.findings)
     if exit_code(findings) != Exit.OK:

@@ -80,7 +80,8 @@ def fresh_run(
         def lacking(blocks: Iterable[Dependency]) -> list[Dependency]:
             return [x for x in blocks if not (x.fetches and has_outputs(x.target, user))]
 
-        own = _outcome(unit, lacking(unit.dependency_blocks), unit.outputs_read, command)
+        blocks = [_as_run(unit, block, units) for block in unit.dependency_blocks]
+        own = _outcome(unit, lacking(blocks), unit.outputs_read, command)
         read = _outcome(unit, lacking(unit.borrowed_blocks), [], command)
         failures = [replace(finding, help=_NO_EDGE) for finding in read.failures]
         return Outcome(
@@ -105,6 +106,12 @@ def fresh_run(
         if command == "apply" and path not in failing and not outcome.failures:
             applied.add(path)
     return FreshRun(outcomes)
+
+
+def _as_run(unit: Unit, block: Dependency, units: Mapping[str, Unit]) -> Dependency:
+    target = units.get(block.target or "") if unit.tree.release.honours_skip else None
+    skipped = target and target.skip is True and unit.declares(block)
+    return block._replace(enabled=False) if skipped else block
 
 
 def _opened_for_outputs(unit: Unit, units: Mapping[str, Unit], sound: Container[str]) -> list[Unit]:

@@ -35,19 +35,20 @@ class RunQueue:
     findings: tuple[Finding, ...]
 
 
-def build_queue(graph: UnitGraph, command: Command, *, protect_from_tree: bool = False) -> RunQueue:
+def build_queue(graph: UnitGraph, command: Command, *, in_jobs: bool = False) -> RunQueue:
     """Raises CycleError or RefusalError if the run would not start.
 
-    Terragrunt heeds `prevent_destroy` only in selected units. `protect_from_tree` heeds it in all,
-    which a pipeline needs because each of its jobs selects just a part.
+    `in_jobs` is for a pipeline, each of whose jobs selects just a part. It heeds `prevent_destroy`
+    in all units, where Terragrunt does so only in the selected ones.
     """
     graph.order()
     _refuse(graph)
     release = graph.tree.release
     reverse = command.runs_in_reverse(release)
+    forgets = reverse and command.name == "plan" and graph.widened and not in_jobs
     excluded = exclusions.excluded_by_blocks(graph, command)
-    if reverse and (release.pool_scheduler or protect_from_tree):
-        guards = (graph.whole if protect_from_tree else graph).units.values()
+    if reverse and (release.pool_scheduler or in_jobs):
+        guards = (graph.whole if in_jobs else graph).units.values()
         excluded = {**exclusions.protected_units(graph, guards), **excluded}
     if release.honours_skip:
         excluded = {**exclusions.skipped_units(graph), **excluded}
@@ -61,6 +62,13 @@ def build_queue(graph: UnitGraph, command: Command, *, protect_from_tree: bool =
         *(_not_runnable(unit) for unit in special if not unit.runnable),
         *(_unprotected(graph, needs) if reverse else ()),
     ]
+    if release.honours_skip:
+        findings += _skipped_dependencies(graph)
+    if forgets:
+        message = "after a filter with `...`, Terragrunt plans a destroy dependencies first"
+        details = ("from 1.1.1, only the units that the filter adds do; the plans are the same",)
+        findings.append(Finding("forward-plan", "warning", message, details=details))
+        reverse = not release.loses_destroy_flag
     if command.destroys and not command.seen_as_destroy:
         message = f"Terragrunt runs {command} dependencies first, and heeds no prevent_destroy"
         findings.append(Finding("unseen-destroy", "warning", message, help="write just -destroy"))
@@ -119,6 +127,24 @@ def _leaked_features(units: Iterable[Unit]) -> Iterator[Finding]:
                     unit.path,
                     ("before Terragrunt 1.1.2, the first unit to run sets it for all of them",),
                     f"pass --feature {name}=VALUE, or give the flags different names",
+                )
+
+
+def _skipped_dependencies(graph: UnitGraph) -> Iterator[Finding]:
+    """A block in the unit's own file is disabled instead."""
+    whole = graph.whole
+    mute = {path for path in exclusions.skipped_units(whole) if not whole.units[path].remote_state}
+    for unit in graph.closed.units.values() if mute else ():
+        for block in unit.dependency_blocks if mute.intersection(unit.dependencies) else ():
+            if block.fetches and block.target in mute and not unit.declares(block):
+                yield Finding(
+                    "skipped-dependency",
+                    "warning",
+                    f"Terragrunt may fail to read the outputs of {block.target}, which is skipped",
+                    block.location,
+                    unit.path,
+                    ("the unit is treated here as if it succeeded",),
+                    "disable the block, or set skip_outputs",
                 )
 
 

@@ -252,6 +252,10 @@ class Unit:
 
         return outputs_read(self.config, self.dependency_blocks, self.tree.units_of_stack)
 
+    def declares(self, block: Dependency) -> bool:
+        """Whether the block stands in the unit's own file."""
+        return block.location.file == self.location.file
+
     @cached_property
     def borrowed_blocks(self) -> tuple[Dependency, ...]:
         """The `dependency` blocks of the files that it reads. They make no edge."""
