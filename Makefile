@@ -1,8 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+PROGRAMS := .tools/programs
+SEEDS ?= 0 300
 
-.PHONY: demo test lint bench pictures clean
+.PHONY: demo test differential lint bench pictures clean
 
 demo: $(VENV)/.installed  ## List, simulate and check the sample tree
 	$(BIN)/tgdag list --dag --long --dependencies --working-dir sample-live
@@ -16,6 +18,9 @@ demo: $(VENV)/.installed  ## List, simulate and check the sample tree
 
 test: $(VENV)/.installed-test  ## Run the tests; those that need other programs skip without them
 	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pytest -n auto -ra
+
+differential: $(VENV)/.installed-test $(PROGRAMS)/.installed  ## Compare generated runs with the real releases
+	PATH="$(abspath $(PROGRAMS))/bin:$$PATH" $(BIN)/python -m tests.differential.queues $(SEEDS)
 
 lint: $(VENV)/.installed-dev  ## Lint, format check, types and import layers
 	$(BIN)/ruff check .
@@ -41,4 +46,14 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/python
 
 $(VENV)/.installed-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	@touch $@
+
+$(PROGRAMS)/.installed:
+	micromamba create --yes --quiet --prefix $(abspath $(PROGRAMS)) --channel conda-forge \
+		terragrunt=1.0.6 opentofu=1.11.5 actionlint=1.7.12
+	for release in 0.85.1 0.79.3 0.67.16; do \
+		micromamba create --yes --quiet --prefix $(abspath .tools)/$$release --channel conda-forge \
+			--no-deps terragrunt=$$release && \
+		ln -sf ../../$$release/bin/terragrunt $(PROGRAMS)/bin/terragrunt-$$release || exit; \
+	done
 	@touch $@

@@ -288,3 +288,25 @@ def test_a_git_range_warns_of_the_units_that_it_cannot_select(repo, tgdag):
     done = tgdag("ci", "gitlab", "--filter-affected", "--format", "json")
     assert (done.code, done.json["jobs"]) == (0, [])
     assert "left out: dns" in done.stderr
+
+
+def test_a_range_names_the_stack_of_a_changed_unit(repo, tgdag):
+    stack = 'unit "db" {\n  source = "../../catalog/db"\n  path = "db"\n}\n'
+    made = repo({"catalog/db/terragrunt.hcl": "", "live/env/terragrunt.stack.hcl": stack})
+    made.branch("edit", {"catalog/db/main.tf": ""})
+    assert tgdag("find", "--filter", "[main]", "--working-dir", "live")[:2] == (0, "env\n")
+
+
+@pytest.mark.parametrize("command", ["affected", "ci gitlab --filter-affected"])
+@pytest.mark.parametrize("kind", ["unit", "stack"])
+def test_a_stack_that_cannot_be_expanded_never_gives_an_empty_answer(repo, tgdag, command, kind):
+    stack = f'{kind} "db" {{\n  source = "github.com/acme/none//db"\n  path = "db"\n}}\n'
+    repo({"env/terragrunt.stack.hcl": stack, "a/terragrunt.hcl": ""}).branch("edit", {"x": ""})
+    assert tgdag(*command.split()).code == 3
+
+
+def test_from_inside_a_linked_directory(repo, tgdag, monkeypatch):
+    made = repo({"real/x/a/terragrunt.hcl": "", "real/x/b/terragrunt.hcl": "", "to": Link("real")})
+    made.branch("edit", {"real/x/a/main.tf": ""})
+    monkeypatch.setenv("PWD", str(made.top / "to/x"))
+    assert tgdag("affected", cwd=made.top / "to/x")[:2] == (0, "a\n")

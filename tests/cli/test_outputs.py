@@ -49,6 +49,12 @@ def test_an_input_is_not_replaced(lost, command, sample, tgdag):
     assert (sample / lost).read_bytes() == before
 
 
+@pytest.mark.parametrize("name", [".terragrunt-version", ".tool-versions", "mise.toml"])
+def test_a_version_pin_is_not_replaced(name, sample, tgdag):
+    (sample / name).write_text("")
+    assert tgdag("graph", "--format", "dot", "-o", name).code == 2
+
+
 def test_a_page_or_an_empty_file_is_replaced(sample, tgdag):
     (sample / "page").touch()
     for log, verdict in (("apply", 0), ("broken-order", 1)):

@@ -11,6 +11,7 @@ from tests.programs import RELEASES
 from tests.support import write_files
 
 ENGINE = Path(__file__).with_name("engine.sh")
+PROGRAMS = ("terragrunt", "terragrunt-0.85.1", "terragrunt-0.79.3", "terragrunt-0.67.16")
 _OLD_FLAGS = {
     "tf-path": "tfpath",
     "queue-include-dir": "include-dir",

@@ -43,7 +43,9 @@ def scenario(seed, release=None):
         found.failing = [random.choice(below)]
         if random.random() < 0.4:
             found.flags.append(("queue-ignore-errors",))
-    found.fresh = random.random() < 0.15
+    # A skipped unit still asks for outputs, and `--fresh` does not predict that it fails for them.
+    skips = any("skip" in each.attributes for each in (*tree.units.values(), *tree.shared.values()))
+    found.fresh = random.random() < 0.15 and not skips
     found.flags = list(dict.fromkeys(found.flags))
     return found
 

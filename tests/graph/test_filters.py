@@ -84,3 +84,35 @@ def test_no_hidden_does_not_hide_dependents_around_the_working_directory(tree, t
     tree({".git/HEAD": "", **units({"live/db": [], ".ops/backup": ["live/db"]})})
     result = tgdag("find", "--working-dir", "live", "--no-hidden", "--filter", "...^db")
     assert result.stdout == "../.ops/backup\n"
+
+
+AROUND = units({"out/x": [], "live/a": ["out/x"], "live/b": ["live/a"], "out/y": ["live/b"]})
+
+
+@pytest.mark.parametrize(
+    ("flags", "selected"),
+    [
+        ("--filter ...a...", "a b ../out/x ../out/y"),
+        ("--filter (.)...a...", "a b ../out/x"),
+        ("--filter ...a...(.)", "a b ../out/y"),
+        ("--filter ...a... --discovery-boundary .", "a b"),
+        ("--filter (..)...a... --discovery-boundary .", "a b ../out/y"),
+    ],
+)
+def test_a_traversal_stays_within_its_boundary(tree, tgdag, flags, selected):
+    tree({".git/HEAD": "", **AROUND})
+    assert tgdag("find", *flags.split(), cwd="live").stdout.split() == selected.split()
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        ("--filter (.)...a --terragrunt-version 1.1.2", "no discovery boundaries"),
+        ("--filter a...(none)", "not a directory"),
+        ("--filter (b)...a", "has to hold the working directory"),
+    ],
+)
+def test_a_boundary_that_terragrunt_refuses(tree, tgdag, flags, said):
+    tree({".git/HEAD": "", **AROUND})
+    result = tgdag("find", *flags.split(), cwd="live")
+    assert (result.code, said in result.stderr) == (2, True)

@@ -42,6 +42,23 @@ def hazards(tree, tgdag):
     return run
 
 
+def test_a_mock_is_found_through_an_edge_to_a_stack(tree, tgdag):
+    mocks = 'mock_outputs = { db = { id = "mock-id" } }'
+    block = f'dependency "env" {{\n config_path = "../env"\n {mocks}\n}}\n'
+    tree(
+        {
+            "catalog/terragrunt.hcl": "",
+            "app/main.tf": "",
+            "env/terragrunt.stack.hcl": 'unit "db" {\n source = "../catalog"\n path = "db"\n}\n',
+            "app/terragrunt.hcl": block + "inputs = { id = dependency.env.outputs.db.id }\n",
+            "json/app/tfplan.json": plan(variables={"id": "mock-id"}),
+            "json/env/.terragrunt-stack/db/tfplan.json": plan(outputs=created()),
+        }
+    )
+    findings = tgdag("plans", "json", "--filter=app", "--format=json").json["findings"]
+    assert [(finding["rule"], finding["severity"]) for finding in findings] == MOCKED
+
+
 @pytest.mark.parametrize(
     ("case", "rule", "code"),
     [

@@ -29,7 +29,7 @@ from tgdag.graph.filters import (
     path_term,
 )
 from tgdag.graph.selection import Selection
-from tgdag.graph.unit_graph import UnitGraph
+from tgdag.graph.unit_graph import LeftOut, UnitGraph
 from tgdag.units.tree import Tree
 
 FILTERS_FILE = ".terragrunt-filters"
@@ -121,9 +121,10 @@ def load_graph(
     # The current directory may change before the options are used again.
     typed = os.getcwd(), options.durations
     _ORIGINS[tree] = _Origin(_anchored(options), " ".join(words), expand_stacks, listing, typed)
+    by_flags, left_out = _flag_queries(options, tree)
     selection = Selection(
         tree,
-        _queries(options, tree),
+        _queries(options, tree, by_flags),
         _units_in_range,
         options.discovery_boundary,
         bool(options.command_line),
@@ -143,6 +144,7 @@ def load_graph(
         allow_incomplete=options.allow_incomplete,
         traversed=selection.traversed,
         widened=selection.widened and not options.graph,
+        left_out=left_out,
     )
 
 
@@ -269,28 +271,28 @@ def _settings(
     )
 
 
-def _queries(options: Options, tree: Tree) -> list[Query]:
+def _queries(options: Options, tree: Tree, by_flags: list[Query]) -> list[Query]:
     if options.graph:
         return [_dependents_query(options, tree)]
     queries = [parse_query(query) for query in options.filters]
     queries += [(GitRange(None, "HEAD"),)] if options.filter_affected else []
     boundary = tree.context.settings.boundary
     filters, excludes = (_queries_in(tree.root, file, boundary) for file in _query_files(options))
-    return [*queries, *_flag_queries(options, tree), *filters, *map(_exclusion, excludes)]
+    return [*queries, *by_flags, *filters, *map(_exclusion, excludes)]
 
 
-def _flag_queries(options: Options, tree: Tree) -> list[Query]:
+def _flag_queries(options: Options, tree: Tree) -> tuple[list[Query], LeftOut]:
     if tree.release.selects_by_flags:
-        from tgdag.graph.include_flags import IncludeFlags, queries_of
+        from tgdag.graph.include_flags import IncludeFlags, selected_by
 
-        return queries_of(IncludeFlags(*(getattr(options, x) for x in IncludeFlags._fields)), tree)
+        return selected_by(IncludeFlags(*(getattr(options, x) for x in IncludeFlags._fields)), tree)
     files = (*options.units_reading, *options.units_including)
     return [
         *((path_term(each, "--queue-include-dir"),) for each in options.include_dirs),
         *((Not(path_term(each, "--queue-exclude-dir")),) for each in options.exclude_dirs),
         *(parse_query(f"reading={file}") for file in files),
         *([parse_query("{./**}...")] if options.external else []),
-    ]
+    ], LeftOut()
 
 
 def _dependents_query(options: Options, tree: Tree) -> Query:

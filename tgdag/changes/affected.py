@@ -18,11 +18,13 @@ from tgdag.changes.reasons import MOST_REASONS, Reason, reasons_of
 from tgdag.changes.watches import Watcher
 from tgdag.config.command import Command
 from tgdag.config.settings import GENERATED_DIRECTORY, STACK_FILE, UNIT_FILE
+from tgdag.config.stacks import member_source
 from tgdag.graph.selection import with_dependencies
 from tgdag.graph.unit_graph import UnitGraph, spanning_needs
 from tgdag.runs.order_findings import lost_order_findings
 from tgdag.runs.run_queue import RunQueue
 from tgdag.schedule.lost_order import lost_order
+from tgdag.sources.remotes import Address
 from tgdag.units.tree import Tree
 from tgdag.units.unit import Unit
 
@@ -44,7 +46,7 @@ class Impact:
     edges_added: tuple[Pair, ...]
     edges_removed: tuple[Pair, ...]
     unit_findings: tuple[Finding, ...]
-    """Each is for one unit."""
+    """Each is for one unit, or for none."""
 
     @property
     def findings(self) -> list[Finding]:
@@ -72,6 +74,7 @@ def impact_of(changes: Changes, after: Tree, others: Iterable[Unit] = ()) -> Imp
     units = {path: unit for path, unit in units.items() if path not in gone}
     for unit in units.values():
         findings += breakage.removed_dependencies(unit, gone)
+    findings += _unfetched_stacks(before, after) if before else ()
     old, new = _edges(earlier), _edges(units) if before else {}
     compared = units.keys() | gone
     return Impact(
@@ -84,6 +87,17 @@ def impact_of(changes: Changes, after: Tree, others: Iterable[Unit] = ()) -> Imp
         tuple(edge for edge in old if edge not in new and edge[0] in compared),
         tuple(findings),
     )
+
+
+def _unfetched_stacks(before: Tree, after: Tree) -> Iterator[Finding]:
+    """Without the old revision of a remote stack, a unit may have gone from it unseen."""
+    reported = {gap.directory for gap in after.gaps}
+    for directory, finding in before.gaps:
+        member = before.context.generated.get(directory)
+        remote = member and isinstance(member_source(before.context, member), Address)
+        if remote and directory not in reported:
+            message = f"{finding.message} at the base, so it may have lost units"
+            yield replace(finding, message=message, details=(), help="run tgdag fetch --base REF")
 
 
 def _may_redirect_edges(changes: Changes, *trees: Tree) -> bool:
@@ -273,9 +287,11 @@ def _bridges(whole: UnitGraph, units: Collection[str]) -> _Reasons:
 
 
 def _findings(impact: Impact, graph: UnitGraph, judged: UnitGraph) -> list[Finding]:
-    own = merge_repeats(each for each in impact.unit_findings if each.unit in graph.units)
+    own = merge_repeats(
+        each for each in impact.unit_findings if each.unit is None or each.unit in graph.units
+    )
     explained = {each.location for each in own if each.rule == breakage.REMOVED_DEPENDENCY}
-    return own + [
+    return graph.allowing(own) + [
         each
         for each in judged.findings
         if not (each.rule == "missing-dependency" and each.location in explained)

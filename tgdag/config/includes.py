@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from tgdag.base import limits, paths
 from tgdag.base.diagnostics import Exit, Finding, Location
 from tgdag.config.config import Bound, Config, ConfigFile, Context, flag, text
@@ -9,6 +11,14 @@ from tgdag.config.explain import unknown_at, unknown_finding
 from tgdag.config.settings import AUTOINCLUDE_FILE, STACK_FILE
 from tgdag.hcl.outline import Block, Body
 from tgdag.hcl.values import Cause, EvalError, NoSuchFile, Unknown
+
+_DISCOVERY = {
+    "include": ("path",),
+    "terraform": ("source",),
+    "dependency": ("config_path", "enabled"),
+    "dependencies": ("paths",),
+    "exclude": ("if",),
+}
 
 _STRATEGIES = ("no_merge", "shallow", "deep")
 # A file with none of these words cannot tell who reads it.
@@ -118,3 +128,15 @@ def _autoinclude(config: Config) -> None:
 
 def _no_file(message: str, location: Location) -> Unknown:
     return Unknown(Cause(message, location, rule=NoSuchFile.rule))
+
+
+def discovery_attributes(config: Config) -> Iterator[Bound]:
+    """What Terragrunt evaluates of a unit in order to find it and its edges."""
+    for file in config.files:
+        for block in file.body.blocks:
+            names = _DISCOVERY.get(block.type, ())
+            if block.type == "dependency" and flag(file.bind(block.body, "enabled"), True) is False:
+                continue
+            for name in block.body.attributes if block.type == "locals" else names:
+                if bound := file.bind(block.body, name):
+                    yield bound

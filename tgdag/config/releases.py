@@ -97,7 +97,7 @@ class Release(NamedTuple):
 
     @property
     def narrows_negations(self) -> bool:
-        """`!A | B` selects B without A. Earlier it took out what is both A and B."""
+        """`!A | B` selects B without A. Earlier it only took out A."""
         return self.version >= (1, 1, 3)
 
     @property

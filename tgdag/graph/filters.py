@@ -185,3 +185,8 @@ class _Parser:
             return Match(key, cleaned, globs.matcher(cleaned))
         except globs.GlobError as error:
             self.fail(f"in this pattern {error}", start, len(pattern))
+
+
+def needs_contents(term: Term) -> bool:
+    """Whether a unit has to be read to tell if the term matches it."""
+    return isinstance(term, Match) and term.key in ("reading", "source")

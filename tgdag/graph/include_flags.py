@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from tgdag.base import globs, paths
+from tgdag.base import dag, globs, paths
 from tgdag.config.settings import GENERATED_DIRECTORY
 from tgdag.graph.filters import Chosen, FilterError, Not, Query
 from tgdag.graph.selection import with_dependencies
+from tgdag.graph.unit_graph import LeftOut
 from tgdag.units.tree import Tree
 from tgdag.units.unit import Unit
 
@@ -24,22 +25,23 @@ class IncludeFlags(NamedTuple):
     exclude_external: bool
 
 
-def queries_of(flags: IncludeFlags, tree: Tree) -> list[Query]:
+def selected_by(flags: IncludeFlags, tree: Tree) -> tuple[list[Query], LeftOut]:
     flags = flags._replace(
         external=flags.external and not flags.exclude_external, exclude_external=False
     )
     if not any(flags):
-        return []
-    units = with_dependencies(tree, tree.units.values())
-    excluded = _matching(flags.exclude_dirs, units, tree)
+        return [], LeftOut()
+    every = with_dependencies(tree, tree.units.values())
+    excluded = _matching(flags.exclude_dirs, every, tree)
+    needs = {unit.path: () if unit in excluded else unit.dependencies for unit in every}
+    reached = dag.distances(dag.restrict(needs, needs.keys()), tree.units).keys() | tree.units
+    read = [unit for unit in every if unit.path in reached and unit not in excluded]
+    included = _included(flags, read, tree) - excluded
+    kept = (unit for unit in included if flags.external or not unit.external)
+    unread, dropped = (_chosen(set(every).difference(units)).paths for units in (read, included))
     queries: list[Query] = [(Not(_chosen(excluded)),)]
-    units = [unit for unit in units if unit not in excluded]  # they are not even read
-    if any(flags._replace(exclude_dirs=())):
-        kept = (
-            unit for unit in _included(flags, units, tree) if flags.external or not unit.external
-        )
-        queries.append((_chosen(kept),))
-    return queries
+    queries += [(_chosen(kept),)] if any(flags._replace(exclude_dirs=())) else []
+    return queries, LeftOut(unread, dropped)
 
 
 def _included(flags: IncludeFlags, units: list[Unit], tree: Tree) -> set[Unit]:

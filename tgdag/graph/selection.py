@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from tgdag.base import globs, paths
-from tgdag.base.diagnostics import Finding, some
-from tgdag.config.config import flag
+from tgdag.base.diagnostics import Finding
 from tgdag.config.explain import unknown_finding
 from tgdag.graph.filters import (
     Chosen,
@@ -20,6 +19,7 @@ from tgdag.graph.filters import (
     Reach,
     Term,
     Traversal,
+    needs_contents,
 )
 from tgdag.hcl.values import Unknown
 from tgdag.units.tree import Tree
@@ -50,13 +50,16 @@ class Selection:
         """Why units may be missing: what could not be worked out of those that were weighed."""
         self.traversed = False
         self.widened = False
-        """Whether following edges has found a unit."""
+        """Whether following edges has shown Terragrunt a unit that it had not met before."""
         self._imitate = imitate
         self._resolver = resolver
         self._ranges: dict[GitRange, _Units] = {}
         self._dependents_by_reach: dict[Reach, dict[Unit, list[Unit]]] = {}
-        self._followed: _Units = {}
         queries = [self._negation_first(query) for query in queries]
+        terms = [term for query in queries for term in query]
+        searches = any(isinstance(term, Traversal) and term.dependents for term in terms)
+        self._knows_tree = searches and not any(map(needs_contents, terms))
+        """Terragrunt then holds on to every unit of the tree, matched or not."""
         self._exclusions = list(filter(_only_excludes, queries))
         self._inclusions = [query for query in queries if not _only_excludes(query)]
         everything: _Units = dict.fromkeys(tree.units.values())
@@ -67,9 +70,11 @@ class Selection:
         for query in self._exclusions:
             for unit in self._excluded(query, known):
                 chosen.pop(unit, None)
-        terms = [term for query in queries for term in query]
-        self._warn_of_lost_targets(terms)
-        self._warn_of_broken_neighbours(terms, everything)
+        if self.traversed:
+            from tgdag.graph.traversal_faults import Traversals
+
+            traversals = Traversals(tree, queries, lambda term: self._term(term, everything))
+            self.doubts += traversals.findings(lambda reach: self._nearby(self._bounded(reach)))
         self.units = sorted(chosen, key=lambda unit: paths.byte_order(unit.directory))
 
     def may_reach(self, directory: str) -> bool:
@@ -94,46 +99,17 @@ class Selection:
         if self.tree.release.narrows_negations or not (rest and isinstance(first, Not)):
             return query
         message = f"Terragrunt {self.tree.release} takes a query that begins with ! as an exclusion"
-        details = ("`!A | B` takes out what is both A and B, and selects nothing by itself",)
+        details = ("`!A | B` takes out A, and selects nothing by itself",)
         help = "put the negation last: B | !A"
         self.doubts.append(
             Finding("negated-filter", "warning", message, details=details, help=help)
         )
         if not self._imitate:
             return query
+        if not needs_contents(first.term):
+            return (first,)
         both = self._query((first.term, *rest), dict.fromkeys(self.tree.units.values()))
         return (Not(Chosen(frozenset(unit.path for unit in both))),)
-
-    def _is_lost(self, target: Unit, terms: Iterable[Term]) -> bool:
-        """Whether Terragrunt settles on it for another term, and so never follows its edges."""
-        for term in terms:
-            plain = term.term if isinstance(term, Not) else term
-            early = term is plain and not self.tree.release.traverses_every_target
-            counts = early or _needs_contents(plain)
-            if counts and isinstance(plain, Match) and self._matches(plain, target):
-                return True
-        return False
-
-    def _warn_of_lost_targets(self, terms: Sequence[Term]) -> None:
-        if lost := [unit.path for unit in self._followed if self._is_lost(unit, terms)]:
-            message = f"Terragrunt {self.tree.release} may not follow the edges of {some(lost)}"
-            details = ("it loses a unit's `...` if another term matches that unit too",)
-            self.doubts.append(Finding("lost-traversal", "warning", message, details=details))
-        if any(isinstance(term, Traversal) and _needs_contents(term.target) for term in terms):
-            message = "Terragrunt selects nothing for reading= or source= together with `...`"
-            details = ("it looks for the units to start from before it has read any",)
-            self.doubts.append(Finding("lost-traversal", "warning", message, details=details))
-
-    def _warn_of_broken_neighbours(self, terms: Sequence[Term], everything: _Units) -> None:
-        """Terragrunt searches for a target's dependents even if `|` has filtered it out."""
-        for term in terms:
-            if not (isinstance(term, Traversal) and term.dependents) or _needs_contents(
-                term.target
-            ):
-                continue
-            if not all(self._is_lost(x, terms) for x in self._term(term.target, everything)):
-                nearby = self._nearby(self._bounded(term.dependents))
-                self.doubts += filter(None, map(_broken_neighbour, nearby))
 
     def _query(self, query: Query, units: _Units) -> _Units:
         for term in query:
@@ -162,14 +138,12 @@ class Selection:
             changed = self._in_range(term)
             return {unit: None for unit in units if unit in changed}
         self.traversed = True
-        if self._imitate and _needs_contents(term.target):
+        if self._imitate and needs_contents(term.target):
             return {}
         targets = self._term(term.target, units)
         found = dict(targets) if term.with_target else {}
-        self._followed |= targets
         if term.dependencies is not None:
             found |= self._follow(targets, self._dependencies, self._bounded(term.dependencies))
-            self.widened |= not found.keys() <= targets.keys()
         if isinstance(term.target, GitRange):  # a change outside the tree has dependents in it
             targets |= {unit: None for unit in self._in_range(term.target) if unit.external}
         if term.dependents is not None and targets:
@@ -178,7 +152,14 @@ class Selection:
                 self._dependents_by_reach[reach] = self._dependents(reach)
             dependents = self._dependents_by_reach[reach]
             found |= self._follow(targets, lambda unit: dependents.get(unit, ()), reach)
-            self.widened |= not dependents.keys().isdisjoint(targets)
+            met = {
+                x
+                for unit in self.tree.units.values()
+                if unit not in targets
+                for x in unit.dependencies
+            }
+            self.widened |= any(unit.path not in met for unit in self._nearby(reach))
+        self.widened |= any(x.external or not self._knows_tree for x in found.keys() - targets)
         return found
 
     def _bounded(self, reach: Reach) -> Reach:
@@ -251,25 +232,6 @@ class Selection:
             for target in self._dependencies(unit):
                 dependents.setdefault(target, []).append(unit)
         return dependents
-
-
-def _broken_neighbour(unit: Unit) -> Finding | None:
-    """Such as a template in a catalog, which works only where a stack puts it."""
-    if not unit.findings:
-        return None
-    for file, block in unit.config.blocks("dependency"):
-        path = file.bind(block.body, "config_path")
-        enabled = flag(file.bind(block.body, "enabled"), True)
-        if path and enabled and isinstance(path.value, Unknown) and path.value.cause.fails:
-            message = "Terragrunt's search for dependents fails here, and that stops a run"
-            help = "pass --discovery-boundary DIR (1.1.3), or select with tgdag affected"
-            finding = unknown_finding("broken-neighbour", message, path.location, path.value)
-            return replace(finding, severity="warning", unit=unit.path, help=help)
-    return None
-
-
-def _needs_contents(term: Term) -> bool:
-    return isinstance(term, Match) and term.key in ("reading", "source")
 
 
 def _only_excludes(query: Query) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 from tgdag.base import dag
 from tgdag.base.diagnostics import CycleError, Exit, Finding, InputError, counted, fold, suggest
@@ -16,6 +17,15 @@ from tgdag.units.tree import Tree
 from tgdag.units.unit import Unit
 
 _LONGEST_CHAIN = 20
+
+
+class LeftOut(NamedTuple):
+    """What the include flags of the older releases do beyond selecting."""
+
+    unread: frozenset[str] = frozenset()
+    """Their `exclude` blocks do not count."""
+    dropped: frozenset[str] = frozenset()
+    """An external one among them does not keep the order."""
 
 
 class UnitGraph:
@@ -30,6 +40,7 @@ class UnitGraph:
         allow_incomplete: bool = False,
         traversed: bool = False,
         widened: bool = False,
+        left_out: LeftOut | None = None,
     ) -> None:
         self.tree = tree
         self.units = {unit.path: unit for unit in units}
@@ -38,7 +49,8 @@ class UnitGraph:
         self.traversed = traversed
         """Whether a filter followed edges to make the selection."""
         self.widened = widened
-        """Whether that found a unit."""
+        """Whether that showed Terragrunt a new unit."""
+        self.left_out = left_out or LeftOut()
         self._doubts = list(doubts)
 
     @cached_property
@@ -151,10 +163,14 @@ class UnitGraph:
         )
 
     def _gathered(self, findings: list[Finding]) -> list[Finding]:
+        return self.allowing(fold(findings))
+
+    def allowing(self, findings: list[Finding]) -> list[Finding]:
+        """With warnings for what cannot be told, under `allow_incomplete`."""
         allowed = Exit.UNDECIDED if self.allow_incomplete else None
         return [
             replace(finding, severity="warning") if finding.exit == allowed else finding
-            for finding in fold(findings)
+            for finding in findings
         ]
 
 

@@ -31,7 +31,7 @@ def excluded_by_blocks(graph: UnitGraph, command: Command) -> dict[str, Exclusio
     action, legacy = command.action, not graph.tree.release.pool_scheduler
     # The legacy scheduler also heeds the blocks of units that are not selected.
     for unit in special_units(graph.whole if legacy else graph):
-        if (block := unit.exclude) is None:
+        if (block := unit.exclude) is None or unit.path in graph.left_out.unread:
             continue
         if applies := block.applies_to(action) is True:
             own[unit.path] = Exclusion("exclude block", unit.path, block.location)

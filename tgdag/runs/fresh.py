@@ -18,6 +18,7 @@ from tgdag.units.output_reads import OutputRead
 from tgdag.units.unit import Unit
 
 _NO_EDGE = "a block in a file that is read makes no edge; add its path to dependencies.paths"
+_EXPOSED = "an exposed include is evaluated on its own, whatever the unit overrides"
 
 
 class Outcome(NamedTuple):
@@ -83,7 +84,9 @@ def fresh_run(
         blocks = [_as_run(unit, block, units) for block in unit.dependency_blocks]
         own = _outcome(unit, lacking(blocks), unit.outputs_read, command)
         read = _outcome(unit, lacking(unit.borrowed_blocks), [], command)
+        exposed = _outcome(unit, lacking(unit.exposed_blocks), [], command)
         failures = [replace(finding, help=_NO_EDGE) for finding in read.failures]
+        failures += [replace(finding, details=(_EXPOSED,)) for finding in exposed.failures]
         return Outcome(
             own.mocked + read.mocked, (*own.failures, *failures), own.doubts + read.doubts
         )
@@ -118,7 +121,9 @@ def _opened_for_outputs(unit: Unit, units: Mapping[str, Unit], sound: Container[
     """Without a `remote_state`, fetching a unit's outputs takes its own dependencies' too."""
     found, seen = [unit], {unit.path}
     for each in found:
-        for path in (block.target for block in each.dependency_blocks if block.fetches):
+        asked = [block.target for block in each.dependency_blocks if block.fetches]
+        of_stacks = [x for path in asked for x in (unit.tree.units_of_stack(path) or {}).values()]
+        for path in (*asked, *of_stacks):
             target = units.get(path or "")
             if target and path not in seen and path not in sound and not target.remote_state:
                 seen.add(target.path)

@@ -15,7 +15,7 @@ from tgdag.runs import exclusions
 from tgdag.runs.exclusions import Exclusion
 from tgdag.units.unit import Unit
 
-_STOP_THE_RUN = ("missing-dependency", "invalid-stack", "broken-neighbour")
+_STOP_THE_RUN = ("missing-dependency", "invalid-stack")
 
 
 class RefusalError(TgdagError):
@@ -42,7 +42,7 @@ def build_queue(graph: UnitGraph, command: Command, *, in_jobs: bool = False) ->
     in all units, where Terragrunt does so only in the selected ones.
     """
     graph.order()
-    _refuse(graph)
+    _refuse(graph, _STOP_THE_RUN if in_jobs else (*_STOP_THE_RUN, "broken-neighbour"))
     release = graph.tree.release
     reverse = command.runs_in_reverse(release)
     forgets = reverse and command.name == "plan" and graph.widened and not in_jobs
@@ -86,8 +86,8 @@ def idle_steps(graph: UnitGraph, excluded: Mapping[str, Exclusion]) -> set[str]:
     """Units that do not run, yet keep the order: skipped ones, and for legacy external ones."""
     idle = {path for path, why in excluded.items() if why.reason == "skip"}
     if not graph.tree.release.pool_scheduler:
-        units = graph.whole.units
-        idle |= {path for path, unit in units.items() if unit.external and path not in graph.units}
+        external = {path for path, unit in graph.whole.units.items() if unit.external}
+        idle |= external - graph.units.keys() - graph.left_out.dropped
     return idle
 
 
@@ -101,13 +101,11 @@ def _waits(graph: UnitGraph, excluded: Mapping[str, Exclusion]) -> dag.Needs:
     return dag.contract(steps.needs(), queued)
 
 
-def _refuse(graph: UnitGraph) -> None:
-    if any(finding.rule in _STOP_THE_RUN for finding in graph.findings):
+def _refuse(graph: UnitGraph, rules: tuple[str, ...]) -> None:
+    if any(finding.rule in rules for finding in graph.findings):
         raise RefusalError(
             *(
-                replace(each, severity="error", exit=Exit.FINDING)
-                if each.rule in _STOP_THE_RUN
-                else each
+                replace(each, severity="error", exit=Exit.FINDING) if each.rule in rules else each
                 for each in graph.findings
             )
         )

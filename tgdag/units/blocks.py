@@ -18,9 +18,9 @@ _Stack = list[tuple[ConfigFile, Block]]
 """Blocks of one name that merge into one, weakest first."""
 
 
-def dependency_blocks(config: Config, target_of: Callable[[str], str]) -> tuple[Dependency, ...]:
+def dependency_blocks(written: _Stack, target_of: Callable[[str], str]) -> tuple[Dependency, ...]:
     stacks: dict[str, _Stack] = {}
-    for file, block in reversed(config.blocks("dependency")):
+    for file, block in reversed(written):
         if block.label not in stacks or file.merge_strategy == "deep":
             stacks.setdefault(block.label, []).insert(0, (file, block))
     return tuple(_dependency(stack, target_of) for stack in reversed(stacks.values()))

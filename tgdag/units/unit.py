@@ -123,7 +123,7 @@ class Unit:
 
     @cached_property
     def dependency_blocks(self) -> tuple[Dependency, ...]:
-        return blocks.dependency_blocks(self.config, self._target_of)
+        return blocks.dependency_blocks(self.config.blocks("dependency"), self._target_of)
 
     @cached_property
     def exclude(self) -> Exclude | None:
@@ -264,8 +264,18 @@ class Unit:
         return tuple(
             block
             for config in configs_read(self.config)
-            for block in blocks.dependency_blocks(config, partial(self._target_of, config=config))
+            for block in blocks.dependency_blocks(
+                config.blocks("dependency"), partial(self._target_of, config=config)
+            )
         )
+
+    @cached_property
+    def exposed_blocks(self) -> tuple[Dependency, ...]:
+        """Those of its exposed includes that are not in force. A run evaluates them too."""
+        exposed = (file for file in self.config.includes if file.exposed)
+        written = [(file, x) for file in exposed for x in file.body.blocks_of("dependency")]
+        each = (blocks.dependency_blocks([pair], self._target_of)[0] for pair in written)
+        return tuple(block for block in each if block not in self.dependency_blocks)
 
     @cached_property
     def feature_defaults(self) -> dict[str, Bound]:
