@@ -38,3 +38,18 @@ def log_of(spans, ending=APPLIED):
     events = [(start, 1, unit, "a.b: Still working") for unit, (start, _) in spans.items()]
     events += [(end, 0, unit, ending) for unit, (_, end) in spans.items()]
     return "".join(line(time, unit, text) for time, _, unit, text in sorted(events))
+
+
+def error_of(at, unit, *rows):
+    """The tool's framed diagnostic on stderr."""
+    framed = ["╷", *(f"│ {row}" for row in rows), "╵"]
+    return "".join(line(at, unit, row, "STDERR") for row in framed)
+
+
+def failed_run(queue, spans, errors, at=0):
+    """The units of `spans` succeed; each of `errors` fails after them with that `Error:`."""
+    end = max((end for _, end in spans.values()), default=at)
+    log = header(*queue, at=at) + log_of(spans)
+    for unit, error in errors.items():
+        log += line(end + 1, unit, "a.b: Creating...") + error_of(end + 1, unit, f"Error: {error}")
+    return log + "\n❯❯ Run Summary  " + f"{len(queue)} units  1s\n"

@@ -96,12 +96,14 @@ def _records(graph: UnitGraph, path: str) -> _Records | None:
 
 
 def _sources(graph: UnitGraph, path: str, progress: Progress | None) -> list[Source]:
-    file = LogFile(path, progress)
-    if looks_like_table(file.peek()):
+    from tgdag.base.log_sets import log_files
+
+    file, *others = log_files([path], progress)
+    if not others and looks_like_table(file.peek()):
         return [parse_table(_whole_text(file), file.name)]
     from tgdag.runlog.durations import past_runs
 
-    return past_runs(graph, file)
+    return past_runs(graph, path, [file, *others])
 
 
 def _whole_text(file: LogFile) -> str:

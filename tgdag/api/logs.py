@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from tgdag.base.diagnostics import Finding, Location, Progress
+from tgdag.base.log_sets import log_files
 from tgdag.base.logfile import LogFile
 from tgdag.runlog.transcript import Chapter, Transcript, read_transcript
 
@@ -16,21 +17,26 @@ class Excerpt(NamedTuple):
 
 
 @contextmanager
-def read_log(log: str, units: Sequence[str], failed: bool, progress: Progress) -> Iterator[Excerpt]:
+def read_log(
+    logs: Sequence[str], units: Sequence[str], failed: bool, progress: Progress
+) -> Iterator[Excerpt]:
     """The lines are in a spool file, which lasts as long as the `with` block."""
-    file = LogFile(log, progress)
-    with read_transcript(file) as transcript:
+    files = log_files(logs, progress)
+    with read_transcript(*files) as transcript:
         chapters = transcript.of_units(units) if units else transcript.chapters
         if failed:
             chapters = [each for each in chapters if each.result in ("failed", "unfinished")]
-        remarks = _remarks(file, transcript, none_failed=failed and not chapters)
+        remarks = _remarks(files, transcript, none_failed=failed and not chapters)
         yield Excerpt(transcript, chapters, remarks)
 
 
-def _remarks(file: LogFile, transcript: Transcript, *, none_failed: bool) -> list[Finding]:
-    place, remarks = Location(file.name), []
-    if file.cut_short:
-        remarks.append(Finding("truncated-file", "warning", "the gzip data ends early", place))
+def _remarks(files: list[LogFile], transcript: Transcript, *, none_failed: bool) -> list[Finding]:
+    place = Location(transcript.name)
+    remarks = [
+        Finding("truncated-file", "warning", "the gzip data ends early", Location(file.name))
+        for file in files
+        if file.cut_short
+    ]
     if not any(chapter.unit for chapter in transcript.chapters):
         help = "run Terragrunt with --log-format pretty and without --tf-forward-stdout"
         remarks.append(

@@ -9,7 +9,7 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain, islice
 
@@ -52,9 +52,16 @@ class LogFile:
     `progress` is told the bytes read and the size, for a file that has one.
     """
 
-    def __init__(self, path: textio.StrPath, progress: Progress | None = None) -> None:
+    def __init__(
+        self,
+        path: textio.StrPath,
+        progress: Progress | None = None,
+        member: Callable[[], Iterator[bytes]] | None = None,
+    ) -> None:
+        """`member` gives the bytes of a file in an archive, which `path` then only names."""
         self.path = os.fspath(path)
         self.name = "<stdin>" if self.path == "-" else self.path
+        self._member = member
         self.cut_short = False
         """After reading: whether compressed data ended early. What came before is still given."""
         self._progress = progress
@@ -68,6 +75,14 @@ class LogFile:
         """The same lines, many at a time, joined by LF with none after the last."""
         peeked, self._peeked = self._peeked, None
         return peeked or map(_clean, self._whole_lines(self._decoded()))
+
+    def is_text(self) -> bool:
+        """False for what lies beside logs, such as a saved plan. It reads only the start."""
+        head, _ = _peek((self._member or self._chunks)())
+        try:
+            return head.startswith(_GZIP) or bool(self._encoding(head))
+        except InputError:
+            return False
 
     def peek(self) -> str:
         """The first lines. The next reading still gets them, although the file may be a pipe."""
@@ -103,7 +118,7 @@ class LogFile:
             yield rest.rstrip("\r").replace("\r", "\n") if number == 1 else rest
 
     def _decoded(self) -> Iterator[str]:
-        head, chunks = _peek(self._chunks())
+        head, chunks = _peek((self._member or self._chunks)())
         if head.startswith(_GZIP):
             head, chunks = _peek(self._unpacked(chunks))
         decoder = codecs.getincrementaldecoder(self._encoding(head))("replace")

@@ -81,7 +81,7 @@ def check(
     output = render_check(result, format, graph.tree, console.painter(), rerun)
     console.emit(output, annotations=format == "github")
     if html:
-        write_report(html, graph, result)
+        write_report(html, graph, result, rerun)
     for file in result.recorded:
         console.say(f"recorded the run in {file}")
     console.finish(remarks(result, format))

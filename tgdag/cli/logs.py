@@ -20,7 +20,9 @@ from tgdag.render.logs import (
 
 
 def logs(
-    log: Annotated[str, typer.Argument(metavar="LOG", help="A log of run --all; - for stdin.")],
+    logs: Annotated[
+        list[str], typer.Argument(metavar="LOG...", help="Logs of run --all; - for stdin.")
+    ],
     units: Annotated[
         list[str] | None,
         typer.Option("--unit", metavar="UNIT", help="Only this unit. Repeatable."),
@@ -47,10 +49,10 @@ def logs(
         raise InputError("--out-dir writes text files", help="leave out --format json")
     with ExitStack() as stack:
         with console.progress("Reading the log") as progress:
-            excerpt = stack.enter_context(read_log(log, units or (), failed, progress))
+            excerpt = stack.enter_context(read_log(logs, units or (), failed, progress))
         transcript, chapters, findings = excerpt
         if out_dir is not None:
-            _write(excerpt, out_dir, log)
+            _write(excerpt, out_dir, logs)
         else:
             as_json = render_transcript_json(transcript, chapters)
             as_text = render_transcript(transcript, chapters, console.painter())
@@ -59,10 +61,10 @@ def logs(
     console.finish(findings)
 
 
-def _write(excerpt: Excerpt, directory: str, log: str) -> None:
+def _write(excerpt: Excerpt, directory: str, logs: list[str]) -> None:
     transcript, files = excerpt.transcript, file_names(excerpt.chapters)
     for name in files:
-        check_output(os.path.join(directory, name), [log])
+        check_output(os.path.join(directory, name), logs)
     for name, own in files.items():
         text = "".join(piece for chapter in own for piece in chapter_text(transcript, chapter))
         console.emit(text, os.path.join(directory, name))

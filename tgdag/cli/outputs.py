@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
@@ -39,10 +39,12 @@ Html = Annotated[
 ]
 
 
-def write_report(file: str, graph: UnitGraph, result: Simulation | Tuning | Check) -> None:
+def write_report(
+    file: str, graph: UnitGraph, result: Simulation | Tuning | Check, rerun: Sequence[str] = ()
+) -> None:
     from tgdag.render.run_report import render_run_report
 
-    textio.write_text(file, render_run_report(graph, result))
+    textio.write_text(file, render_run_report(graph, result, rerun))
 
 
 def check_output(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
+from itertools import islice
 from typing import Literal
 
 from tgdag.base import paths
@@ -20,6 +21,7 @@ from tgdag.render.outcome import (
     Trouble,
     against_prediction,
     counts,
+    idle_reasons,
     names,
     run_summary,
     summary,
@@ -50,7 +52,7 @@ _DIRECTION_BASES = {
 _BASES = {
     "debug": "Times are those at which units took and freed their slots.",
     "report": "Times are the report's, which leave out parsing and fetching outputs.",
-    "output": "Times are those of the tool's lines; an overlap in hooks or init cannot be seen.",
+    "output": "Times are those of the tool's lines; an overlap that leaves no line cannot be seen.",
     "starts": "The log shows only the order of starts; an overlap cannot be seen.",
 }
 
@@ -76,11 +78,16 @@ def render_check(
 
 def headline(check: Check) -> str:
     """The outcome of the run beside the verdict on its order."""
-    return f"{summary(check)}. Order: {check.verdict}."
+    return f"{summary(check)}. {_order(check.verdict, check.runs)}"
+
+
+def _order(verdict: str, runs: Sequence[CheckedRun]) -> str:
+    limited = verdict == "ok" and not all(run.overlap_visible for run in runs)
+    return f"Order: {verdict}{', but overlap could not be seen' * limited}."
 
 
 def run_headline(checked: CheckedRun) -> str:
-    return f"{run_summary(checked.outcome)}. Order: {checked.verdict}."
+    return f"{run_summary(checked.outcome)}. {_order(checked.verdict, [checked])}"
 
 
 def remarks(check: Check, format: Format) -> list[Finding]:
@@ -97,7 +104,7 @@ def remarks(check: Check, format: Format) -> list[Finding]:
 
 def _text(check: Check, paint: Painter, rerun: Sequence[str]) -> str:
     outcome = paint(f"{summary(check)}.", "bold", _STATUS_COLOURS.get(check.status, "yellow"))
-    order = paint(f"Order: {check.verdict}.", "bold", _VERDICT_COLOURS[check.verdict])
+    order = paint(_order(check.verdict, check.runs), "bold", _VERDICT_COLOURS[check.verdict])
     blocks = [[f"{outcome} {order}"]]
     if check.comparison:
         first, *rest = map(paint, against_prediction(check.comparison))
@@ -114,7 +121,7 @@ def _text(check: Check, paint: Painter, rerun: Sequence[str]) -> str:
         tally = ", ".join(run.verdict for run in check.runs)
         blocks.append([f"{_painted(check.verdict, paint)} {len(check.runs):,} runs ({tally})"])
     if rerun:
-        blocks.append([paint(_to_run(check), "bold"), *indented([*map(paint, rerun)])])
+        blocks.append([paint(to_run(check), "bold"), *indented([*map(paint, rerun)])])
     return lines(paragraphs(*blocks))
 
 
@@ -124,7 +131,7 @@ def _trouble(trouble: Trouble, paint: Painter) -> list[str]:
     return [title, *indented([*(f"| {paint(row)}" for row in trouble.error), *map(paint, blocked)])]
 
 
-def _to_run(check: Check) -> str:
+def to_run(check: Check) -> str:
     return f"To run what is left ({counted(len(check.again.units), 'unit')}):"
 
 
@@ -153,6 +160,10 @@ def describe(run: Run) -> str:
     return ", ".join(filter(None, parts))
 
 
+def basis_note(run: Run) -> str:
+    return _BASES.get(run.basis, "")
+
+
 def conclusion(checked: CheckedRun) -> str:
     """How many edges were out of order, in order and not checked."""
     respected, violated, unchecked = map(len, checked.edges)
@@ -162,16 +173,19 @@ def conclusion(checked: CheckedRun) -> str:
     counts.append(
         f"{respected:,} in order" if violated else f"{counted(respected, 'edge')} in order"
     )
-    return ", ".join([*counts, f"{unchecked:,} not checked"])
+    limit = "; overlap could not be seen" * (checked.run.basis == "starts")
+    return ", ".join([*counts, f"{unchecked:,} not checked"]) + limit
 
 
 def _run(checked: CheckedRun, paint: Painter) -> list[list[str]]:
     run = checked.run
     title = f"{paint(run_title(run) + ':', 'bold')} {paint(describe(run))}"
-    notes = [paint(_BASES[run.basis], "dim")] if run.basis in _BASES else []
+    notes = [paint(note, "dim")] if (note := basis_note(run)) else []
     if checked.edges.unchecked and run.spans:
-        edges = [" -> ".join(checked.ends(link)) for link in checked.edges.unchecked]
-        notes.append(paint(f"Not checked: {some(edges)}", "dim"))
+        edges = [" -> ".join(checked.ends(link)) for link in islice(checked.edges.unchecked, 5)]
+        rest = len(checked.edges.unchecked) - len(edges)
+        more = f" and {rest:,} more" * bool(rest)
+        notes.append(paint(f"Not checked: {', '.join(edges)}{more}", "dim"))
     return [
         [title],
         _units(checked, paint),
@@ -273,6 +287,7 @@ def _run_data(checked: CheckedRun) -> dict[str, object]:
         "files": list(run.files),
         "format": run.form.format if run.form else None,
         "evidence": run.basis,
+        "overlap_visible": checked.overlap_visible,
         "command": run.direction.verb,
         "direction": "reverse" if run.direction.reverse else "forward",
         "direction_from": run.direction.basis,
@@ -354,18 +369,13 @@ def _unit_cases(checked: CheckedRun) -> Iterator[Case]:
         start, end = run.seconds.get(path, (0.0, 0.0))
         return Case(title, path, seconds=end - start if run.timed else None)
 
-    blockers: dict[str, list[str]] = {}
     for failure in outcome.failures:
         rows = (failure.error or NO_ERROR).split("\n")
         text = "\n".join(rows + [f"Blocked: {names(failure.blocked)}"] * bool(failure.blocked))
         yield case(failure.path)._replace(outcome="failure", message=rows[0], text=text)
-        for path in failure.blocked:
-            blockers.setdefault(path, []).append(failure.path)
     for path in outcome.unfinished:
         yield case(path)._replace(outcome="error", message="it never finished")
-    idle = {path: f"blocked by {some(failed)}" for path, failed in blockers.items()}
-    idle |= dict.fromkeys(outcome.never_reached, "never reached")
-    idle |= dict.fromkeys(outcome.not_shown, "the file does not show its outcome")
+    idle = idle_reasons(outcome)
     idle |= {path: "excluded" for path, unit in run.units.items() if unit.result == "excluded"}
     for path, message in idle.items():
         yield case(path)._replace(outcome="skipped", message=message)
@@ -403,7 +413,7 @@ def _markdown(check: Check, rerun: Sequence[str]) -> str:
     if rerun:
         rows = [markdown.fenced(rerun, "sh")]
         rows += [f"\n{escape(finding.message)}" for finding in check.again.findings]
-        sections.append(Section([_to_run(check), ""], rows, "line"))
+        sections.append(Section([to_run(check), ""], rows, "line"))
     if others := [each for each in _besides_violations(check) if not _is_told(each)]:
         sections.append(markdown.findings_table(others))
         sections += markdown.details(each for each in others if each.severity == "error")

@@ -30,6 +30,7 @@ def render_transcript(
     for index, chapter in enumerate(chapters):
         title = chapter.unit or "lines with no unit"
         facts = [chapter.result, f"run {chapter.run}" if transcript.runs > 1 else None]
+        facts += chapter.files if transcript.has_several_files else ()
         if known := ", ".join(filter(None, facts)):
             title += f" ({known})"
         yield ("\n" if index else "") + paint(f"==> {title} <==", "bold") + "\n"
@@ -43,7 +44,13 @@ def render_transcript_json(transcript: Transcript, chapters: Sequence[Chapter]) 
         yield ("," if index else "") + "\n" + head.rstrip("}\n") + ',\n  "lines": ['
         for number, batch in enumerate(_batches(transcript.lines(chapter))):
             rows = [
-                {"line": row.number, "level": row.level or None, "text": row.shown} for row in batch
+                {
+                    "file": row.file,
+                    "line": row.number,
+                    "level": row.level or None,
+                    "text": row.shown,
+                }
+                for row in batch
             ]
             yield ("," if number else "") + render_json(rows)[1:].rstrip("]\n")
         yield "\n]}"

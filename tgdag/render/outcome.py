@@ -44,6 +44,19 @@ def troubles(outcome: Outcome) -> Iterator[Trouble]:
         yield Trouble("Never reached", outcome.never_reached)
 
 
+def idle_reasons(outcome: Outcome) -> dict[str, str]:
+    """Why there is no result, for each unit that has none."""
+    blockers: dict[str, list[str]] = {}
+    for failure in outcome.failures:
+        for path in failure.blocked:
+            blockers.setdefault(path, []).append(failure.path)
+    return {
+        **{path: f"blocked by {some(failed)}" for path, failed in blockers.items()},
+        **dict.fromkeys(outcome.never_reached, "never reached"),
+        **dict.fromkeys(outcome.not_shown, "the file does not show its outcome"),
+    }
+
+
 def counts(outcome: Outcome) -> dict[str, int]:
     return {
         "failed": len(outcome.failures),

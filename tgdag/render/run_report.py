@@ -1,7 +1,12 @@
 """The page of `--html` on `simulate`, `tune` and `check`."""
 
+from collections.abc import Sequence
+
 from tgdag.graph.unit_graph import UnitGraph
+from tgdag.render.check import headline, to_run
 from tgdag.render.formats.terminal import PLAIN
+from tgdag.render.outcome import against_prediction
+from tgdag.render.pages.run_account import Lead
 from tgdag.render.pages.run_page import render_run_page
 from tgdag.render.pages.views.observed import observed_run
 from tgdag.render.pages.views.predicted import simulated_run, tuned_run
@@ -12,10 +17,19 @@ from tgdag.runs.simulation import Simulation
 from tgdag.runs.tuning import Tuning
 
 
-def render_run_report(graph: UnitGraph, result: Simulation | Tuning | Check) -> str:
+def render_run_report(
+    graph: UnitGraph, result: Simulation | Tuning | Check, rerun: Sequence[str] = ()
+) -> str:
     if isinstance(result, Check):
-        runs, notes = [observed_run(run) for run in result.runs], []
-    else:
-        runs = [tuned_run(result) if isinstance(result, Tuning) else simulated_run(result)]
-        notes = timing_lines(result.timing, PLAIN)
-    return render_run_page(runs, result.findings, title_of(graph), notes)
+        runs = [observed_run(run) for run in result.runs]
+        lead = Lead(
+            headline(result),
+            against_prediction(result.comparison) if result.comparison else [],
+            [to_run(result), *rerun] if rerun else [],
+        )
+        findings = [*result.findings, *(result.again.findings if rerun else ())]
+        return render_run_page(runs, findings, title_of(graph), lead=lead)
+    run = tuned_run(result) if isinstance(result, Tuning) else simulated_run(result)
+    return render_run_page(
+        [run], result.findings, title_of(graph), timing_lines(result.timing, PLAIN)
+    )

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from tgdag.base import dag
-from tgdag.base.diagnostics import Finding, InputError, Location, Progress, counted
+from tgdag.base import dag, paths
+from tgdag.base.diagnostics import Finding, InputError, Location, Progress, counted, some
+from tgdag.base.log_sets import log_files
 from tgdag.base.logfile import LogFile
-from tgdag.base.textio import StrPath
+from tgdag.base.textio import StrPath, several
 from tgdag.config.command import Command
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.runlog import findings
@@ -19,8 +19,10 @@ from tgdag.runlog.expected import Comparison
 from tgdag.runlog.findings import Violation
 from tgdag.runlog.outcome import Failure, Outcome, Status, outcome_of
 from tgdag.runlog.recording import FlakyUnit, SlowUnit
+from tgdag.runlog.records import Record
 from tgdag.runlog.replay import Replay, replay
 from tgdag.runlog.runs import Run, read_runs
+from tgdag.runlog.turns import Turns
 from tgdag.schedule import judging
 from tgdag.schedule.judging import Judgement, Link, Peak
 
@@ -43,6 +45,11 @@ class CheckedRun:
     outcome: Outcome
     slow: tuple[SlowUnit, ...] = ()
     flaky: tuple[FlakyUnit, ...] = ()
+
+    @property
+    def overlap_visible(self) -> bool:
+        """False where the log shows at most the order of starts."""
+        return self.run.basis not in ("starts", "nothing")
 
     @property
     def failures(self) -> tuple[Failure, ...]:
@@ -99,8 +106,7 @@ def judge_logs(
     progress: Progress | None,
 ) -> Check:
     graph.order()
-    named: Iterable[StrPath] = [logs] if isinstance(logs, str | os.PathLike) else logs
-    files = [LogFile(path, progress) for path in dict.fromkeys(named)]
+    files = log_files(several(logs), progress)
     if not files:
         raise InputError("there is no log to check")
     given = None if command is None else Command.parse(command)
@@ -110,6 +116,9 @@ def judge_logs(
     judge = _Judge(graph, parallelism, strict)
     checked = [judge.run(each) for each in (runs if run is None else [runs[run - 1]])]
     cut = [judge.weighed(_cut_short(file)) for file in files if file.cut_short]
+    with_runs = {file for each in runs for file in each.files}
+    if idle := [file.name for file in files if file.name not in with_runs]:
+        cut.append(Finding("no-run", "note", f"passed over {some(idle, 3)}: no run there"))
     own = (finding for each in checked for finding in each.findings)
     return Check(tuple(checked), (*graph.findings, *cut, *own))
 
@@ -128,6 +137,12 @@ class _Judge:
         self._selected = graph.units
         self._graph = graph.closed
         self._needs = {reverse: self._graph.needs(reverse) for reverse in (False, True)}
+        self._whole = graph.whole
+        self._place = {path: number for number, path in enumerate(self._graph.units)}
+        self._links = {
+            way: judging.links(dag.restrict(needs, graph.units))
+            for way, needs in self._needs.items()
+        }
         self._parallelism = parallelism
         self._strict = strict
 
@@ -136,26 +151,65 @@ class _Judge:
         return replace(finding, severity="error") if raised else finding
 
     def run(self, run: Run) -> CheckedRun:
-        whole = self._needs[run.direction.reverse]
-        external = {path for path in run.spans if path.startswith("../")}
-        needs = dag.restrict(whole, self._selected.keys() | external)
+        reverse = run.direction.reverse
+        whole = self._needs[reverse]
+        in_run = [path for path in run.units if path in self._selected or path.startswith("../")]
+        needs = self._among(in_run, whole)
         edges = judging.judge(needs, run.spans)
         if run.basis == "starts":
             edges = self._beyond_doubt(run, edges)
+        violations = {link: self._violation(run, link) for link in edges.violated}
+        turns = Turns(run, self._whole)
+        for link in (*edges.respected, *edges.unchecked):
+            if proof := turns.overlap(*link) or _starved_in_spite_of_outputs(run, link):
+                violations[link] = self._violation(run, link, proof)
+        respected = tuple(link for link in edges.respected if link not in violations)
+        external = {path for path in run.spans if path not in self._selected}
+        every = self._links[reverse]
+        if external := external & needs.keys():
+            every = judging.links(dag.restrict(whole, self._selected.keys() | external))
+        doubts = self._doubts(run, needs, edges, violations)
+        if doubts and doubts[0].rule == "unknown-direction":
+            respected, violations = (), {}
+        edges = Judgement(
+            respected, tuple(violations), judging.Rest(every, {*respected, *violations})
+        )
         parallelism = self._parallelism or run.parallelism
         peak = None if run.basis in ("starts", "nothing") else judging.peak(run.spans)
+        ran = self._among(run.spans, whole)
         checked = CheckedRun(
             run=run,
-            verdict=_verdict(run, edges),
+            verdict="inconclusive" if doubts and not violations else _verdict(run, edges),
             edges=edges,
-            violations=tuple(self._violation(run, link) for link in edges.violated),
+            violations=tuple(violations.values()),
             parallelism=parallelism,
             peak=peak,
-            replay=replay(run, whole, parallelism, len(peak.nodes)) if peak and run.timed else None,
+            replay=replay(run, ran, parallelism, len(peak.nodes)) if peak and run.timed else None,
             findings=(),
             outcome=outcome_of(run, whole),
         )
-        return replace(checked, findings=tuple(map(self.weighed, self._findings(checked, needs))))
+        found = (*doubts, *self._findings(checked, needs, explained=bool(doubts)))
+        return replace(checked, findings=tuple(map(self.weighed, found)))
+
+    def _among(self, paths: Iterable[str], whole: dag.Needs) -> dag.Needs:
+        """`dag.restrict` at a cost that grows with the run, and not with the tree."""
+        kept = dict.fromkeys(sorted(filter(whole.__contains__, paths), key=self._place.__getitem__))
+        return {path: [other for other in whole[path] if other in kept] for path in kept}
+
+    def _doubts(
+        self, run: Run, needs: dag.Needs, edges: Judgement, violated: Collection[Link]
+    ) -> list[Finding]:
+        """Reasons for which an order that looks good, or bad, cannot be called so."""
+        if violated and run.direction.basis == "assumed" and not edges.respected:
+            in_reverse = judging.judge(dag.reverse(needs), run.spans)
+            if in_reverse.respected and not in_reverse.violated:
+                return [findings.unknown_direction(run)]
+        starved = (x for x in edges.unchecked if x not in violated and _is_starved(run, x))
+        return [findings.starved(run, *link) for link in starved if self._may_have_outputs(link)]
+
+    def _may_have_outputs(self, link: Link) -> bool:
+        code = self._graph.units[link.blocker].module
+        return bool(code.module.outputs or code.doubt)
 
     def _beyond_doubt(self, run: Run, edges: Judgement) -> Judgement:
         """A unit that was silent in its own turn is first mentioned when its outputs are fetched.
@@ -176,31 +230,67 @@ class _Judge:
         sure = tuple(link for link in edges.violated if link not in doubtful)
         return Judgement(edges.respected, sure, (*edges.unchecked, *sorted(doubtful)))
 
-    def _violation(self, run: Run, link: Link) -> Violation:
-        waiter, blocker = run.units[link.waiter], run.units[link.blocker]
-        assert waiter.first and blocker.last
-        proof, result = blocker.last, blocker.outcome
-        # `Apply complete!` says more than the last of the outputs that follow it.
-        if result and run.basis == "output" and waiter.first.time < result.time <= proof.time:
-            proof = result
+    def _violation(
+        self, run: Run, link: Link, proof: tuple[Record, Record] | None = None
+    ) -> Violation:
         dependent, dependency = _ends(run, link)
         place = self._graph.edge(dependent, dependency).location
-        return Violation(dependent, dependency, place, *link, waiter.first, proof)
+        return Violation(dependent, dependency, place, *link, *(proof or _proof(run, link)))
 
-    def _findings(self, checked: CheckedRun, needs: dag.Needs) -> Iterator[Finding]:
+    def _findings(
+        self, checked: CheckedRun, needs: dag.Needs, *, explained: bool
+    ) -> Iterator[Finding]:
         run, peak, violated = checked.run, checked.peak, bool(checked.violations)
         for violation in checked.violations:
             yield findings.order_violation(run, violation)
-        if checked.verdict == "inconclusive":
+        if checked.verdict == "inconclusive" and not explained:
             yield findings.inconclusive(run)
         if peak and checked.parallelism and len(peak.nodes) > checked.parallelism:
             yield findings.too_many_at_once(run, peak, checked.parallelism)
         passes_reversed = violated and not judging.judge(dag.reverse(needs), run.spans).violated
-        yield from findings.about_direction(run, violated=violated, passes_reversed=passes_reversed)
+        if not explained:
+            yield from findings.about_direction(
+                run, violated=violated, passes_reversed=passes_reversed
+            )
         yield from findings.about_units(run)
-        yield from findings.after_failures(run, checked.edges)
+        yield from findings.against_summary(run)
+        yield from findings.after_failures(run, needs)
         yield from findings.mocks_in_apply(run)
-        yield from findings.across_gaps(run, self._needs[run.direction.reverse])
+        if len(run.spans) > 1:
+            whole = self._needs[run.direction.reverse]
+            reached = self._among(
+                {*run.spans, *dag.distances(whole, run.spans.keys() & whole)}, whole
+            )
+            yield from findings.across_gaps(run, reached)
+
+
+def _proof(run: Run, link: Link) -> tuple[Record, Record]:
+    waiter, blocker = run.units[link.waiter], run.units[link.blocker]
+    assert waiter.first and blocker.last
+    result = blocker.outcome
+    # `Apply complete!` says more than the last of the outputs that follow it.
+    if result and run.basis == "output" and waiter.first.time < result.time <= blocker.last.time:
+        return waiter.first, result
+    return waiter.first, blocker.last
+
+
+def _is_starved(run: Run, link: Link) -> bool:
+    """Whether the waiter failed for want of outputs that this very run went on to apply."""
+    complaint = run.complaints.get(link.waiter)
+    return (
+        complaint is not None
+        and complaint.starved_of == paths.name(link.blocker)
+        and (run.direction.verb, run.direction.reverse) == ("apply", False)
+        and (run.units[link.waiter].result, run.units[link.blocker].result)
+        == ("failed", "succeeded")
+    )
+
+
+def _starved_in_spite_of_outputs(run: Run, link: Link) -> tuple[Record, Record] | None:
+    """The blocker printed outputs at its end, so a waiter that found none had asked before."""
+    failure, trail = run.units[link.waiter].outcome, run.units[link.blocker].trail
+    outputs = trail and trail.last("outputs")
+    return (failure, outputs) if failure and outputs and _is_starved(run, link) else None
 
 
 def _verdict(run: Run, edges: Judgement) -> Verdict:

@@ -46,7 +46,8 @@ _ANEW = {
 
 
 class Collector:
-    """Cuts one file into parts, at each header, after each summary and where a unit runs anew."""
+    """Cuts one file into parts: at each header, after each summary, and where there is neither,
+    wherever a unit's command begins again. `joining` undoes that for a retry."""
 
     def __init__(self, file: str, is_unit: Callable[[str], bool]) -> None:
         self.parts: list[Evidence] = []
@@ -68,6 +69,8 @@ class Collector:
         self._in_init: set[str] = set()
         self._at_work: dict[str, list[Record]] = {}
         self._last_said: dict[str, str] = {}
+        self._said_before: dict[str, str] = {}
+        self._init_done: set[str] = set()
         self._initialised: set[str] = set()
         self._latest = float("-inf")
 
@@ -95,8 +98,12 @@ class Collector:
             self._loose(record)
             return
         if form.format == "custom" and (known := self.part.form) and known.format != "custom":
-            # In a run of a standard format, this is a hook's or a script's own logging.
-            if not self._about_run(record):
+            # In a run of a standard format, this is a hook's or a script's own logging, unless
+            # it is the tool's output under --terragrunt-include-module-prefix.
+            if unit in self.part.queue and not level and record.shown.startswith("["):
+                self.part.form = known._replace(clock="none")
+                self._output(unit, record)
+            elif not self._about_run(record):
                 self._loose(record)
             return
         self._listing = None
@@ -143,9 +150,13 @@ class Collector:
 
     def _tool_phrase(self, unit: str, record: Record, said: re.Match[str]) -> None:
         kind = said.lastgroup or ""
-        if kind in _ANEW.get(self._last_said.get(unit, ""), ()):
+        if kind in _ANEW.get(self._last_said.get(unit, ""), ()) and not self.part.header:
+            said_before = self._last_said
             self._cut()
+            self._said_before = said_before
         trail = self._trail(unit, record)
+        if kind in _ANEW.get(self._said_before.get(unit, ""), ()):
+            self.part.restarted.add(unit)
         if kind.startswith("init"):
             self._init_phrase(unit, record, trail, kind)
             return
@@ -154,18 +165,27 @@ class Collector:
             return
         if record.arguments:
             self.part.command = Command(record.arguments)
+        if kind == "outputs":
+            if "succeeded" in trail:  # else a hook shows the state
+                trail.note("outputs", record)
+            return
         for sign in ("work", "command", *_WORK.get(kind, ())):
             trail.note(sign, record)
-        if (said["adds"] or said["added"] or "0") != "0":
+        if said["matches"] or any(int(said[x] or 0) for x in ("adds", "changes", "added")):
             trail.note("forward", record)
         if said["nothing_to_destroy"]:
             trail.note("destroy", record)
         self._in_init.discard(unit)
+        self._said_before.pop(unit, None)
         self._last_said[unit] = kind
 
     def _init_phrase(self, unit: str, record: Record, trail: Trail, kind: str) -> None:
         if kind != "init" and unit not in self._in_init and "command" not in trail:
             trail.pop("work", None)  # the file began in the middle of this `init`
+        if kind == "init" and unit in self._init_done:
+            self._initialised.add(unit)  # under TF_IN_AUTOMATION, `init` has no closing advice
+        elif kind == "init_done":
+            self._init_done.add(unit)
         self._in_init.add(unit)
         self._at_work.pop(unit, None)
         self._init_line(unit, record, trail)
@@ -175,6 +195,7 @@ class Collector:
 
     def _init_line(self, unit: str, record: Record, trail: Trail) -> None:
         trail.note("mention", record)
+        trail.note("turn", record)
         if unit not in self._initialised:
             trail.note("init", record)
 
@@ -191,18 +212,25 @@ class Collector:
             if not record.level and _is_work(record.text):
                 self._output(unit, record)
             elif record.level in ("INFO", "") and record.text:
-                self._trail(unit, record).note("mention", record)
+                trail = self._trail(unit, record)
+                trail.note("mention", record)
+                if phrases.TOOL.match(record.text):
+                    trail.note("turn", record)
             return
         trail = self._trail(unit, record)
         match said.lastgroup:
             case "download":
-                trail.note("download", record)
+                for sign in ("download", "mention", "turn"):
+                    trail.note(sign, record)
+            case "hook":
                 trail.note("mention", record)
+                trail.note("turn", record)
+                trail.note_hook(said["hook_name"].strip(), record)
             case "succeeded" | "failed" as result:
                 trail.note(result, record)
                 trail.note("end", record)
-            case "start" | "skipped" | "forgiven" as sign:
-                trail.note(sign, record)
+            case "start" | "skipped" | "forgiven" as event:
+                trail.note(event, record)
             case "mocked":
                 trail.mocked.setdefault(said["dependency"], record)
             case "command":
@@ -254,9 +282,12 @@ class Collector:
         elif "Run Summary" in text and phrases.SUMMARY.search(text):
             part.closed, self._listing = True, None
             self._at_work.clear()
+        elif part.closed and (count := phrases.TALLY.search(text)):
+            part.tally.setdefault(count[1], int(count[2]))
         elif "* " in text and (said := phrases.CLOSING_ERROR.search(text)):
             name = said["skipped"] or said["failed"] or said["starved"]
-            part.trail(name).note("skipped" if said["skipped"] else "failed", record)
+            failure: Sign = "unready" if said["init"] or said["starved"] else "failed"
+            part.trail(name).note("skipped" if said["skipped"] else failure, record)
         elif text.startswith("Destroy complete!") and not part.closed:
             part.destroyed = True
         elif "terragrunt" in text and phrases.ECHO.search(text):

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from tgdag.base import paths
 from tgdag.config.command import Command
 from tgdag.config.releases import Release
 from tgdag.runlog import phrases
@@ -21,8 +23,10 @@ class Direction(NamedTuple):
     """Whether it hangs on a Terragrunt release that the log does not show."""
 
 
-def told_direction(run: Evidence, release: Release) -> Direction:
-    """Forward and `assumed` if nothing in the log tells."""
+def told_direction(
+    run: Evidence, release: Release, edges: Iterable[tuple[str, str]] = ()
+) -> Direction:
+    """Forward and `assumed` if nothing in the log tells. `edges` are among the queued units."""
     verb = _verb(run)
     if run.reverse is not None:
         return Direction(run.reverse, "header", verb)
@@ -42,7 +46,20 @@ def told_direction(run: Evidence, release: Release) -> Direction:
         return given_direction(command, run, release)._replace(basis="output")
     if echoed := _echoed_command(run, verb):
         return given_direction(echoed, run, release)._replace(basis="command line")
+    if (listed := _listed_in_reverse(run, edges)) is not None:
+        return Direction(listed, "header", verb)
     return Direction(False, "assumed", verb)
+
+
+def _listed_in_reverse(run: Evidence, edges: Iterable[tuple[str, str]]) -> bool | None:
+    """The header lists the queue in its order. One in path order may just have had no edges."""
+    listed = list(run.queue)
+    if run.header is None or run.jobs > 1:
+        return None
+    place = {name: number for number, name in enumerate(listed)}
+    ways = {place[dependent] < place[dependency] for dependent, dependency in edges}
+    flat = ways == {True} and listed == sorted(listed, key=paths.byte_order)
+    return ways.pop() if len(ways) == 1 and not flat else None
 
 
 def given_direction(command: Command, run: Evidence, release: Release) -> Direction:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Literal
 
 from tgdag.base.diagnostics import InputError, Location
@@ -19,15 +20,15 @@ _KINDS: dict[str, Literal["report", "log", "debug log"]] = {
 }
 
 
-def past_runs(graph: UnitGraph, log: LogFile) -> list[Source]:
+def past_runs(graph: UnitGraph, name: str, logs: Sequence[LogFile]) -> list[Source]:
     """A source for each run of a log or report. Raises InputError if none shows durations."""
-    runs = read_runs(graph, [log])
+    runs = read_runs(graph, logs)
     sources = [_source(graph, run) for run in runs if run.timed]
     if not any(source.seconds for source in sources):
         doubt = inconclusive(runs[0]) if runs[0].rival_roots else None
         raise InputError(
             doubt.message if doubt else "this file shows no unit from its start to its end",
-            Location(log.name),
+            Location(name if logs[1:] else logs[0].name),
             help=doubt.help if doubt else "give a report (--report-file) or a default-format log",
         )
     return [source for source in sources if source.seconds]

@@ -19,12 +19,15 @@ Sign = Literal[
     "init",  # the first `init` at STDOUT: the main command, or before 0.71 perhaps a fetch
     "mention",  # a line about it, which may come from a dependent's fetch of its outputs
     "download",
+    "turn",  # a mention that is printed in somebody's turn: `init`, a download or a hook
     # What became of it.
     "command",  # a line that only plan, apply and destroy print
     "planned",
     "changing",
     "succeeded",
     "failed",
+    "unready",  # its `init` failed or it lacked outputs: in its own turn, or in a fetch
+    "outputs",  # the apply printed some
     "forgiven",  # an error was retried or ignored
     "skipped",
     "excluded",
@@ -37,12 +40,18 @@ Sign = Literal[
 class Trail(dict[Sign, list[Record]]):
     """The first and last record of each sign that one unit left."""
 
-    __slots__ = ("complaint", "mocked")
+    __slots__ = ("complaint", "hooks", "mocked")
 
     def __init__(self) -> None:
         self.mocked: dict[str, Record] = {}
         """The dependencies for which it was given mock outputs, as the log spells them."""
         self.complaint: Complaint | None = None
+        self.hooks: dict[str, tuple[Record, Record]] = {}
+        """The first and last start of each, by name."""
+
+    def note_hook(self, name: str, *records: Record) -> None:
+        both = (*self.hooks.get(name, ()), *records)
+        self.hooks[name] = min(both, key=_when), max(both, key=_when)
 
     def note(self, sign: Sign, record: Record) -> None:
         seen = self.get(sign)
@@ -64,6 +73,8 @@ class Trail(dict[Sign, list[Record]]):
             both = [*self.get(sign, ()), *seen]
             self[sign] = [min(both, key=_when), max(both, key=_when)]
         self.mocked.update(other.mocked)
+        for name, records in other.hooks.items():
+            self.note_hook(name, *records)
         if other.complaint:
             self.complaint = self.complaint or Complaint()
             self.complaint.absorb(other.complaint)
@@ -100,6 +111,12 @@ class Evidence:
     echoed: list[str] = field(default_factory=list)
     """The `terragrunt` command lines that the CI system printed before the run."""
     parallelism: int | None = None
+    tally: dict[str, int] = field(default_factory=dict)
+    """The counts of Terragrunt's run summary, under its own labels."""
+    restarted: set[str] = field(default_factory=set)
+    """With no header: the units that had ended in the stretch before, and begin again here."""
+    jobs: int = 1
+    """How many runs of Terragrunt were taken as this one."""
     parts: list[int] = field(default_factory=list)
     """The stretches of the input that were joined into it, numbered from 0 across all files."""
 

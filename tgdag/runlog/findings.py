@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -10,11 +11,12 @@ from tgdag.base import dag
 from tgdag.base.diagnostics import Exit, Finding, Location, counted, some
 from tgdag.runlog.records import Record
 from tgdag.runlog.runs import Run
-from tgdag.schedule.judging import Judgement, Peak, inversions_across_gaps
+from tgdag.schedule.judging import Peak, inversions_across_gaps, links
 
 _QUOTED = 200
 _VALUE = re.compile(r"(?<=\S)( +=) .+")
 _REPORT = "--report-file report.json"
+_TALLIED = {"Succeeded": "succeeded", "Failed": "failed", "Early Exits": "early exit"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,15 +94,36 @@ def _why_inconclusive(run: Run) -> tuple[str, str]:
     return cause, f"give the whole log, or run Terragrunt with {_REPORT}"
 
 
+def unknown_direction(run: Run) -> Finding:
+    example = "'plan -destroy'" if run.direction.verb == "plan" else "destroy"
+    return Finding(
+        "unknown-direction",
+        "error",
+        "the log does not say which way the run went, and it is in order only for a reverse run",
+        Location(run.files[0]),
+        help=f"pass its command, such as --as {example}, or paste its command line after --",
+        exit=Exit.UNDECIDED,
+    )
+
+
+def starved(run: Run, waiter: str, blocker: str) -> Finding:
+    line = run.units[waiter].outcome
+    return Finding(
+        "starved-unit",
+        "error",
+        f"{waiter} found no outputs of {blocker}, which this run applied; did it wait?",
+        _place(line) if line else Location(run.files[0]),
+        waiter,
+        ("the file does not show when it asked, nor whether there are outputs now",),
+        exit=Exit.UNDECIDED,
+    )
+
+
 def about_direction(run: Run, *, violated: bool, passes_reversed: bool) -> Iterator[Finding]:
     place = Location(run.files[0])
     if run.direction.basis == "assumed" and run.spans:
         message = "the log does not say which way the run went, so it was judged forward"
-        help = None
-        if violated and passes_reversed:
-            example = "'plan -destroy'" if run.direction.verb == "plan" else "destroy"
-            help = f"it is in order for a reverse run; if it was one, pass --as {example}"
-        yield Finding("assumed-direction", "note", message, place, help=help)
+        yield Finding("assumed-direction", "note", message, place)
     elif violated and passes_reversed and run.direction.by_release:
         message = "plan -destroy runs forward before Terragrunt 0.89 and in reverse from then on"
         help = "the run is in order the other way; is --terragrunt-version the one that ran?"
@@ -146,9 +169,25 @@ def about_units(run: Run) -> Iterator[Finding]:
         )
 
 
-def after_failures(run: Run, judgement: Judgement) -> Iterator[Finding]:
+def against_summary(run: Run) -> Iterator[Finding]:
+    """A unit whose outcome is not shown may be any of those that the summary counts."""
+    results = Counter[str](unit.result for unit in run.units.values())
+    unsure = results["ran"] + results["not seen"] + results["unfinished"]
+    theirs = {ours: run.tally.get(label, 0) for label, ours in _TALLIED.items()}
+    if run.tally and any(not 0 <= theirs[x] - results[x] <= unsure for x in theirs):
+        counts = (", ".join(f"{each[x]:,} {x}" for x in theirs) for each in (theirs, results))
+        yield Finding(
+            "summary-mismatch",
+            "warning",
+            "Terragrunt's summary counts {}, but the log's lines show {}".format(*counts),
+            Location(run.files[0], run.header.line if run.header else 0),
+            help=f"lines may be missing; the file of {_REPORT} has every unit's outcome",
+        )
+
+
+def after_failures(run: Run, needs: dag.Needs) -> Iterator[Finding]:
     role = "dependent" if run.direction.reverse else "dependency"
-    for waiter, blocker in (*judgement.respected, *judgement.unchecked):
+    for waiter, blocker in links(needs):
         start = run.units[waiter].first if waiter in run.units else None
         if start and blocker in run.units and run.units[blocker].result == "failed":
             message = f"{waiter} ran although its {role} {blocker} had failed"

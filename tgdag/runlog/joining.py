@@ -10,16 +10,19 @@ from dataclasses import replace
 from tgdag.base.diagnostics import InputError, Location
 from tgdag.runlog.clock import DAY
 from tgdag.runlog.evidence import Evidence, Trail
-from tgdag.runlog.records import Form
+from tgdag.runlog.records import Form, Record
 
 _SILENCE = 900
 """Seconds that may pass between a run's last line on stderr and its first on stdout."""
+_RETRY = 120
+"""Seconds that a retry may wait."""
 
 
 def into_runs(parts: Sequence[Evidence]) -> list[Evidence]:
     """Join each part that lacks a header to the header that it ran under, wherever that is."""
     for number, part in enumerate(parts):
         part.parts = [number]
+    parts = _with_retries_joined(parts)
     headed = sorted((part for part in parts if _timed(part) and part.header), key=_began)
     beginnings = [_began(part) for part in headed]
     runs = []
@@ -31,6 +34,27 @@ def into_runs(parts: Sequence[Evidence]) -> list[Evidence]:
         elif part.header or part.trails:
             runs.append(part)
     return sorted(_without_strays(runs), key=lambda run: min(run.parts))
+
+
+def _with_retries_joined(parts: Sequence[Evidence]) -> list[Evidence]:
+    """Stdout alone has no header. There a second run begins many units again, and a retry one."""
+    joined: list[Evidence] = []
+    for part in parts:
+        if len(part.restarted) == 1 and _is_retry(joined[-1], part, *part.restarted):
+            _absorb(joined[-1], part)
+        else:
+            joined.append(part)
+    return joined
+
+
+def _is_retry(run: Evidence, part: Evidence, unit: str) -> bool:
+    ended, again = run.trails[unit].last("work"), part.trails[unit].first("work")
+    alike = ("changing" in run.trails[unit]) == ("changing" in part.trails[unit])
+    if not (ended and again and alike and 0 <= again.time - ended.time < _RETRY):
+        return False
+    others = [each.first("work") for name, each in run.trails.items() if name != unit]
+    overtaken = any(start and start.time > ended.time for start in others)
+    return not _at_work(part) <= _at_work(run) or (any(others) and not overtaken)
 
 
 def _timed(part: Evidence) -> bool:
@@ -100,6 +124,7 @@ def as_one_run(runs: Sequence[Evidence]) -> Evidence:
             _absorb(whole, replace(run, trails=fresh, closed=False, parallelism=None))
     whole.files = list(dict.fromkeys(file for run in runs for file in run.files))
     whole.header = ordered[-1].header
+    whole.tally, whole.jobs = {}, len(runs)
     whole.in_line_order &= runs[0].in_line_order
     whole.form = forms[reference]._replace(tick=max(form.tick for form in forms))
     if not all(run.queue for run in runs):
@@ -126,11 +151,15 @@ def _adds(whole: Evidence, name: str, trail: Trail) -> bool:
 
 
 def _shift(run: Evidence, seconds: float) -> None:
-    if run.header:
-        run.header = run.header._replace(time=run.header.time + seconds)
+    def later(record: Record) -> Record:
+        return record._replace(time=record.time + seconds)
+
+    run.header = run.header and later(run.header)
     for trail in run.trails.values():
         for seen in trail.values():
-            seen[:] = [record._replace(time=record.time + seconds) for record in seen]
+            seen[:] = map(later, seen)
+        trail.hooks = {name: (later(a), later(b)) for name, (a, b) in trail.hooks.items()}
+        trail.mocked = {name: later(record) for name, record in trail.mocked.items()}
 
 
 def _absorb(run: Evidence, part: Evidence) -> None:
@@ -143,6 +172,7 @@ def _absorb(run: Evidence, part: Evidence) -> None:
     run.destroyed |= part.destroyed
     run.in_line_order &= part.in_line_order
     run.echoed = run.echoed or part.echoed
+    run.tally = run.tally or part.tally
     for fact in ("pool", "reverse", "command", "verb", "parallelism"):
         if getattr(run, fact) is None:
             setattr(run, fact, getattr(part, fact))

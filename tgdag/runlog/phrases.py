@@ -14,26 +14,29 @@ TOOL = re.compile(
     r"|Upgrading modules)"
     r"|(?P<init_end>commands will detect it and remind you"
     r"|again to reinitialize your working directory)"
+    r"|(?P<init_done>(?:OpenTofu|(?:HCP )?Terraform(?: Cloud)?) has been successfully initialized)"
     r"|(?P<init_text>- (?:Finding|Installing|Installed|Using|Reusing|terraform\.io/builtin)"
-    r"|(?:OpenTofu|Terraform|HCP Terraform|Terraform Cloud) has been successfully initialized"
     r"|You may now begin working with"
     r"|any changes that are required for your|should now work\.|If you ever set or change"
     r"|rerun this command to reinitialize)"
     r"|(?P<opening>Acquiring state lock|(?:OpenTofu|Terraform) used the selected providers)"
-    r"|(?P<planned>Plan: (?:\d+ to import, )?(?P<adds>\d+) to add|Changes to Outputs:"
-    r"|No changes\.(?P<nothing_to_destroy> No objects need to be destroyed)?)"
+    r"|(?P<planned>Plan: (?:\d+ to import, )?(?P<adds>\d+) to add(?:, (?P<changes>\d+))?"
+    r"|Changes to Outputs:|No changes\.(?:(?P<nothing_to_destroy> No objects need to be destroyed)"
+    r"|(?P<matches> Your infrastructure matches))?)"
+    r"|(?P<outputs>Outputs:$)"
     r"|(?P<plan_end>Saved the plan to:|Note: You didn't use the -out option)"
     r"|(?P<applied>Apply complete! Resources: (?:\d+ imported, )?(?P<added>\d+) added)"
     r"|(?P<destroyed>Destroy complete!)"
     r"|(?P<valid>Success! The configuration is valid)"
     r"|(?P<error>Error: |\S{1,3}+ Error: )"
     r"|[^\s:]++: (?:(?P<refreshing>Refreshing state)|(?P<creating>Creating|Modifying)"
-    r"|(?P<destroying>Destroying))\.\.\."
+    r"|(?P<destroying>Destroying)|(?P<busy>Reading|Still \w+))\.\.\."
 )
 
 # Terragrunt, under a unit's prefix.
 ABOUT_UNIT = re.compile(
     r"(?P<download>Downloading Terraform configurations)"
+    r"|(?P<hook>Executing hook: (?P<hook_name>.+))"
     r"|(?P<start>Running (?:module .+ now|(?:\.{0,2}|[A-Z]:)[/\\].*|\.)$)"
     rf"|(?P<succeeded>(?:Unit|Module) {_PATH} has finished successfully)"
     rf"|(?P<failed>(?:Unit|Module) {_PATH} has finished with an error)"
@@ -64,9 +67,10 @@ QUEUED_IN_TREE = re.compile(r"(?:──|ΓöÇΓöÇ|â”€â”€|\?\?|\ufff
 
 # Lines with no time or level.
 SUMMARY = re.compile(r"Run Summary +\d+ units?")
+TALLY = re.compile(r"(?:^|\s)(Succeeded|Failed|Early Exits|Excluded) +\(?(\d{1,9})\)?\s*$")
 CLOSING_ERROR = re.compile(
     rf"\* (?:Unit '(?P<skipped>{_PATH})' did not run due to"
-    rf"|Failed to execute \"(?!\S+ output -json\").{{1,4000}}?\" in "
+    r"|Failed to execute \"(?!\S+ output -json\")(?P<init>\S+ init\b)?.{0,4000}?\" in "
     rf"(?P<failed>{_PATH})(?:[/\\]\.terragrunt-cache.*)?$"
     rf"|{_PATH} is a dependency of (?P<starved>{_PATH}){_CONFIG} but detected no outputs)"
 )

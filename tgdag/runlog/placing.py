@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from tgdag.runlog.direction import Direction
@@ -28,6 +28,7 @@ class Sighting:
     """The line that shows the result."""
     sure_start: bool = True
     """False if `first` may belong to a dependent's fetch of the unit's outputs."""
+    trail: Trail | None = field(default=None, compare=False, repr=False)
 
 
 def sightings(run: Evidence, direction: Direction) -> tuple[Basis, dict[str, Sighting]]:
@@ -37,8 +38,16 @@ def sightings(run: Evidence, direction: Direction) -> tuple[Basis, dict[str, Sig
         sighting = rules.sighting(name, trail)
         if sighting.result != "not seen":
             found[name] = sighting
+    # A unit whose fetch of outputs fails may leave no line at all, but the summary counts it.
+    results = [sighting.result for sighting in found.values()]
+    if run.tally.get("Failed") == results.count("failed") + results.count("not seen"):
+        found |= {name: _as_failed(run, name) for name in found if found[name].result == "not seen"}
     placed = any(sighting.first for sighting in found.values())
     return rules.basis if placed else "nothing", found
+
+
+def _as_failed(run: Evidence, name: str) -> Sighting:
+    return Sighting("failed", trail=run.trails.get(name))
 
 
 class _Rules:
@@ -62,10 +71,12 @@ class _Rules:
     def sighting(self, name: str, trail: Trail) -> Sighting:
         first, last = self._span(name, trail)
         result, outcome = self._result(trail, placed=first is not None)
+        if self._run.queue and name not in self._run.queue and first is None:
+            result, outcome = "not seen", None  # its outputs were only fetched
         if self._mixed and "destroy" in trail:
             first = last = None  # an edge between a destroyed and an applied unit blocks neither
         sure = self.basis != "starts" or first == trail.first("download")
-        return Sighting(result, first, last, outcome, sure)
+        return Sighting(result, first, last, outcome, sure, trail)
 
     def _span(self, name: str, trail: Trail) -> tuple[Record | None, Record | None]:
         queued = not self._run.queue or name in self._run.queue
@@ -74,7 +85,9 @@ class _Rules:
         if self.basis == "starts":
             first = trail.first("mention") if queued and "skipped" not in trail else None
             return first, first
-        own: list[Sign] = ["start", "work"]
+        # The older releases also print at STDOUT what a hook has the tool say, even in a fetch.
+        by_phrases = self._has_phrases and not self._run.pool
+        own: list[Sign] = ["start", "command" if by_phrases else "work"]
         if self._init_run:
             own = ["start", "init"] if queued else ["start"]
         if not self._loud_fetches or ("work" in trail and "succeeded" not in trail):
@@ -103,4 +116,5 @@ class _Rules:
         stands = error and (recovery is None or recovery.time < error.time)
         if stands and "succeeded" not in trail and (placed or not self._loud_fetches):
             return trail.first("error")
-        return trail.first("failed")
+        ran = placed and self.basis != "starts" and not (self._init_run and error)
+        return trail.first("failed") or (None if ran else trail.first("unready"))

@@ -88,7 +88,8 @@ class Roots:
         absolute = {name for name in names.values() if _is_absolute(name)}
         inside = {name for name in own - absolute if not name.startswith("..")}
         hints = [*_echoed_directories(run), *([remote] if remote else [])]
-        directory, *rivals = self._directories(inside, hints)
+        around = self._centres(own - absolute) if inside == {"."} and len(own) > 1 else []
+        directory, *rivals = around or self._directories(inside, hints)
         paths = {raw: self._from(directory, name) for raw, name in names.items()}
         if directory == "." and self._units_among(inside) == 0:
             absolute |= inside  # perhaps run from above a checkout that has another name
@@ -106,6 +107,13 @@ class Roots:
         if directory == "." or _is_absolute(name):
             return name
         return _relative(posixpath.normpath(f"{self._top}/{directory}/{name}"), self._top)
+
+    def _centres(self, names: Collection[str]) -> list[str]:
+        """`run --graph` names units from one of them: `.`, `../db`. Each is a different unit."""
+        if "." in self._units:
+            return []
+        leads = ((x, {self._from(x, name) for name in names}) for x in self._units)
+        return [x for x, to in leads if self._units_among(to) == len(names)]
 
     def _directories(self, names: Collection[str], hints: list[str]) -> list[str]:
         """The directories from which the most names are units, as far as hints narrow them."""

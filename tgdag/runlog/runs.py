@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -47,6 +47,9 @@ class Run:
     in_line_order: bool
     parallelism: int | None
     """As a debug log states it."""
+    tally: dict[str, int]
+    """The counts of Terragrunt's own summary."""
+    jobs: int
 
     @property
     def timed(self) -> bool:
@@ -98,12 +101,10 @@ def read_runs(
     _refuse_other_trees(rooted, known, as_one=one_run)
     if one_run and rooted:
         rooted = _as_one(rooted)
-    else:
-        seen = {file for run in found for file in run.files}
-        empty = (Evidence([file.name]) for file in files if file.name not in seen)
-        rooted += [(run, Root(".", {})) for run in empty]
+    elif not rooted:
+        rooted = [(Evidence([file.name for file in files]), Root(".", {}))]
     release = graph.tree.release
-    told = [told_direction(run, release) for run, _ in rooted]
+    told = [told_direction(run, release, _edges_among(run, graph)) for run, _ in rooted]
     # Among several runs, `--as` is meant for those that do not tell their direction.
     some_untold = any(direction.basis == "assumed" for direction in told)
     runs = []
@@ -112,6 +113,11 @@ def read_runs(
         direction = given_direction(command, run, release) if command and overruled else own
         runs.append(_run(run, root, (direction, own), known, release))
     return runs
+
+
+def _edges_among(run: Evidence, graph: UnitGraph) -> Iterator[tuple[str, str]]:
+    for unit in filter(None, map(graph.whole.units.get, run.queue)):
+        yield from ((unit.path, target) for target in unit.dependencies if target in run.queue)
 
 
 def _rooted(run: Evidence, roots: Roots) -> tuple[Evidence, Root]:
@@ -174,4 +180,6 @@ def _run(
         closed=run.closed,
         in_line_order=run.in_line_order,
         parallelism=run.parallelism,
+        tally=run.tally,
+        jobs=run.jobs,
     )

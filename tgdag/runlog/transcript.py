@@ -1,4 +1,4 @@
-"""A log taken apart by unit. It needs no tree, and keeps what it cannot hold in a spool file."""
+"""Logs taken apart by unit. It needs no tree, and keeps what it cannot hold in a spool file."""
 
 from __future__ import annotations
 
@@ -9,9 +9,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import IO, NamedTuple
 
-from tgdag.base.diagnostics import InputError, Location, counted, suggest
+from tgdag.base.diagnostics import InputError, Location, counted, some, suggest
 from tgdag.base.logfile import LogFile
 from tgdag.base.unit_names import unit_named
 from tgdag.config.releases import Release
@@ -29,7 +30,7 @@ _HELD = 8_000_000
 _OVERHEAD = 200
 
 _Key = tuple[int, str]
-"""A part of the file, and a unit as the log spells it."""
+"""A part of the input, and a unit as the log spells it."""
 
 
 class Line(NamedTuple):
@@ -39,6 +40,7 @@ class Line(NamedTuple):
     text: str
     """The message alone."""
     shown: str
+    file: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +53,7 @@ class Chapter:
     """None for the lines that have no prefix."""
     result: Result | None
     keys: tuple[_Key, ...]
+    files: tuple[str, ...]
 
 
 class _Spool:
@@ -59,6 +62,8 @@ class _Spool:
         self._held: dict[_Key, list[Line]] = defaultdict(list)
         self._size = 0
         self.offsets: dict[_Key, list[int]] = defaultdict(list)
+        self.files: list[str] = []
+        """That of each part of the files that have been read."""
 
     def add(self, part: int, record: Record) -> None:
         form = record.form
@@ -66,7 +71,7 @@ class _Spool:
         if form is None and (stamp := find_stamp(record.lead)):
             time = stamp.time
         unit = record.unit or ("." if record.level in ("STDOUT", "STDERR") else "")
-        self._held[part, unit].append(
+        self._held[len(self.files) + part, unit].append(
             Line(record.line, time, record.level, record.text, record.shown)
         )
         self._size += len(record.shown) + _OVERHEAD
@@ -83,7 +88,8 @@ class _Spool:
     def read(self, key: _Key) -> Iterator[Line]:
         for offset in self.offsets[key]:
             self._file.seek(offset)
-            yield from map(Line._make, json.loads(self._file.readline()))
+            rows = json.loads(self._file.readline())
+            yield from (Line._make((*row[:-1], self.files[key[0]])) for row in rows)
 
 
 class Transcript:
@@ -97,8 +103,16 @@ class Transcript:
     def runs(self) -> int:
         return self.chapters[-1].run if self.chapters else 0
 
+    @cached_property
+    def has_several_files(self) -> bool:
+        return len(set(self._spool.files)) > 1
+
     def lines(self, chapter: Chapter) -> Iterator[Line]:
-        return heapq.merge(*map(self._spool.read, chapter.keys), key=lambda line: line.number)
+        """Line numbers order one file. Only times can order a run's two streams."""
+        parts = map(self._spool.read, chapter.keys)
+        if len(chapter.files) > 1:
+            return heapq.merge(*parts, key=lambda line: line.time or 0)
+        return heapq.merge(*parts, key=lambda line: line.number)
 
     def of_units(self, names: Iterable[str]) -> list[Chapter]:
         """The chapters of some units, each named by its path or by a unique end of it."""
@@ -113,37 +127,48 @@ class Transcript:
 
 
 @contextmanager
-def read_transcript(log: LogFile) -> Iterator[Transcript]:
+def read_transcript(*logs: LogFile) -> Iterator[Transcript]:
     with tempfile.TemporaryFile() as file:
         spool = _Spool(file)
-        parts = read_parts(log, lambda _: False, spool.add)
-        if any(part.is_report for part in parts):
-            help = "give the log of the run; `tgdag check` reads reports"
-            raise InputError("this is a report, which has no lines", Location(log.name), help=help)
+        parts: list[Evidence] = []
+        for log in logs:
+            own = read_parts(log, lambda _: False, spool.add)
+            if any(part.is_report for part in own):
+                message = "this is a report, which has no lines"
+                help = "give the log of the run; `tgdag check` reads reports"
+                raise InputError(message, Location(log.name), help=help)
+            parts += own
+            spool.files += [log.name] * len(own)
         spool.flush()
-        runs = joining.into_runs(parts) or [Evidence([log.name], parts=[0])]
+        name = some([log.name for log in logs], 3)
+        runs = joining.into_runs(parts) or [Evidence([name], parts=[0])]
+        by_run = _keys_by_run(runs, list(spool.offsets), spool.files)
         chapters = [
             chapter
-            for number, (run, keys) in enumerate(_keys_by_run(runs, list(spool.offsets)), 1)
-            for chapter in _chapters(number, run, keys)
+            for number, (run, keys) in enumerate(by_run, 1)
+            for chapter in _chapters(number, run, keys, spool.files)
         ]
-        yield Transcript(log.name, spool, chapters)
+        yield Transcript(name, spool, chapters)
 
 
 def _keys_by_run(
-    runs: Sequence[Evidence], keys: list[_Key]
+    runs: Sequence[Evidence], keys: list[_Key], files: Sequence[str]
 ) -> Iterable[tuple[Evidence, list[_Key]]]:
-    """A part that belongs to no run, such as a preamble, goes with the next one."""
+    """A part that belongs to no run, such as a preamble, goes with the next one of its file."""
     owners = {part: run for run in runs for part in run.parts}
+    nearest = {files[part]: owners[part] for part in sorted(owners)}
     grouped: dict[Evidence, list[_Key]] = {run: [] for run in runs}
     owner = runs[-1]
     for key in sorted(keys, reverse=True):
-        owner = owners.get(key[0], owner)
+        file = files[key[0]]
+        owner = nearest[file] = owners.get(key[0]) or nearest.get(file, owner)
         grouped[owner].append(key)
     return grouped.items()
 
 
-def _chapters(number: int, run: Evidence, keys: list[_Key]) -> Iterator[Chapter]:
+def _chapters(
+    number: int, run: Evidence, keys: list[_Key], files: Sequence[str]
+) -> Iterator[Chapter]:
     for _, name in keys:
         if name:
             run.trail(name)
@@ -165,7 +190,8 @@ def _chapters(number: int, run: Evidence, keys: list[_Key]) -> Iterator[Chapter]
 
     for unit in sorted(spellings, key=turn):
         result = units[unit].result if unit in units else None
-        yield Chapter(number, unit, result, tuple(spellings[unit]))
+        own = tuple(sorted(spellings[unit]))
+        yield Chapter(number, unit, result, own, tuple(dict.fromkeys(files[at] for at, _ in own)))
 
 
 def tool_lines(log: LogFile, unit: str | None) -> Iterator[Line]:

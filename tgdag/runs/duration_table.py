@@ -49,7 +49,9 @@ def looks_like_table(head: str) -> bool:
     """Tell a table from a log or a report by the start of the file."""
     text = _NO_DATA.sub("", head).lstrip()
     if text.startswith("{"):
-        return not _LOG_KEYS.search(text.partition("\n")[0])
+        first, _, rest = text.partition("\n")  # a log may begin with somebody else's JSON
+        logged = first.rstrip().endswith("}") or re.search(r"(?m)^\}\s*\n\s*\S", rest)
+        return not (_LOG_KEYS.search(first) or (logged and _LOG_TIME.search(rest)))
     return _layout(text.split("\n")) is not None
 
 

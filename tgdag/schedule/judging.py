@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence, Set
+from typing import Any, NamedTuple
 
 from tgdag.base import dag
 
@@ -32,7 +32,29 @@ class Judgement(NamedTuple):
 
     respected: tuple[Link, ...]
     violated: tuple[Link, ...]
-    unchecked: tuple[Link, ...]
+    unchecked: Sequence[Link]
+
+
+class Rest(Sequence[Link]):
+    """`every` less `taken`. Its length and its first few cost little, however large the graph."""
+
+    def __init__(self, every: Sequence[Link], taken: Set[Link]) -> None:
+        self._every, self._taken = every, taken
+
+    def __len__(self) -> int:
+        return len(self._every) - len(self._taken)
+
+    def __iter__(self) -> Iterator[Link]:
+        return (link for link in self._every if link not in self._taken)
+
+    def __getitem__(self, index: Any) -> Any:
+        return tuple(self)[index]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and tuple(self) == tuple(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
 
 
 class Peak(NamedTuple):
@@ -42,17 +64,20 @@ class Peak(NamedTuple):
     nodes: tuple[str, ...]
 
 
+def links(needs: dag.Needs) -> list[Link]:
+    return [Link(waiter, blocker) for waiter, blockers in needs.items() for blocker in blockers]
+
+
 def judge(needs: dag.Needs, spans: Mapping[str, Span]) -> Judgement:
     """An edge is violated if its waiter started before its blocker ended."""
     respected, violated, unchecked = [], [], []
-    for waiter, blockers in needs.items():
-        for blocker in blockers:
-            if waiter not in spans or blocker not in spans:
-                unchecked.append(Link(waiter, blocker))
-            elif spans[waiter].start < spans[blocker].end:
-                violated.append(Link(waiter, blocker))
-            else:
-                respected.append(Link(waiter, blocker))
+    for link in links(needs):
+        if link.waiter not in spans or link.blocker not in spans:
+            unchecked.append(link)
+        elif spans[link.waiter].start < spans[link.blocker].end:
+            violated.append(link)
+        else:
+            respected.append(link)
     return Judgement(tuple(respected), tuple(violated), tuple(unchecked))
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tgdag.base import paths
 from tgdag.base.diagnostics import Finding, InputError, Location
-from tgdag.config.config import Bound, Config, ConfigFile, flag, text
+from tgdag.config.config import Bound, Config, ConfigFile, flag, text, texts
 from tgdag.config.exposed import declares_dependencies
 from tgdag.config.includes import open_config
 from tgdag.config.inputs import Inputs
@@ -251,6 +251,16 @@ class Unit:
         from tgdag.units.output_reads import outputs_read
 
         return outputs_read(self.config, self.dependency_blocks, self.tree.units_of_stack)
+
+    def hook_commands(self, name: str) -> set[str] | None:
+        """The commands for which the hooks of that name run; None if that cannot be told."""
+        lists = [
+            texts(file.bind(hook.body, "commands"))
+            for file, hook in self.terraform_blocks
+            if hook.label == name
+        ]
+        known = [each for each in lists if isinstance(each, tuple)]
+        return {x for each in known for x in each} if known and known == lists else None
 
     def declares(self, block: Dependency) -> bool:
         """Whether the block stands in the unit's own file."""

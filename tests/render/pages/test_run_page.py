@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from tests.runlog.logs import failed_run, header, line, log_of
 from tests.support import SAMPLE, units
 
 pytestmark = pytest.mark.tools("chromium")
@@ -124,7 +125,7 @@ def check_sample(open_page, *names, **options):
     return open_page("check", "--working-dir", SAMPLE, *logs, "--html", **options)
 
 
-def test_check_sets_each_observed_bar_against_its_prediction(open_page):
+def test_check_sets_each_observed_bar_against_its_replay(open_page):
     page = check_sample(open_page, "apply.log")
     assert "Verdict\nok" in page.inner_text(".figures")
     assert len(names(page, ".gantt .unit")) == page.locator(".gantt .predicted").count() == 12
@@ -161,3 +162,39 @@ def test_a_log_that_shows_nothing_still_gets_a_page(tree, open_page):
     page = open_page("check", "run.log", "--html", code=3)
     assert "Verdict\ninconclusive" in page.inner_text(".figures")
     assert "no edge could be checked" in page.inner_text("#findings")
+
+
+def test_the_page_opens_on_the_run_that_broke_and_says_what_the_terminal_says(
+    tree, open_page, expect
+):
+    good = header(*NEEDS) + log_of({unit: (at, at + 1) for at, unit in enumerate(NEEDS)})
+    bad = header(*NEEDS) + log_of({"vpc": (0, 1), "cache": (1, 2)})
+    bad += line(2, "queue", "a.b: Creating...") + line(2, "db", "a.b: Creating...")
+    tree(
+        {**units(NEEDS), "1.log": good, "2.log": bad + line(3, "db", f"Error: {HOSTILE}", "STDERR")}
+    )
+    page = open_page("check", "1.log", "2.log", "--html")
+    second = page.locator(".account").nth(1)
+    for text in (
+        "Order: ok.",
+        "Failed: db",
+        HOSTILE,
+        "Blocked: app",
+        "Unfinished: queue",
+        "app -> db",
+    ):
+        expect(second.get_by_text(text).first).to_be_in_viewport()
+    second.get_by_role("button", name="db").click()
+    assert HOSTILE in page.inner_text("#details")
+    page.click('#overview [data-run="1"]')
+    expect(page.locator(".account").first).to_be_in_viewport()
+
+
+def test_a_link_leads_to_a_unit_of_the_second_run(tree, open_page, expect):
+    log = failed_run(NEEDS, {"vpc": (0, 1)}, {"db": "no"})
+    tree({**units(NEEDS), "1.log": log, "2.log": log})
+    page = open_page("check", "1.log", "2.log", "--html", fragment="#unit=db&run=2")
+    expect(bar(page, "db").nth(1)).to_be_in_viewport()
+    page.evaluate("location.hash = '#unit=app&run=2'")
+    expect(page.locator('tr[data-unit="app"]').nth(1)).to_be_in_viewport()
+    assert "Blocked by db." in page.inner_text("#details")

@@ -75,7 +75,7 @@ def samples(run: RunView) -> Iterator[tuple[Element, str]]:
     if any(each.ready < each.start for each in run.bars):
         yield element("line", "wait", x2=30), "ready, not yet started"
     if run.predicted_total is not None:
-        yield element("rect", "predicted", y=-1.5, width=30, height=3), "predicted"
+        yield element("rect", "predicted", y=-1.5, width=30, height=3), "replay"
     if run.violations:
         yield element("g", "violation", element("path", d="M0 0H30")), "order violated"
 

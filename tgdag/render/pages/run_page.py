@@ -12,37 +12,53 @@ from tgdag.render.pages.axes import LABEL_HEIGHT, chart
 from tgdag.render.pages.documents import key, page
 from tgdag.render.pages.gantt import axis_of, gantt_chart, overview_chart, samples
 from tgdag.render.pages.markup import element
+from tgdag.render.pages.run_account import Lead, account, overview
 from tgdag.render.pages.run_charts import load_chart, parallelism_chart
 from tgdag.render.pages.run_table import unit_table
-from tgdag.render.pages.views.run import Bar, RunView, Violation
+from tgdag.render.pages.views.run import Bar, RunView
 
 _MOST_ROWS_AT_A_GLANCE = 30
 
 
 def render_run_page(
-    runs: Sequence[RunView], findings: Iterable[Finding], title: str, notes: Sequence[str] = ()
+    runs: Sequence[RunView],
+    findings: Iterable[Finding],
+    title: str,
+    notes: Sequence[str] = (),
+    lead: Lead | None = None,
 ) -> str:
     """`notes` say what the figures rest on."""
-    sections = (element("section", "run", *_section(run, notes)) for run in runs)
+    sections = (
+        element("section", "run", *_section(run, notes, lead, alone=len(runs) == 1)) for run in runs
+    )
+    worst = [number for number, run in enumerate(runs, 1) if run.violations]
+    worst += [number for number, run in enumerate(runs, 1) if run.is_troubled]
+    worst += [number for number, run in enumerate(runs, 1) if run.verdict == "inconclusive"]
     return page(
         "run_page.html",
         title=title,
-        data={"runs": [_details(run) for run in runs], "findings": findings_data(findings)},
+        data={
+            "runs": [_details(run) for run in runs],
+            "opening": (worst or [1])[0],
+            "findings": findings_data(findings),
+        },
         styles=["run.css", "run_page.css"],
         scripts=["run_page.js"],
+        overview=overview(runs, lead) if lead and len(runs) > 1 else "",
         runs=element("div", "", *sections),
     )
 
 
-def _section(run: RunView, notes: Sequence[str]) -> Iterator[Element]:
+def _section(
+    run: RunView, notes: Sequence[str], lead: Lead | None, *, alone: bool
+) -> Iterator[Element]:
     yield element("h2", "", run.heading)
+    if run.account and lead:
+        yield from account(run, run.account, lead if alone else None)
     yield element("dl", "figures", *(_figure(*figure) for figure in _figures(run)))
     yield element("p", "muted", run.caveat or "; ".join(note.strip() for note in notes))
     if run.bars:
         yield from _timeline(run)
-    if run.violations:
-        yield element("h3", "", "Violations")
-        yield element("div", "scroller", *map(_violation, run.violations))
     if run.bars:
         yield element("h3", "", "Units over time")
         yield load_chart(run, axis_of(run))
@@ -56,12 +72,13 @@ def _section(run: RunView, notes: Sequence[str]) -> Iterator[Element]:
 def _figures(run: RunView) -> Iterator[tuple[str, str]]:
     if run.verdict:
         yield "Verdict", run.verdict
-    yield "Units", f"{len(run.bars or run.absences):,}"
+    units = len(run.bars) + len(run.absences) if run.account else len(run.bars or run.absences)
+    yield "Units", f"{units:,}"
     if not run.bars:
         return
     yield "Total time", duration(run.total)
     if run.predicted_total is not None:
-        yield "Predicted", duration(run.predicted_total)
+        yield "Replay", duration(run.predicted_total)
     yield "Parallelism", str(run.parallelism or ("not stated" if run.verdict else "no limit"))
     yield "Most at once", f"{max((count for _, count in run.load()['running']), default=1):,}"
     path = run.critical_path
@@ -82,16 +99,6 @@ def _timeline(run: RunView) -> Iterator[Element]:
     yield element("div", "scroller", ruler, gantt_chart(run, axis))
 
 
-def _violation(violation: Violation) -> Element:
-    summary = f"{violation.waiter} started before {violation.blocker} ended"
-    return element(
-        "div",
-        "finding error",
-        element("button", "path", summary, data_unit=violation.waiter),
-        *(element("pre", "", line) for line in violation.evidence),
-    )
-
-
 def _details(run: RunView) -> list[dict[str, object]]:
     """What the panel says of each unit, beyond its row of the table."""
     violations: dict[str, list[dict[str, object]]] = {}
@@ -107,6 +114,7 @@ def _details(run: RunView) -> list[dict[str, object]]:
         {
             "path": unit,
             "story": story,
+            "error": run.account.errors.get(unit) if run.account else None,
             "needs": run.needs.get(unit, ()),
             "violations": violations.get(unit, ()),
         }

@@ -20,7 +20,7 @@ _END = _Column("End", "Since the start of the run")
 _TIME = _Column("Duration", "From its start to its end")
 _QUEUED = _Column("Queued", "From when it was ready to its start")
 _SLACK = _Column("Slack", "How much longer it could take before it is on the critical path")
-_PREDICTED = _Column("Predicted start", "When it starts in the replay")
+_PREDICTED = _Column("Replay start", "When it starts in the replay")
 
 
 def unit_table(run: RunView) -> Element:

@@ -13,26 +13,33 @@ const runs = [...document.querySelectorAll(".run")].map((section, index) => {
   };
 });
 let selection = null;
+let clicked = false;
 
 function select(run, path) {
   const parameters = new URLSearchParams(path === null ? {} : { unit: path });
   if (path !== null && runs.length > 1) parameters.set("run", run.number);
+  clicked = true;
   navigate(parameters);
+  clicked = false;
 }
 
 function show(parameters) {
-  const run = runs[(Number(parameters.get("run")) || 1) - 1];
+  const run = runs[(Number(parameters.get("run")) || (parameters.has("unit") ? 1 : data.opening)) - 1];
   const unit = run?.units.get(parameters.get("unit"));
   selection = unit ? { run, unit } : null;
   for (const connector of document.querySelectorAll(".connector")) connector.remove();
   showDetails(unit && unitDetails(run, unit));
   light();
   const bar = unit && run.bars.get(unit.path);
+  // A link leads to its run and unit. After a click, the page stays where it was clicked.
+  if (run && !clicked) {
+    if (runs.length > 1) run.section.scrollIntoView();
+    if (unit) (bar ?? run.rows.get(unit.path))?.scrollIntoView({ block: "nearest" });
+  }
   if (!bar) return;
   const violated = new Set(unit.violations.map((violation) => violation.blocker));
   const awaited = unit.needs.map((path) => !violated.has(path) && run.bars.get(path)).filter(Boolean);
   filled(bar.parentNode, {}, awaited.map((other) => connector(other, bar)));
-  // Only the chart's own rows scroll, so that the page stays where it was clicked.
   const [scroller, { top, bottom }] = [bar.closest(".scroller"), bar.getBoundingClientRect()];
   const frame = scroller.getBoundingClientRect();
   if (top < frame.top + 20 || bottom > frame.bottom) scroller.scrollTop += top - frame.top - frame.height / 2;
@@ -86,6 +93,7 @@ function unitDetails(run, unit) {
     closeButton(() => select(run, null)),
     html("h2", {}, unit.path),
     html("p", {}, unit.story),
+    unit.error && html("pre", {}, unit.error),
     unit.violations.map(violation),
     html("dl", {}, facts.slice(1).map(([name, value]) => value && [html("dt", {}, name), html("dd", {}, value)])),
     unit.needs.length > 0 && html("h3", {}, `Runs after ${counted(unit.needs.length, "unit")}`),
@@ -109,9 +117,15 @@ function sortBy(run, heading) {
   refill(run.section.querySelector("tbody"), known, rows.filter((row) => !cell(row).textContent));
 }
 
+/** That of the selected unit, or else the first on the screen. */
+function currentRun() {
+  const top = document.querySelector("article").getBoundingClientRect().top;
+  return selection?.run ?? runs.find((run) => run.section.getBoundingClientRect().bottom > top + 40) ?? runs[0];
+}
+
 /** Selects the unit that starts just before or after the selected one. */
 function step(offset) {
-  const run = selection?.run ?? runs[0];
+  const run = currentRun();
   const paths = [...(run?.units.keys() ?? [])];
   const next = paths[paths.indexOf(selection?.unit.path) + offset];
   if (next !== undefined) select(run, next);
@@ -124,9 +138,12 @@ for (const run of runs) {
     else if (holder) select(run, holder.dataset.unit);
   });
 }
+byId("overview")?.addEventListener("click", ({ target }) => {
+  if (target.dataset.run) navigate(new URLSearchParams({ run: target.dataset.run }));
+});
 byId("search").addEventListener("input", light);
 byId("search").addEventListener("keydown", ({ key }) => {
-  const [run, matches] = [selection?.run ?? runs[0], searchTest()];
+  const [run, matches] = [currentRun(), searchTest()];
   const found = key === "Enter" && run && matches && [...run.units.keys()].find(matches);
   if (found) select(run, found);
 });

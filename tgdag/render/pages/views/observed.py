@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tgdag.render.pages.views.run import Absence, Bar, RunView, Violation, curve_of
+from tgdag.render.check import basis_note, conclusion, run_headline, run_title
+from tgdag.render.outcome import NO_ERROR, idle_reasons, troubles
+from tgdag.render.pages.views.run import Absence, Account, Bar, RunView, Violation, curve_of
 from tgdag.runlog.check import CheckedRun
 from tgdag.runlog.findings import order_violation
 from tgdag.runlog.replay import Replay
@@ -13,7 +15,7 @@ from tgdag.schedule.critical_path import critical_path
 
 _UNSEEN_TIME = (
     "A bar is the time in which the file shows the unit. It may have held its slot "
-    "for longer; the predicted line under it includes an estimate of that."
+    "for longer; the replay's line under it includes an estimate of that."
 )
 _NO_TIMES = "The file does not show how long units took, so there are no charts."
 
@@ -21,21 +23,38 @@ _NO_TIMES = "The file does not show how long units took, so there are no charts.
 def observed_run(checked: CheckedRun) -> RunView:
     run, replay = checked.run, checked.replay
     needs, seconds = (replay.needs, replay.seconds) if replay else ({}, {})
+    reasons = {
+        path: f"{why[0].upper()}{why[1:]}." for path, why in idle_reasons(checked.outcome).items()
+    }
     return RunView(
-        heading=f"Observed {run.direction.verb or 'run'}: {', '.join(run.files)}",
+        heading=f"Observed {run.direction.verb or 'run'}: {run_title(run)}",
         bars=list(_bars(run, replay)) if replay else [],
         needs=needs,
         critical_path=critical_path(needs, seconds),
         parallelism=checked.parallelism,
         curve=curve_of(needs, seconds, replay.schedule.rules) if replay else [],
         absences=[
-            Absence(path, unit.result) for path, unit in run.units.items() if path not in needs
+            Absence(
+                path,
+                run.units[path].result if path in run.units else "not seen",
+                reasons.get(path, ""),
+            )
+            for path in {**run.units, **reasons}
+            if path not in needs
         ],
         verdict=checked.verdict,
         violations=[
             Violation(each.waiter, each.blocker, order_violation(run, each).details)
             for each in checked.violations
         ],
+        account=Account(
+            run_headline(checked),
+            list(troubles(checked.outcome)),
+            {failure.path: failure.error or NO_ERROR for failure in checked.failures},
+            f"{checked.verdict}: {conclusion(checked)}",
+            [checked.ends(link) for link in checked.edges.unchecked] if run.spans else [],
+            basis_note(run),
+        ),
         caveat=_NO_TIMES if not replay else _UNSEEN_TIME if run.basis != "debug" else None,
     )
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from tgdag.base import dag
+from tgdag.render.outcome import Trouble
 from tgdag.schedule.critical_path import CriticalPath
 from tgdag.schedule.policy import Rules
 from tgdag.schedule.sweeps import Point, Sweeper, sweep_parallelism
@@ -47,6 +48,21 @@ class Violation(NamedTuple):
     """The log's lines, each after its place."""
 
 
+class Account(NamedTuple):
+    """What the terminal says of an observed run."""
+
+    headline: str
+    troubles: Sequence[Trouble]
+    errors: Mapping[str, str]
+    """Each failed unit's own."""
+    conclusion: str
+    """The verdict's line."""
+    unchecked: Sequence[tuple[str, str]]
+    """Each (dependent, dependency)."""
+    limit: str
+    """What the file cannot show."""
+
+
 @dataclass(frozen=True, slots=True)
 class RunView:
     heading: str
@@ -62,8 +78,13 @@ class RunView:
     verdict: str | None = None
     """Only an observed run has one."""
     violations: Sequence[Violation] = ()
+    account: Account | None = None
     caveat: str | None = None
     """What the bars cannot show."""
+
+    @property
+    def is_troubled(self) -> bool:
+        return bool(self.violations or (self.account and self.account.troubles))
 
     @property
     def total(self) -> float:

@@ -1,0 +1,128 @@
+"""check --record, and learning from the records."""
+
+import itertools
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.runlog.logs import APPLIED, DESTROYED, failed_run, header, log_of
+from tests.support import units
+
+NEEDS = {"net": [], "db": ["net"]}
+
+
+@pytest.fixture
+def record(tgdag, tree):
+    """`record(10)` records a run in which db takes 10 s; with None it fails."""
+    tree(units(NEEDS))
+    numbers = itertools.count(1)
+
+    def run(seconds, *flags, ending=APPLIED):
+        at = next(numbers)
+        log = failed_run(NEEDS, {"net": (at, at + 1)}, {"db": "hunter2"}, at)
+        if seconds is not None:
+            spans = {"net": (at, at + 1), "db": (at + 1, at + 1 + seconds)}
+            if ending == DESTROYED:
+                spans = {"db": (at, at + seconds), "net": (at + seconds, at + seconds + 1)}
+            log = header(*spans, at=at) + log_of(spans, ending)
+        tree({"run.log": log})
+        os.utime("run.log", (at * 86_400, at * 86_400))
+        return tgdag("check", "run.log", *(flags or ("--record", "runs")))
+
+    return run
+
+
+def files(directory="runs"):
+    return {file.name: file.read_bytes() for file in Path(directory).iterdir()}
+
+
+def db_takes(tgdag, *flags):
+    result = tgdag("simulate", "--durations=runs", "--format=json", *flags)
+    return next(unit["duration"] for unit in result.json["units"] if unit["path"] == "db")
+
+
+def test_a_run_recorded_twice_is_one_file_without_log_text(record, tgdag):
+    record(None)
+    first = files()
+    tgdag("check", "run.log", "--record=elsewhere")
+    tgdag("check", "-", "--record=runs", stdin=Path("run.log").read_bytes())
+    assert files() == files("elsewhere") == first
+    (text,) = first.values()
+    assert text.startswith(b'{"tgdag_record":1,') and b"hunter2" not in text
+
+
+def test_durations_are_the_recent_ones_of_the_command(record, tgdag):
+    for seconds in [100] * 11 + [7] * 6:
+        record(seconds)
+    record(3, ending=DESTROYED)
+    for file in Path("runs").iterdir():  # as a cache or a checkout restores them
+        os.utime(file, (0, 0))
+    assert (db_takes(tgdag), db_takes(tgdag, "--as=destroy")) == (7, 3)
+    assert "[other-command]" in tgdag("simulate", "--durations=runs", "--as=plan").stderr
+
+
+def test_merged_caches_count_a_run_once(record, tgdag):
+    record(100)
+    shutil.copytree("runs", "copy")
+    shutil.move("copy", "runs/job-2")
+    record(4)
+    assert db_takes(tgdag) == 52
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda text: text[:40],
+        lambda text: b"",
+        lambda text: b"\0" * 99,
+        lambda text: text.replace(b":1,", b":2,", 1),
+        lambda text: text.replace(b'"seconds":', b'"seconds":-'),
+        lambda text: text.replace(b'"seconds":', b'"seconds":NaN,"x":'),
+    ],
+)
+def test_a_damaged_record_is_skipped_with_a_warning_and_mended_by_recording(record, tgdag, damage):
+    record(50)
+    ((name, text),) = files().items()
+    shutil.copy2("run.log", "first.log")
+    record(5)
+    Path("runs", name).write_bytes(damage(text))
+    result = tgdag("simulate", "--durations=runs", "--strict")
+    assert result.code == 0 and name in result.stderr and "[damaged-record]" in result.stderr
+    assert db_takes(tgdag) == 5
+    tgdag("check", "first.log", "--record=runs")
+    assert files()[name] == text
+
+
+def test_a_cold_cache_is_no_error_but_a_mistyped_file_is(record, tgdag, tree):
+    assert tgdag("simulate", "--durations=runs/").code == 0
+    assert tgdag("simulate", "--durations=runs").code == 2
+    assert record(1, "--durations=runs", "--record=runs").code == 0
+    tree({"tgdag.toml": 'durations = [".tgdag/runs"]'})
+    assert tgdag("simulate").code == tgdag("check", "run.log").code == 0
+
+
+def test_a_unit_much_slower_than_usual_is_named(record):
+    assert not any("slow-unit" in record(seconds).stderr for seconds in (10, 30, 12, 33))
+    assert "db took 1m30s; usual is 21s" in record(90, "--durations=runs").stderr
+    (run,) = record(90, "--durations=runs", "--format=json").json["runs"]
+    assert run["slow"] == [{"path": "db", "seconds": 90, "usual": 21, "samples": 4}]
+
+
+def test_a_unit_that_fails_on_and_off_is_named_and_one_that_broke_once_is_not(record):
+    assert not any("flaky-unit" in record(seconds).stderr for seconds in (1, None, None, 1))
+    assert "db fails on and off: in 3 of its last 5 runs" in record(None).stderr
+
+
+def test_records_outlive_units(record, tgdag):
+    record(5)
+    shutil.rmtree("db")
+    assert tgdag("simulate", "--durations=runs").stderr == ""
+
+
+def test_record_refuses_a_file_and_an_untrusted_link_out(record, tmp_path):
+    assert record(1, "--record=run.log").code == 2
+    Path("runs").symlink_to(tmp_path)
+    assert record(1, "--record=runs", "--untrusted").code == 2
+    assert not list(tmp_path.glob("run-*"))

@@ -1,0 +1,113 @@
+"""The first screen of `check`'s page: what the terminal says, with units to click."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+from xml.etree.ElementTree import Element
+
+from tgdag.base.diagnostics import counted
+from tgdag.render.outcome import Trouble
+from tgdag.render.pages.markup import element
+from tgdag.render.pages.views.run import Account, RunView, Violation
+
+_MOST_NAMES, _MOST_VIOLATIONS, _MOST_ERRORS = 12, 3, 8
+
+
+class Lead(NamedTuple):
+    """What is said of all the runs together."""
+
+    headline: str
+    prediction: Sequence[str]
+    rerun: Sequence[str]
+
+
+def overview(runs: Sequence[RunView], lead: Lead) -> Element:
+    """It stays in view above several runs, and leads to each."""
+    buttons = (
+        element(
+            "button",
+            "bad" if run.is_troubled else "",
+            f"{number}. {run.account.headline if run.account else ''}",
+            data_run=str(number),
+            title=run.heading,
+        )
+        for number, run in sorted(enumerate(runs, 1), key=lambda item: not item[1].is_troubled)
+    )
+    return element(
+        "nav",
+        "",
+        _headline(lead.headline, bad=any(run.is_troubled for run in runs)),
+        *(element("p", "", row) for row in lead.prediction),
+        element("ul", "", *(element("li", "", button) for button in buttons)),
+        *_commands(lead.rerun),
+        id="overview",
+        aria_label="The runs",
+    )
+
+
+def account(run: RunView, told: Account, lead: Lead | None) -> Iterator[Element]:
+    """`lead` is for a run that has the page to itself."""
+    edges = [f"{dependent} -> {dependency}" for dependent, dependency in told.unchecked]
+    failures = [_trouble(trouble) for trouble in told.troubles if trouble.error]
+    yield element(
+        "div",
+        "account",
+        _headline(told.headline, bad=run.is_troubled),
+        element("p", "", f"{told.conclusion}. {told.limit}"),
+        _listed("Not checked", [element("code", "", edge) for edge in edges], "edge"),
+        *(element("p", "", row) for row in (lead.prediction if lead else ())),
+        *(_trouble(trouble) for trouble in told.troubles if not trouble.error),
+        *_folded([*map(_violation, run.violations)], _MOST_VIOLATIONS, "violation"),
+        *_folded(failures, _MOST_ERRORS, "error"),
+        *_commands(lead.rerun if lead else ()),
+    )
+
+
+def _headline(text: str, *, bad: bool) -> Element:
+    return element("p", "headline bad" if bad else "headline", text)
+
+
+def _commands(rows: Sequence[str]) -> Iterator[Element]:
+    if rows:
+        yield element("p", "", rows[0])
+        yield from (element("pre", "command", row) for row in rows[1:])
+
+
+def _violation(violation: Violation) -> Element:
+    summary = f"{violation.waiter} started before {violation.blocker} ended"
+    return element(
+        "div",
+        "finding error",
+        element("button", "path", summary, data_unit=violation.waiter),
+        *(element("pre", "", line) for line in violation.evidence),
+    )
+
+
+def _trouble(trouble: Trouble) -> Element:
+    def units(paths: Sequence[str]) -> list[Element]:
+        return [element("button", "path", path, data_unit=path) for path in paths]
+
+    return element(
+        "div",
+        "finding error" if trouble.error else "finding warning",
+        _listed(trouble.label, units(trouble.units), "unit"),
+        element("pre", "", *trouble.error) if trouble.error else None,
+        _listed("Blocked", units(trouble.blocked), "unit"),
+    )
+
+
+def _listed(label: str, items: Sequence[Element], noun: str) -> Element | None:
+    if not items:
+        return None
+    for item in items[:-1]:
+        item.tail = ", "
+    return element("div", "", element("b", "", f"{label}: "), *_folded(items, _MOST_NAMES, noun))
+
+
+def _folded(items: Sequence[Element], most: int, noun: str) -> list[Element]:
+    """The first few, and the rest behind a click."""
+    if not (rest := items[most:]):
+        return list(items)
+    more = element("summary", "", f"and {counted(len(rest), f'more {noun}')}")
+    return [*items[:most], element("details", "", more, *rest)]
