@@ -21,6 +21,7 @@ test: $(VENV)/.installed-test  ## Run the tests; those that need other programs 
 
 differential: $(VENV)/.installed-test $(PROGRAMS)/.installed  ## Compare generated runs with the real releases
 	PATH="$(abspath $(PROGRAMS))/bin:$$PATH" $(BIN)/python -m tests.differential.queues $(SEEDS)
+	PATH="$(abspath $(PROGRAMS))/bin:$$PATH" $(BIN)/python -m tests.differential.verdicts $(SEEDS)
 
 lint: $(VENV)/.installed-dev  ## Lint, format check, types and import layers
 	$(BIN)/ruff check .

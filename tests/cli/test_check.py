@@ -29,7 +29,7 @@ def test_a_violation_shows_the_edge_and_both_lines(tgdag, tree):
         "Idle slot time          3s      5s\n"
         "Replayed at parallelism 2 (the peak seen): app started sooner than in the replay.\n"
         "\n"
-        "Times are those of the tool's lines; an overlap in hooks or init cannot be seen.\n"
+        "Times are those of the tool's lines; an overlap that leaves no line cannot be seen.\n"
         "violation: 1 edge out of order, 0 in order, 0 not checked\n"
     )
     assert result.stderr == (

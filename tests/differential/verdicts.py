@@ -73,7 +73,9 @@ class Truth:
     def left_lines(self, waiter, blocker):
         """Whether a line of the waiter's turn comes before one of the blocker's."""
         if self.plan["format"].startswith("report"):  # it has no true end for a failed unit
-            return self.outcome(blocker) == "succeeded"
+            began, ended = self.own[waiter][0].began, self.own[blocker][-1].ended
+            apart = self.plan["format"] == "report.json" or int(began) < int(ended)
+            return apart and self.outcome(blocker) == "succeeded"
         early, late = self._lines(waiter), self._lines(blocker)
         return bool(early and late) and early[0] < late[-1]
 
@@ -118,6 +120,8 @@ class Truth:
             return {outcome, "ran", "not seen"}
         if unit in self.plan["excluded"]:
             return {"excluded", "not seen"}
+        if self.plan["ignore_order"]:  # a failure still stops the dependents that have not begun
+            return {"early exit", "failed", "not seen"}
         edges = [[u, x] for u, each in self.plan["units"].items() for x in each["needs"]]
         kept = [
             e for e in edges if e not in self.plan["removed"] and e[0] not in self.plan["excluded"]

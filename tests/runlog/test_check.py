@@ -18,10 +18,11 @@ def finding(result, rule):
     return found
 
 
-def test_an_untold_direction_is_forward_even_if_reverse_would_pass(judge):
+def test_an_untold_direction_is_forward_unless_only_reverse_would_pass(judge):
+    assert judge(log_of({"app": (1, 3), "vpc": (2, 4)}, SILENT)).verdict == "violation"
     result = judge(log_of(INVERTED, SILENT))
-    assert result.verdict == "violation"
-    assert "--as 'plan -destroy'" in finding(result, "assumed-direction").help
+    assert result.verdict == "inconclusive"
+    assert "--as 'plan -destroy'" in finding(result, "unknown-direction").help
     assert judge(log_of(INVERTED, SILENT), command="plan -destroy").verdict == "ok"
 
 
@@ -43,8 +44,8 @@ def test_one_echoed_command_line_tells_the_direction_but_two_do_not(judge):
     echo, log = "$ terragrunt run --all -- plan -destroy\n", log_of(INVERTED, SILENT)
     assert judge(echo + log).runs[0].run.direction[:2] == (True, "command line")
     assert judge(f"##[group]Run {echo[2:]}{echo[2:]}{log}").verdict == "ok"
-    assert judge("later, terragrunt run --all destroy cleans up\n" + log).verdict == "violation"
-    assert judge("terragrunt run --all plan\n" + echo + log).verdict == "violation"
+    assert judge("later, terragrunt run --all destroy cleans up\n" + log).verdict == "inconclusive"
+    assert judge("terragrunt run --all plan\n" + echo + log).verdict == "inconclusive"
 
 
 def test_as_is_for_the_runs_that_do_not_tell(judge):

@@ -24,7 +24,7 @@ def rules(result):
 def test_a_fetch_at_stdout_is_not_the_unit_running(judge, cut):
     fetch = "".join(line(0.5, "vpc", text) for text in OLD_INIT[cut:])
     fetch += line(0.5, "vpc", "Warning: Unable to open CLI configuration file", "STDERR")
-    assert judge(fetch + log_of(INVERTED, DESTROYED)).verdict == "ok"
+    assert judge(fetch + log_of(INVERTED, DESTROYED), fetching=True).verdict == "ok"
 
 
 def test_a_fetch_does_not_stretch_a_unit_that_failed(judge):
@@ -151,7 +151,8 @@ def test_the_clock_falling_back_in_autumn_is_no_inversion(judge):
 
 def test_stamps_added_when_the_log_was_printed_do_not_move_its_times(judge):
     stamp = "2026-01-02T15:07:00.1Z "
-    assert judge(at("11:00:00", "vpc", stamp) + at("10:00:40", "app", stamp)).verdict == "violation"
+    log = at("11:00:00", "vpc", stamp) + at("10:00:40", "app", stamp)
+    assert judge(log, command="apply").verdict == "violation"
 
 
 def test_a_header_is_not_taken_for_a_line_of_its_first_unit(judge):

@@ -216,3 +216,32 @@ def test_a_damaged_record_counts_as_not_fetched(remote, tree, fetch, cache):
     fetch()
     next(cache.rglob("refs/*.json")).write_text('{"origin": 1')
     assert statuses(fetch()) == {(CATALOG, "v1"): "fetched"}
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "git::https://me:s3cret@github.com/acme/catalog.git//x?ref=v1",
+        "git::s3cret@github.com/acme/catalog.git//x",
+        "git::https://me:s3cret/a?b@github.com/acme/catalog.git",
+        "s3::https://me:s3cret@bucket.test/x?key=s3cret",
+    ],
+)
+def test_no_command_prints_the_credentials_of_a_stack_that_is_not_fetched(tree, tgdag, address):
+    tree({"terragrunt.stack.hcl": member("stack", "a", address) + member("unit", "b", address)})
+    for command in ("simulate", "lint", "lint --format junit", "ci gitlab", "fetch --allow file"):
+        result = tgdag(*command.split())
+        assert "terragrunt.stack.hcl" in result.stdout + result.stderr
+        assert "s3cret" not in result.stdout + result.stderr, command
+
+
+def test_a_generated_copy_cannot_stand_for_two_refs(tree, tgdag):
+    stack = member("stack", "eu", f"{CATALOG}//stack?ref=v1")
+    live = Repo(tree({}), {"terragrunt.stack.hcl": stack, ".gitignore": ".terragrunt-stack"})
+    tree({".terragrunt-stack/eu/terragrunt.stack.hcl": member("unit", "a", "../../a")})
+    live.commit({"a/terragrunt.hcl": ""})
+    live.branch("other", {"a/main.tf": ""})
+    same = tgdag("affected")
+    assert (same.code, "generated-copy" in same.stderr) == (0, True)
+    live.commit({"terragrunt.stack.hcl": stack.replace("v1", "v2")})
+    assert (tgdag("affected").code, tgdag("affected", "--allow-incomplete").code) == (3, 0)

@@ -279,3 +279,18 @@ def test_a_first_run_gets_the_outputs_of_a_stack_once_it_is_applied(tree, tgdag,
     tree(through_a_stack("outputs.db.id"))
     result = tgdag("simulate", "--fresh", "--as", command, "--format", "json", cwd="live")
     assert result.json["fresh"]["failed"] == failed
+
+
+@pytest.mark.parametrize("changed", ["live/terragrunt.autoinclude.stack.hcl", "live/n.txt"])
+def test_a_change_to_a_stacks_autoinclude_affects_its_units(tree, tgdag, changed):
+    extra = member("unit", "b", "../catalog/db", 'values = { n = file("n.txt") }')
+    files = {"live/terragrunt.autoinclude.stack.hcl": extra, "live/n.txt": "1"}
+    tree({**CATALOG, **files, "live/terragrunt.stack.hcl": ""})
+    listed = tgdag("affected", "--working-dir", "live", "--files", changed)
+    assert listed.stdout == ".terragrunt-stack/b\n"
+
+
+def test_a_source_that_leads_out_of_its_catalog_gets_a_warning(tree, tgdag):
+    stack = member("unit", "db", "../catalog/units/db")
+    tree({**RELATIVE_CATALOG, "live/terragrunt.stack.hcl": stack})
+    assert "source-outside-catalog" in tgdag("lint", "--working-dir", "live").stderr

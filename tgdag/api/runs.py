@@ -10,6 +10,7 @@ from tgdag.api.durations import read_durations
 from tgdag.api.loading import duration_files, for_command, options_of, reload
 from tgdag.base.diagnostics import Progress
 from tgdag.base.textio import StrPath, several
+from tgdag.config.command import Command
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.runs.durations import Durations
 from tgdag.runs.simulation import Simulation, TimedQueue, predict, timed_queue
@@ -107,6 +108,8 @@ def check(
     command = options_of(graph).command if command is None else command
     parallelism = rules_of(graph, parallelism).parallelism
     graph = reload(graph, command)
+    forward = graph.widened and graph.tree.release.loses_destroy_flag
+    command = "plan" if forward and command and Command.parse(command).name == "plan" else command
     result = judge_logs(graph, logs, command, parallelism, one_run, run, strict, progress)
     result = with_outcome(result, graph, one_run, expected, strict)
     directory = None if record is None else os.fspath(record)

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from tgdag.base import dag, paths
-from tgdag.base.diagnostics import CycleError, Finding, merge_repeats
+from tgdag.base.diagnostics import CycleError, Exit, Finding, merge_repeats
 from tgdag.changes import breakage
 from tgdag.changes.comparison import Changes, Comparison, compare
 from tgdag.changes.matching import Matcher
@@ -90,14 +90,27 @@ def impact_of(changes: Changes, after: Tree, others: Iterable[Unit] = ()) -> Imp
 
 
 def _unfetched_stacks(before: Tree, after: Tree) -> Iterator[Finding]:
-    """Without the old revision of a remote stack, a unit may have gone from it unseen."""
+    """Where a remote stack's source changes, a unit may come or go unseen unless both are here.
+
+    A copy that `stack generate` left on the disk can stand for only one of them.
+    """
     reported = {gap.directory for gap in after.gaps}
-    for directory, finding in before.gaps:
-        member = before.context.generated.get(directory)
-        remote = member and isinstance(member_source(before.context, member), Address)
-        if remote and directory not in reported:
-            message = f"{finding.message} at the base, so it may have lost units"
-            yield replace(finding, message=message, details=(), help="run tgdag fetch --base REF")
+    for directory, old in before.context.generated.items():
+        if old.block.type != "stack" or directory in reported:
+            continue
+        new = after.context.generated.get(directory)
+        sources = member_source(before.context, old), new and member_source(after.context, new)
+        remote = (each for each in sources if isinstance(each, Address))
+        if sources[0] != sources[1] and not all(map(after.context.copies.find, remote)):
+            yield Finding(
+                "unresolved-stack",
+                "error",
+                f'cannot tell which units stack "{old.block.label}" has gained or lost',
+                (new or old).block.location,
+                details=("its source changes, and not both have been fetched",),
+                help="run tgdag fetch --base REF, or pass --source-map",
+                exit=Exit.UNDECIDED,
+            )
 
 
 def _may_redirect_edges(changes: Changes, *trees: Tree) -> bool:

@@ -11,9 +11,9 @@ from tgdag.base import paths
 from tgdag.base.diagnostics import InputError, Location
 from tgdag.config.config import Bound, Config, Member, text
 from tgdag.config.model import Read
-from tgdag.config.reads import all_reads, may_read
+from tgdag.config.reads import all_reads, may_read, reads_in
 from tgdag.config.settings import SKIPPED_DIRECTORIES, UNIT_FILE, VALUES_FILE
-from tgdag.config.stacks import generated_by
+from tgdag.config.stacks import autoincluded, generated_by
 from tgdag.hcl.values import Unknown
 from tgdag.terraform.modules import Module
 from tgdag.units.tree import Tree
@@ -100,7 +100,12 @@ class Watcher:
         return local and paths.child(local, UNIT_FILE)
 
     def _stack_watches(self, config: Config) -> list[Watch]:
-        return [*_of_reads(all_reads(config)), *_unreadable(config)]
+        watches = [*_of_reads(all_reads(config)), *_unreadable(config)]
+        if beside := autoincluded(config):
+            path, file = beside
+            watches += [Watch("content", path, "autoinclude", ())]
+            watches += _of_reads(reads_in(file)) if file else ()
+        return watches
 
     def _of_source(self, unit: Unit) -> Iterator[Watch]:
         written = unit.config.attribute("terraform", "source") if unit.source else None

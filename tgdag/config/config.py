@@ -98,7 +98,14 @@ class Context:
         if flag(file.bind(body, "update_source_with_cas"), False) is not True:
             return None
         path = paths.join(paths.parent(self.files.origin(file.path)), source)
-        return path if paths.is_within(path, top) else None
+        if paths.is_within(path, top):
+            return path
+        message = "this source leads out of its catalog, so update_source_with_cas leaves it be"
+        help = "mark the top of the catalog with // in the stack's source: catalog//units/db"
+        place = body.attributes["source"].location.bare
+        note = Finding("source-outside-catalog", "warning", message, place, help=help)
+        self.settings.source_notes[note] = None
+        return None
 
     @cached_property
     def copies(self) -> Copies:

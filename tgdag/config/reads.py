@@ -42,6 +42,13 @@ def all_reads(config: Config, *, discovery_only: bool = False) -> tuple[Read, ..
     return tuple(unique.values())
 
 
+def reads_in(file: ConfigFile) -> Iterator[Read]:
+    """Those of a file that is not among its configuration's own."""
+    collector = _Collector(discovery_only=False)
+    for attribute in file.body.all_attributes():
+        yield from collector.attribute(file, attribute, ())
+
+
 def configs_read(config: Config) -> list[Config]:
     """Every configuration that `read_terragrunt_config` opens for this one, at any depth."""
     found = [config]

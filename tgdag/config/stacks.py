@@ -19,6 +19,12 @@ from tgdag.sources.remotes import Address, parse_address, without_credentials
 
 _AUTOINCLUDE_FILE = "terragrunt.autoinclude.stack.hcl"
 _RULE = "unresolved-stack"
+_GENERATED_COPY = Finding(
+    "generated-copy",
+    "note",
+    "a remote catalog is not fetched, so this answer uses what stack generate left on the disk",
+    help="if a source has changed since, run tgdag fetch",
+)
 _SETTINGS = {
     *("source", "path", "values", "autoinclude", "mutable", "update_source_with_cas"),
     *("no_dot_terragrunt_stack", "no_validation"),
@@ -32,16 +38,22 @@ def _part_of(stack_file: ConfigFile, path: str, body: Body | None = None) -> Con
     return file
 
 
+def autoincluded(config: Config) -> tuple[str, ConfigFile | None] | None:
+    """Where a stack's autoinclude file would lie and, if it is there, the file."""
+    if not config.context.release.stack_dependencies:
+        return None
+    path = paths.child(config.directory, _AUTOINCLUDE_FILE)
+    return path, _part_of(config.own, path) if config.context.files.kind(path) else None
+
+
 def _blocks(config: Config) -> list[tuple[ConfigFile, Block]]:
     """A later file replaces a block of the same name."""
     context, layers = config.context, list(config.layers)
-    if context.release.stack_dependencies:
-        parent = context.generated.get(config.directory)
-        on_disk = paths.child(config.directory, _AUTOINCLUDE_FILE)
-        if parent and parent.autoinclude:
-            layers.append(parent.autoinclude)
-        elif context.files.kind(on_disk):
-            layers.append(_part_of(config.own, on_disk))
+    parent = context.generated.get(config.directory)
+    if parent and parent.autoinclude:
+        layers.append(parent.autoinclude)
+    elif (beside := autoincluded(config)) and beside[1]:
+        layers.append(beside[1])
     named: dict[tuple[str, str], list[tuple[ConfigFile, Block]]] = {}
     for file in layers:
         own: dict[tuple[str, str], list[tuple[ConfigFile, Block]]] = {}
@@ -170,8 +182,10 @@ def generate(config: Config, member: Member) -> Finding | None:
         return unknown_finding(_RULE, message, place, source)
     if not isinstance(source, str):
         if (copy := context.copies.find(source)) is None:
-            on_disk = context.files.kind(member.config_path)
-            return None if on_disk else _not_fetched(member, source, message, place)
+            if not context.files.kind(member.config_path):
+                return _not_fetched(member, source, message, place.bare)
+            context.settings.source_notes[_GENERATED_COPY] = None
+            return None
         source, place = copy.directory, place.bare
     context.catalogs[member.directory] = _catalog_top(context, member, source)
     wanted = paths.name(member.config_path)

@@ -161,7 +161,9 @@ def describe(run: Run) -> str:
 
 
 def basis_note(run: Run) -> str:
-    return _BASES.get(run.basis, "")
+    coarse = run.timed and run.form and run.form.tick >= 1
+    seconds = " They are in whole seconds, so an overlap within one second cannot be seen."
+    return _BASES.get(run.basis, "") + (seconds if coarse else "")
 
 
 def conclusion(checked: CheckedRun) -> str:

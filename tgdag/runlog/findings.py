@@ -16,7 +16,6 @@ from tgdag.schedule.judging import Peak, inversions_across_gaps, links
 _QUOTED = 200
 _VALUE = re.compile(r"(?<=\S)( +=) .+")
 _REPORT = "--report-file report.json"
-_TALLIED = {"Succeeded": "succeeded", "Failed": "failed", "Early Exits": "early exit"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -170,12 +169,17 @@ def about_units(run: Run) -> Iterator[Finding]:
 
 
 def against_summary(run: Run) -> Iterator[Finding]:
-    """A unit whose outcome is not shown may be any of those that the summary counts."""
-    results = Counter[str](unit.result for unit in run.units.values())
+    """A unit whose outcome is not shown may be any of those that the summary counts. Its own
+    count calls some failed units early exits, so those two are taken together."""
+    results, tally = Counter[str](unit.result for unit in run.units.values()), Counter(run.tally)
     unsure = results["ran"] + results["not seen"] + results["unfinished"]
-    theirs = {ours: run.tally.get(label, 0) for label, ours in _TALLIED.items()}
-    if run.tally and any(not 0 <= theirs[x] - results[x] <= unsure for x in theirs):
-        counts = (", ".join(f"{each[x]:,} {x}" for x in theirs) for each in (theirs, results))
+    theirs = tally["Succeeded"], tally["Failed"] + tally["Early Exits"]
+    ours = results["succeeded"], results["failed"] + results["early exit"]
+    most = unsure if run.header else sum(theirs)
+    if run.tally and any(not 0 <= a - b <= most for a, b in zip(theirs, ours, strict=True)):
+        counts = (
+            f"{good:,} succeeded and {bad:,} failed or blocked" for good, bad in (theirs, ours)
+        )
         yield Finding(
             "summary-mismatch",
             "warning",

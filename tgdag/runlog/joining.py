@@ -49,7 +49,8 @@ def _with_retries_joined(parts: Sequence[Evidence]) -> list[Evidence]:
 
 def _is_retry(run: Evidence, part: Evidence, unit: str) -> bool:
     ended, again = run.trails[unit].last("work"), part.trails[unit].first("work")
-    alike = ("changing" in run.trails[unit]) == ("changing" in part.trails[unit])
+    before = run.trails[unit]
+    alike = "succeeded" not in before or ("changing" in before) == ("changing" in part.trails[unit])
     if not (ended and again and alike and 0 <= again.time - ended.time < _RETRY):
         return False
     others = [each.first("work") for name, each in run.trails.items() if name != unit]

@@ -16,6 +16,8 @@ last line, and `starts` only the order in which units are first mentioned."""
 Result = Literal["succeeded", "failed", "unfinished", "ran", "early exit", "excluded", "not seen"]
 """`ran` is a unit whose outcome the log does not show; `not seen` one that is only queued."""
 
+_WITH_PHRASES = ("plan", "apply", "destroy", "validate")
+
 
 @dataclass(frozen=True, slots=True)
 class Sighting:
@@ -57,15 +59,16 @@ class _Rules:
         self._init_run = verb in (None, "init") and run.shows("init") and not run.shows("command")
         # Before 0.71 a fetch prints at STDOUT and STDERR, under the dependency's prefix.
         self._loud_fetches = run.shows("init") and not self._init_run
-        self._has_phrases = run.shows("command") and verb in (None, "plan", "apply", "destroy")
+        self._has_phrases = run.shows("command") and verb in (None, *_WITH_PHRASES)
         self._applies = verb in ("apply", "destroy") or run.shows("changing")
         self._mixed = run.shows("forward") and run.shows("destroy")
+        hooks_only = run.pool is False and verb in _WITH_PHRASES and not run.shows("command")
         self.basis: Basis = "nothing" if direction.reverse else "starts"
         if run.is_report:
             self.basis = "report"
         elif run.shows("start"):
             self.basis = "debug"
-        elif run.shows("work") or self._init_run:
+        elif (run.shows("work") and not hooks_only) or self._init_run:
             self.basis = "output"
 
     def sighting(self, name: str, trail: Trail) -> Sighting:
@@ -86,7 +89,7 @@ class _Rules:
             first = trail.first("mention") if queued and "skipped" not in trail else None
             return first, first
         # The older releases also print at STDOUT what a hook has the tool say, even in a fetch.
-        by_phrases = self._has_phrases and not self._run.pool
+        by_phrases = self._has_phrases and (self._run.pool is False or self._loud_fetches)
         own: list[Sign] = ["start", "command" if by_phrases else "work"]
         if self._init_run:
             own = ["start", "init"] if queued else ["start"]

@@ -17,12 +17,13 @@ from __future__ import annotations
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Container, Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 from tgdag.runlog import phrases
 from tgdag.runlog.evidence import Evidence
+from tgdag.units.unit import Unit
 
 _DRIVE = re.compile(r"[A-Za-z]:/")
 _NEARLY_ALL = 0.8
@@ -66,7 +67,7 @@ def renamed(run: Evidence, paths: dict[str, str]) -> Evidence:
 class Roots:
     """Finds the roots of runs in the tree at the absolute path `top`."""
 
-    def __init__(self, units: Collection[str], top: str) -> None:
+    def __init__(self, units: Mapping[str, Unit], top: str) -> None:
         self._units = units
         self._top = top
         self._parents: dict[str, list[str]] = defaultdict(list)
@@ -109,11 +110,13 @@ class Roots:
         return _relative(posixpath.normpath(f"{self._top}/{directory}/{name}"), self._top)
 
     def _centres(self, names: Collection[str]) -> list[str]:
-        """`run --graph` names units from one of them: `.`, `../db`. Each is a different unit."""
+        """`run --graph` names units from one of them: `.`, `../db`. The others depend on it."""
         if "." in self._units:
             return []
         leads = ((x, {self._from(x, name) for name in names}) for x in self._units)
-        return [x for x, to in leads if self._units_among(to) == len(names)]
+        fitting = [(x, to) for x, to in leads if self._units_among(to) == len(names)]
+        needed = [x for x, to in fitting if any(x in self._units[y].dependencies for y in to)]
+        return needed or [x for x, _ in fitting]
 
     def _directories(self, names: Collection[str], hints: list[str]) -> list[str]:
         """The directories from which the most names are units, as far as hints narrow them."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -92,8 +92,8 @@ def read_runs(
     one_run: bool = False,
 ) -> list[Run]:
     """Raises InputError for a file that names units, but none of this tree."""
-    in_tree = (path for path, unit in graph.tree.units.items() if unit.kind == "unit")
-    known = dict.fromkeys([*in_tree, *graph.closed.units])
+    in_tree = {path: unit for path, unit in graph.tree.units.items() if unit.kind == "unit"}
+    known = in_tree | graph.closed.units
     roots = Roots(known, graph.tree.root)
     parts = [part for file in files for part in read_parts(file, roots.could_be_unit)]
     found = joining.into_runs(parts)
@@ -112,7 +112,19 @@ def read_runs(
         overruled = command is not None and (own.basis == "assumed" or not some_untold)
         direction = given_direction(command, run, release) if command and overruled else own
         runs.append(_run(run, root, (direction, own), known, release))
-    return runs
+    return [_with_lost_failures(run, graph) for run in runs]
+
+
+def _with_lost_failures(run: Run, graph: UnitGraph) -> Run:
+    """In a destroy, the report of 1.0.6 may call a unit that failed an early exit too."""
+    stopped = {path for path, unit in run.units.items() if unit.result == "early exit"}
+    failed = any(unit.result == "failed" for unit in run.units.values())
+    if failed or not (stopped and run.basis == "report" and run.direction.reverse):
+        return run
+    known = graph.whole.units
+    blocked = {x for path in stopped & known.keys() for x in known[path].dependencies}
+    causes = {path: replace(run.units[path], result="failed") for path in stopped - blocked}
+    return replace(run, units=run.units | causes)
 
 
 def _edges_among(run: Evidence, graph: UnitGraph) -> Iterator[tuple[str, str]]:
@@ -134,7 +146,7 @@ def _as_one(rooted: list[tuple[Evidence, Root]]) -> list[tuple[Evidence, Root]]:
 
 
 def _refuse_other_trees(
-    rooted: list[tuple[Evidence, Root]], known: dict[str, None], *, as_one: bool
+    rooted: list[tuple[Evidence, Root]], known: Mapping[str, object], *, as_one: bool
 ) -> None:
     names: dict[str, list[str]] = {}
     for run, root in rooted:
@@ -154,7 +166,7 @@ def _run(
     run: Evidence,
     root: Root,
     directions: tuple[Direction, Direction],
-    known: dict[str, None],
+    known: Mapping[str, object],
     release: Release,
 ) -> Run:
     direction, told = directions
@@ -169,7 +181,7 @@ def _run(
         root="." if root.rivals else root.directory,
         rival_roots=root.rivals,
         units=units,
-        strangers=frozenset(units.keys() - known.keys()),
+        strangers=frozenset(path for path in units if path not in known),
         mocks={
             (path, target): record
             for path, trail in run.trails.items()

@@ -18,6 +18,7 @@ from functools import cached_property
 
 from tgdag.base import dag
 from tgdag.graph.unit_graph import UnitGraph
+from tgdag.runlog.evidence import Trail
 from tgdag.runlog.records import Record
 from tgdag.runlog.runs import Run
 
@@ -39,53 +40,65 @@ class Turns:
             return None
         if waiter not in self._ran or blocker not in self._ran:
             return None
-        early, late = list(self._lines(waiter, 0)), list(self._lines(blocker, 1))
-        for start, start_kind in early:
-            for end, end_kind in late:
+        reverse = run.direction.reverse
+        for start, start_kind in self._lines(waiter, first=True):
+            for end, end_kind in self._lines(blocker, first=False):
                 if (
                     moment(start) < moment(end)
-                    and self._is_own(waiter, start_kind, ordered=not run.direction.reverse)
-                    and self._is_own(blocker, end_kind, ordered=run.direction.reverse)
+                    and self._is_own(waiter, start, start_kind, ordered=not reverse)
+                    and self._is_own(blocker, end, end_kind, ordered=reverse)
                 ):
                     return start, end
         return None
 
-    def _lines(self, path: str, side: int) -> Iterator[tuple[Record, str | bool]]:
-        """The first or the last of each kind: True for the tool's own, or the name of a hook."""
+    def _lines(self, path: str, *, first: bool) -> Iterator[tuple[Record, str | bool]]:
+        """Those that may be its first, or last: with True if surely its own, or a hook's name."""
         unit = self._run.units[path]
-        if own := (unit.first, unit.last)[side]:
+        trail = unit.trail or Trail()
+        if own := unit.first if first else unit.last or trail.last("end"):
             yield own, True
-        if trail := unit.trail:
-            yield from ((records[side], name) for name, records in trail.hooks.items())
-            # The blocker's `init` comes before its command, so only a hook can end it later.
-            if "turn" in trail and not (side and own):
-                yield trail["turn"][side], False
-            yield from ((record, False) for record in (() if side else trail.mocked.values()))
+        yield from ((line, name) for name, lines in trail.hooks.items() for line in lines)
+        if first or not own:  # `init` comes before the command, so only a hook ends a turn later
+            yield from ((line, False) for line in (*trail.get("turn", ()), *trail.get("error", ())))
+        yield from ((line, False) for line in (trail.mocked.values() if first else ()))
 
-    def _is_own(self, path: str, kind: str | bool, *, ordered: bool) -> bool:
-        """`ordered` is true for the end of the turn at which no fetch of a valid run can lie."""
-        if kind is True or path not in self._fetched[ordered]:
+    def _is_own(self, path: str, line: Record, kind: str | bool, *, ordered: bool) -> bool:
+        """`ordered` is true for the end of the turn beyond which a valid run has no fetch."""
+        if kind is True:
             return True
+        askers, at_any_time = self._fetches
+        if path not in at_any_time:
+            # A unit fetches before anything else, and in reverse the askers' own askers are done.
+            fetching = (x for x in askers.get(path, ()) if not self._was_under_way(x, line))
+            if ordered or path not in askers or (self._run.direction.reverse and not any(fetching)):
+                return True
         commands = self._units[path].hook_commands(kind) if kind else None
         return commands is not None and _IN_A_FETCH.isdisjoint(commands)
 
+    def _was_under_way(self, path: str, line: Record) -> bool:
+        unit = self._run.units[path]
+        began = unit.first if path in self._fetches[0] else unit.trail and unit.trail.first("turn")
+        return isinstance(began, Record) and self._run.moment(began) < self._run.moment(line)
+
     @cached_property
-    def _fetched(self) -> tuple[set[str], set[str]]:
-        """The units that may be fetched from at all, and at a time that no edge orders."""
+    def _fetches(self) -> tuple[dict[str, list[str]], set[str]]:
+        """Who may fetch from each unit, and those for which no edge says when."""
         asks: dict[str, list[str]] = {}
         unordered = []
-        pending = list(self._ran)
+        # A log that is cut short, or has no header, does not show all the units that had a turn.
+        queued = {path for path, x in self._run.units.items() if x.result == "not seen"} | self._ran
+        pending = list(queued if self._run.header else self._units)
         while pending:
             if (path := pending.pop()) in asks:
                 continue
             unit = self._units[path]
             blocks = (*unit.dependency_blocks, *unit.borrowed_blocks, *unit.exposed_blocks)
             asks[path] = [x for block in blocks for x in self._targets(block.target)]
-            edges = set(unit.dependencies) if path in self._ran else ()
-            unordered += [x for x in asks[path] if x not in self._ran or x not in edges]
+            edges = set(unit.dependencies) if path in queued else ()
+            unordered += [x for x in asks[path] if x not in queued or x not in edges]
             pending += asks[path]
-        fetched = {target for targets in asks.values() for target in targets}
-        return fetched, {*unordered, *dag.distances(asks, unordered)}
+        askers = {path: others for path, others in dag.reverse(asks).items() if others}
+        return askers, {*unordered, *dag.distances(asks, unordered)}
 
     def _targets(self, path: str | None) -> list[str]:
         members = self._tree.units_of_stack(path)

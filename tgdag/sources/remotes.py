@@ -35,6 +35,7 @@ _TFR = re.compile(rf"tfr://(?:{_HOST}{_PORT})?/{_MODULE}/?", _FLAGS).fullmatch
 _REGISTRY = re.compile(rf"(?:{_HOST}{_PORT}/)?{_MODULE}", _FLAGS).fullmatch
 _REF = re.compile(r"(?![-+])[^\s~^:?*\[\\]*").fullmatch
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]").search
+_BEFORE_USER = re.compile(r"(?:\w+::)?(?:[\w+]+://)?").match
 _GIT_SCHEMES = ("https", "http", "ssh", "git", "git+ssh")
 
 
@@ -89,7 +90,8 @@ def parse_address(source: str, version: str = "", *, in_module: bool = False) ->
     elif repository := git_remote(address, forced=bool(forced)):
         remote = replace(repository, ref=query.get("ref", ""))
         if not _REF(remote.ref):
-            return _other(source, "its ref is not the name of a tag, a branch or a commit")
+            hint = "; write a + as %2B" * ("+" in source.partition("?")[2])
+            return _other(source, f"its ref is not the name of a tag, a branch or a commit{hint}")
     elif forced or address.startswith("tfr:"):
         return _other(source, "its address is malformed")
     else:
@@ -129,15 +131,16 @@ def within(subdirectory: str) -> str | None:
 
 def without_credentials(source: str) -> str:
     """An address of any kind, less its query, and with `***` for a password or a token."""
-    head, scheme, rest = source.partition("://")
-    user, at, _ = rest.partition("?")[0].rpartition("@")
-    if at and head.endswith("ssh") and re.fullmatch(r"[\w.-]+", user):
-        return source.partition("?")[0]
-    if not scheme:
-        return re.sub(r"(?<!:):(?!:)[^@]*@", ":***@", source.partition("?")[0])
-    if not at and "/" not in rest.partition("?")[0]:  # a password may hold a `?`
-        user, at, _ = rest.rpartition("@")
-    return f"{head}://{'***' * bool(at)}{rest[len(user) :]}".partition("?")[0]
+    start = _BEFORE_USER(source).end()  # type: ignore[union-attr]
+    head, rest = source[:start], source[start:]
+    # A password may hold `/` or `?`, but an `@` after `?ref=` is the ref's.
+    user, at, _ = re.split(r"\?\w+=", rest)[0].rpartition("@")
+    by_ssh = head.endswith("ssh://") or (
+        not head.endswith("://") and ":" in rest[len(user) :].partition("/")[0]
+    )
+    if at and not (by_ssh and re.fullmatch(r"[\w.-]+", user)):
+        rest = f"***{rest[len(user) :]}"
+    return (head + rest).partition("?")[0]
 
 
 def scrubbed(message: str, url: str) -> str:

@@ -25,6 +25,8 @@ def _judge(project: Project, unit: str, read: OutputRead) -> Outcomes:
         help = suggest(read.output, members) or "a stack's outputs are named after its own units"
         message = f'the stack {block.target} has no unit "{read.output}"'
         yield RULE.finding(message, read.use.location, unit, help=help)
+    if members and read.supplier and target is None and block.fetches:
+        yield Unjudged(unit, f"{read.supplier} is of a stack outside the working directory")
     if block.enabled is False or target is None or target.kind != "unit" or read.name is None:
         return
     module, doubt, _ = target.module

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
+
 from tgdag.base.diagnostics import Finding, Location, counted, some
 from tgdag.render.formats.terminal import PLAIN, Painter, lines, printable, width
 
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 _EXCERPT = 160
+_CREDENTIALS = re.compile(r"(?<=://)(?!git@)[^\s/@\"]{1,500}(?=@)")
 
 
 def render_finding(finding: Finding, paint: Painter = PLAIN) -> str:
@@ -30,7 +33,7 @@ def render_finding(finding: Finding, paint: Painter = PLAIN) -> str:
 def _excerpt(place: Location, colour: str, paint: Painter) -> list[str]:
     if not place.text.strip():
         return []
-    text = place.text.replace("\t", " ")
+    text = _CREDENTIALS.sub(lambda found: "*" * len(found[0]), place.text.replace("\t", " "))
     first = max(place.column - 1, 0)
     skipped = max(0, first - _EXCERPT // 2) if len(text) > _EXCERPT else 0
     text, first = text[skipped : skipped + _EXCERPT], first - skipped

@@ -1,0 +1,230 @@
+"""Where a run begins, whose a line is, and which way the run went."""
+
+import zipfile
+
+import pytest
+
+from tests.runlog.logs import APPLIED, DESTROYED, header, line, log_of
+from tests.support import units
+from tests.units.hcl import dependency
+
+INIT = "tofu: Initializing the backend..."
+OPENING = "OpenTofu used the selected providers to generate the following execution"
+PLANNED = "Plan: 1 to add, 0 to change, 0 to destroy."
+TO_DESTROY = "Plan: 0 to add, 0 to change, 1 to destroy."
+FETCHES = {"app/terragrunt.hcl": dependency("vpc", '"../vpc"')}
+VALID = header("vpc", "app") + log_of({"vpc": (1, 2), "app": (3, 4)})
+
+
+def applied(unit, start, end, ending=APPLIED):
+    return line(start, unit, OPENING) + line(end, unit, ending)
+
+
+def summary(**counts):
+    rows = "".join(f"   {label.replace('_', ' ')}    {n}\n" for label, n in counts.items())
+    return f"\n❯❯ Run Summary  2 units  1s\n   ────\n{rows}"
+
+
+def old_header(command, *groups):
+    text = f"The stack at . will be processed in the following order for command {command}:"
+    rows = (f"Group {n}\n- Module ./{unit}\n\n" for n, unit in enumerate(groups, 1))
+    return line(0, "", text, "INFO") + "".join(rows)
+
+
+def hook(name, command):
+    body = f'commands = ["{command}"]\n execute = ["true"]'
+    return f'terraform {{\n after_hook "{name}" {{\n {body}\n }}\n}}\n'
+
+
+@pytest.fixture
+def check(tree, tgdag):
+    def run(log, *flags, files=None):
+        tree({**units({"app": ["vpc"], "vpc": [], "dns": []}), **(files or {}), "run.log": log})
+        return tgdag("check", "run.log", "--format", "json", *flags).json
+
+    return run
+
+
+def results(answer):
+    return {unit["path"]: unit["result"] for unit in answer["runs"][0]["units"]}
+
+
+def rules(answer):
+    return [finding["rule"] for finding in answer["findings"]]
+
+
+@pytest.mark.parametrize("head", [header("app", "dns", "vpc"), ""], ids=["both streams", "stdout"])
+def test_a_retry_does_not_begin_another_run(check, head):
+    log = applied("app", 1, 2) + applied("dns", 3, 4) + applied("dns", 5, 6) + applied("vpc", 7, 8)
+    answer = check(head + log)
+    assert (len(answer["runs"]), answer["verdict"]) == (1, "violation")
+
+
+@pytest.mark.parametrize("again", [["vpc"], ["vpc", "app"]])
+def test_stdout_alone_may_hold_a_second_run(check, again):
+    log = applied("vpc", 1, 2) + applied("app", 3, 4)
+    log += "".join(applied(unit, 5 + 2 * n, 6 + 2 * n) for n, unit in enumerate(again))
+    assert check(log)["verdict"] == "ok"
+
+
+def test_what_a_hook_has_the_tool_print_in_a_fetch_is_not_the_dependencys_work(check):
+    log = old_header("apply", "vpc", "app") + applied("vpc", 1, 2) + line(3, "app", OPENING)
+    log += line(4, "vpc", "Executing hook: show", "INFO") + line(4, "vpc", "default")
+    log += line(5, "app", APPLIED)
+    files = FETCHES | {"vpc/terragrunt.hcl": hook("show", "output")}
+    assert check(log, files=files)["verdict"] == "ok"
+
+
+def test_an_init_without_its_closing_advice_ends_all_the_same(check):
+    def init(unit, at):
+        done = "OpenTofu has been successfully initialized!"
+        return line(at, unit, "Initializing the backend...") + line(at + 0.5, unit, done)
+
+    log = old_header("init", "vpc", "app") + init("vpc", 1) + init("app", 2) + init("vpc", 3)
+    fetcher = {"dns/terragrunt.hcl": dependency("vpc", '"../vpc"')}
+    answer = check(
+        log.replace("Group 2\n", "Group 2\n- Module ./dns\n") + init("dns", 4), files=fetcher
+    )
+    assert answer["verdict"] == "ok"
+
+
+@pytest.mark.parametrize(("queued", "verdict"), [(["dns"], "violation"), (["top"], "ok")])
+def test_an_early_init_is_the_units_own_unless_a_fetch_can_come_through_a_gap(
+    check, queued, verdict
+):
+    files = {"top/terragrunt.hcl": dependency("gap", '"../gap"')}
+    files["gap/terragrunt.hcl"] = dependency("app", '"../app"')
+    log = header("vpc", "app", *queued) + line(1, "app", INIT, "INFO")
+    log += line(2, "vpc", PLANNED) + line(3, "app", PLANNED) + line(4, queued[0], PLANNED)
+    assert check(log, files=files)["verdict"] == verdict
+
+
+@pytest.mark.parametrize(("command", "verdict"), [("apply", "violation"), ("output", "ok")])
+def test_a_late_hook_is_the_dependencys_own_unless_it_runs_in_a_fetch(check, command, verdict):
+    log = header("vpc", "app") + applied("vpc", 1, 2) + line(3, "app", OPENING)
+    log += line(4, "vpc", "Executing hook: x", "INFO") + line(5, "app", APPLIED)
+    files = FETCHES | {"vpc/terragrunt.hcl": hook("x", command)}
+    assert check(log, files=files)["verdict"] == verdict
+
+
+@pytest.mark.parametrize(("files", "verdict"), [(FETCHES, "ok"), ({}, "violation")])
+def test_in_a_destroy_an_early_init_may_be_the_dependents_fetch(check, files, verdict):
+    log = header("app", "vpc") + line(1, "vpc", INIT, "INFO")
+    log += applied("app", 2, 3, DESTROYED) + applied("vpc", 4, 5, DESTROYED)
+    assert check(log, files=files)["verdict"] == verdict
+
+
+STARVED = "* ./vpc/terragrunt.hcl is a dependency of ./app/terragrunt.hcl but detected no outputs\n"
+OUTPUT = {"vpc/main.tf": 'output "id" {\n value = 1\n}\n'}
+
+
+@pytest.mark.parametrize(
+    ("printed", "files", "verdict"),
+    [(line(2, "vpc", "Outputs:"), {}, "violation"), ("", OUTPUT, "inconclusive")],
+)
+def test_a_unit_that_lacked_what_the_run_applied_did_not_wait(check, printed, files, verdict):
+    log = header("vpc", "app") + applied("vpc", 1, 2) + printed + STARVED
+    assert check(log, files=FETCHES | files)["verdict"] == verdict
+
+
+def test_a_dependency_that_has_no_outputs_at_all_is_no_fault_of_the_order(check):
+    log = header("vpc", "dns", "app") + applied("vpc", 1, 2) + applied("dns", 3, 4) + STARVED
+    other = {"dns/terragrunt.hcl": dependency("vpc", '"../vpc"', "skip_outputs = true")}
+    assert check(log, files=FETCHES | other)["verdict"] == "ok"
+
+
+def test_a_fetch_that_fails_is_the_dependents_failure(check):
+    log = header("vpc", "app") + applied("vpc", 1, 2) + line(3, "vpc", "tofu: Error: no", "ERROR")
+    log += '* Failed to execute "tofu init" in ./vpc/.terragrunt-cache/a/b\n  Error: no\n'
+    answer = check(log + summary(Succeeded=1, Failed=1), files=FETCHES)
+    assert results(answer) == {"vpc": "succeeded", "app": "failed"}
+    assert "the outputs of vpc could not be read" in answer["runs"][0]["failures"][0]["error"]
+
+
+@pytest.mark.parametrize(
+    ("counts", "said"), [({"Succeeded": 2}, False), ({"Succeeded": 1, "Failed": 1}, True)]
+)
+def test_counts_are_held_against_terragrunts_summary(check, counts, said):
+    assert ("summary-mismatch" in rules(check(VALID + summary(**counts)))) == said
+
+
+def test_the_header_tells_the_direction_of_a_plan_that_only_destroys(check):
+    log = line(1, "app", TO_DESTROY) + line(2, "vpc", TO_DESTROY) + line(3, "dns", TO_DESTROY)
+    (run,) = check(header("dns", "app", "vpc") + log)["runs"]
+    assert (run["verdict"], run["direction"], run["direction_from"]) == ("ok", "reverse", "header")
+    assert check(header("dns", "vpc", "app") + log)["verdict"] == "violation"
+
+
+def test_where_nothing_tells_a_run_that_is_in_order_in_reverse_is_inconclusive(check):
+    log = line(1, "app", TO_DESTROY) + line(2, "vpc", TO_DESTROY)
+    assert (check(log)["verdict"], rules(check(log))) == ("inconclusive", ["unknown-direction"])
+    run = ("--", "terragrunt", "run", "--all", "--", "plan")
+    assert check(log, *run, "-destroy")["verdict"] == "ok"
+    assert check(log, *run)["verdict"] == "violation"
+
+
+def test_starts_alone_say_that_overlap_could_not_be_seen(check, tgdag):
+    log = header("vpc", "app") + line(1, "vpc", INIT, "INFO") + line(2, "app", INIT, "INFO")
+    assert check(log)["runs"][0]["overlap_visible"] is False
+    assert check(VALID)["runs"][0]["overlap_visible"] is True
+    check(log)
+    text = tgdag("check", "run.log", "--html", "page.html").stdout.splitlines()
+    with open("page.html", encoding="utf-8") as page:
+        for said in (text[0], text[-1], page.read()):
+            assert "overlap could not be seen" in said
+
+
+@pytest.mark.parametrize(("order", "verdict"), [("vpc app", "ok"), ("app vpc", "violation")])
+def test_the_module_prefix_of_the_old_releases(check, order, verdict):
+    log = "time=2024-01-01T10:00:00Z level=info msg=The stack at /ci will be processed in the "
+    log += "following order for command apply:\nGroup 1\n- Module /ci/vpc\n- Module /ci/app\n\n"
+    log += "".join(
+        f"[/ci/{unit}] {text}\n" for unit in order.split() for text in (PLANNED, APPLIED)
+    )
+    (run,) = check(log)["runs"]
+    assert (run["verdict"], run["makespan"]) == (verdict, None)
+
+
+def test_a_graph_run_names_units_from_the_one_that_it_started_in(check):
+    log = old_header("apply", "X", "Y").replace("./X", ".").replace("./Y", "../app")
+    log += applied("", 1, 2) + applied("../app", 3, 4)
+    answer = check(log)
+    assert (answer["verdict"], answer["runs"][0]["root"]) == ("ok", "vpc")
+
+
+ARCHIVE = {
+    "0_deploy.txt": "Set up\n" + VALID,
+    "deploy/1_Set up job.txt": "Set up\n",
+    "deploy/2_Apply.txt": VALID,
+    "lint/1_Lint.txt": "fine\n",
+    "plan.tfplan": b"PK\x03\x04\0\0",
+}
+
+
+@pytest.mark.parametrize("name", ["logs", "logs.zip"])
+def test_a_directory_or_an_archive_gives_each_run_once(tree, tgdag, name):
+    tree(units({"app": ["vpc"], "vpc": []}) | {f"logs/{x}": text for x, text in ARCHIVE.items()})
+    with zipfile.ZipFile("logs.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        for member, text in ARCHIVE.items():
+            archive.writestr(member, text)
+    answer = tgdag("check", name, "--format", "json").json
+    assert [(x["files"], x["verdict"]) for x in answer["runs"]] == [
+        ([f"{name}/0_deploy.txt"], "ok")
+    ]
+    assert tgdag("simulate", "--durations", name, "--format", "json").json["makespan"] == 4
+    assert APPLIED in tgdag("logs", name, "--unit", "app").stdout
+
+
+@pytest.mark.parametrize(
+    ("files", "said"), [({"x/.keep": ""}, "holds no log"), ({"x": b"PK\x03\x04a"}, "damaged")]
+)
+def test_what_holds_no_log_is_refused(tree, tgdag, files, said):
+    tree(units({"vpc": []}) | files)
+    result = tgdag("check", "x")
+    assert (result.code, said in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("noise", ['{"Account": "0"}\n', '{\n  "Account": "0"\n}\n'])
+def test_durations_come_from_a_log_that_opens_with_json(tree, tgdag, noise):
+    tree(units({"app": ["vpc"], "vpc": []}) | {"run.log": noise + VALID})
+    assert tgdag("simulate", "--durations", "run.log", "--format", "json").json["makespan"] == 4
