@@ -127,7 +127,7 @@ def test_an_inconclusive_verdict_names_a_flag(judge, text):
 
 def test_a_value_in_a_quoted_line_is_left_out(judge):
     log = line(1, "app", "x") + line(2, "vpc", 'password = "hunter2"')
-    assert finding(judge(log), "order-violation").details == (
+    assert finding(judge(log, command="apply"), "order-violation").details == (
         "1.log:1: 12:00:01.000 STDOUT [app] tofu: x",
         "1.log:2: 12:00:02.000 STDOUT [vpc] tofu: password = ...",
     )
