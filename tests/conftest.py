@@ -9,6 +9,8 @@ from tests.programs import lacking
 from tests.support import Result, write_files
 from tgdag.cli.main import main
 
+_OUTSIDE = ("TG_", "TERRAGRUNT_", "X_", "GITHUB_", "GITLAB_", "TGDAG_TERRAGRUNT", "TGDAG_PROFILE")
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -38,12 +40,11 @@ def pytest_runtest_makereport(item):
 @pytest.fixture(autouse=True)
 def clean_environment(monkeypatch, tmp_path_factory):
     for name in list(os.environ):
-        if name.startswith(
-            ("TG_", "TERRAGRUNT_", "X_", "GITHUB_", "TGDAG_TERRAGRUNT", "TGDAG_PROFILE")
-        ):
+        if name.startswith(_OUTSIDE) or name in ("CI", "TF_BUILD", "COLUMNS", "LINES"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("NO_COLOR", "")
     monkeypatch.setenv("TGDAG_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "cache"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state"))
     monkeypatch.setenv("CHECKPOINT_DISABLE", "1")
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
 

@@ -228,3 +228,74 @@ def test_what_holds_no_log_is_refused(tree, tgdag, files, said):
 def test_durations_come_from_a_log_that_opens_with_json(tree, tgdag, noise):
     tree(units({"app": ["vpc"], "vpc": []}) | {"run.log": noise + VALID})
     assert tgdag("simulate", "--durations", "run.log", "--format", "json").json["makespan"] == 4
+
+
+@pytest.mark.parametrize(
+    "reader",
+    [
+        'locals {\n x = read_terragrunt_config("../app/terragrunt.hcl")\n}\n',
+        'locals {\n x = read_terragrunt_config(run_cmd("where"))\n}\n',
+        'locals {\n x = run_cmd("terragrunt", "output")\n}\n',
+    ],
+)
+def test_a_line_may_come_from_another_unit_that_reads_this_one(check, reader):
+    log = header("vpc", "dns", "app") + line(1, "app", INIT, "INFO") + applied("dns", 1, 2)
+    log += applied("vpc", 1, 3) + applied("app", 4, 5)
+    assert check(log, files=FETCHES)["verdict"] == "violation"
+    assert check(log, files=FETCHES | {"dns/terragrunt.hcl": reader})["verdict"] == "ok"
+
+
+def test_a_hook_on_whatever_command_there_is_runs_in_a_fetch_too(check):
+    log = header("vpc", "app") + applied("vpc", 1, 2) + line(3, "app", OPENING)
+    log += line(4, "vpc", "Executing hook: x", "INFO") + line(5, "app", APPLIED)
+    files = FETCHES | {"vpc/terragrunt.hcl": hook("x", "${get_terraform_command()}")}
+    assert check(log, files=files)["verdict"] == "ok"
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["with", 'dependency.vpc.outputs.pw as "hunter2"', "."],
+        ['with dependency.vpc.outputs.pw as "hunter2".'],
+        ['Call to function "run_cmd" failed: Failed to execute "sh -c hunter2" in ./app'],
+    ],
+)
+def test_terragrunts_own_errors_come_without_values_and_arguments(check, rows):
+    said = ("Error: Error in function call", *rows, "Unit ./app has finished with an error")
+    answer = check(header("app") + "".join(line(1, "app", row, "ERROR") for row in said))
+    assert "Error in function call" in answer["runs"][0]["failures"][0]["error"]
+    assert "hunter2" not in str(answer)
+
+
+@pytest.mark.parametrize(
+    ("sign", "end"),
+    [
+        ("", "-- destroy"),
+        ("+ terragrunt run --all -- destroy -auto-approve 2>&1 | tee x\n", "-- destroy"),
+        ("+ terragrunt run --all -- destroy -target=a.b\n", "-- destroy ARGUMENTS"),
+    ],
+)
+def test_the_command_to_run_again_never_drops_a_target_in_silence(check, tgdag, sign, end):
+    check(sign + header("app", "vpc") + applied("app", 1, 2, DESTROYED))
+    assert tgdag("check", "run.log").stdout.rstrip().endswith(end)
+
+
+def test_the_tools_own_warning_shows_a_target(check, tgdag):
+    warning = line(2, "app", "│ Warning: Resource targeting is in effect")
+    check(header("app", "vpc") + warning + applied("app", 2, 3, DESTROYED))
+    assert tgdag("check", "run.log").stdout.rstrip().endswith("ARGUMENTS")
+
+
+def test_a_failure_that_only_the_summary_shows_is_no_success(check):
+    answer = check(applied("vpc", 1, 2) + applied("dns", 1, 2) + summary(Succeeded=1, Failed=1))
+    assert (answer["outcome"], answer["again"]["units"]) == ("failed", ["app"])
+
+
+def test_spaces_at_the_ends_of_lines_change_nothing(check):
+    blocked = (
+        "Dependency ./vpc of module ./app just finished with an error. Module ./app will have "
+    )
+    log = old_header("apply", "vpc", "app") + line(1, "vpc", "Error: no", "STDERR")
+    log += line(2, "app", f"{blocked}to return an error too.", "ERROR")
+    log += line(2, "app", "Module ./app has finished with an error", "ERROR")
+    assert results(check(log.replace("\n", "  \n"))) == {"vpc": "failed", "app": "early exit"}

@@ -124,6 +124,7 @@ def rerun_commands(
     options, release = options_of(graph), graph.tree.release
     directory = _from_here(graph.tree.root)
     command = (options.command or again.command or "COMMAND").split()
+    command += ["ARGUMENTS"] * (again.needs_arguments and not options.command)
     if not release.has_filters:
         return [_without_filters(again, options, release, directory, command)]
     start = ["terragrunt", "run", "--all", *(["--working-dir", directory] * (directory != "."))]

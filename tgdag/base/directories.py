@@ -12,3 +12,10 @@ def cache_directory() -> str:
     from platformdirs import user_cache_dir
 
     return user_cache_dir("tgdag", appauthor=False)
+
+
+def state_directory() -> str:
+    """For what is worth keeping, and cannot be made again. It may not exist yet."""
+    from platformdirs import user_state_dir
+
+    return user_state_dir("tgdag", appauthor=False)

@@ -57,11 +57,14 @@ class LogFile:
         path: textio.StrPath,
         progress: Progress | None = None,
         member: Callable[[], Iterator[bytes]] | None = None,
+        *,
+        growing: bool = False,
     ) -> None:
-        """`member` gives the bytes of a file in an archive, which `path` then only names."""
+        """`member` gives the bytes, of a file in an archive or one that is `growing`."""
         self.path = os.fspath(path)
         self.name = "<stdin>" if self.path == "-" else self.path
         self._member = member
+        self._head = 4 if growing else _HEAD
         self.cut_short = False
         """After reading: whether compressed data ended early. What came before is still given."""
         self._progress = progress
@@ -118,7 +121,7 @@ class LogFile:
             yield rest.rstrip("\r").replace("\r", "\n") if number == 1 else rest
 
     def _decoded(self) -> Iterator[str]:
-        head, chunks = _peek((self._member or self._chunks)())
+        head, chunks = _peek((self._member or self._chunks)(), self._head)
         if head.startswith(_GZIP):
             head, chunks = _peek(self._unpacked(chunks))
         decoder = codecs.getincrementaldecoder(self._encoding(head))("replace")
@@ -174,12 +177,12 @@ class LogFile:
         self.cut_short = not member.eof
 
 
-def _peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+def _peek(chunks: Iterator[bytes], least: int = _HEAD) -> tuple[bytes, Iterator[bytes]]:
     """The first bytes of a stream, and the whole stream again."""
     start = b""
     for chunk in chunks:
         start += chunk
-        if len(start) >= _HEAD:
+        if len(start) >= least:
             break
     return start[:_HEAD], chain([start], chunks)
 

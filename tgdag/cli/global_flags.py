@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from tgdag.api.options import GLOBAL_SWITCHES, GLOBAL_VALUED, TABLE
 
-_TAKE_A_RUN = ("simulate", "tune", "check")
+_TAKE_A_RUN = ("simulate", "tune", "check", "watch")
 # Terragrunt also takes these before the command.
 _MOVABLE = {"--experiment": 1, "--experiment-mode": 0, "--working-dir": 1, "--profile": 1}
 # These are declared only where a tree is read.
@@ -90,6 +90,10 @@ def _after_dashes(command: Sequence[str], words: Sequence[str]) -> list[str]:
     if command and command[0] in _TAKE_A_RUN:
         from tgdag.api.pasted import as_command_line
 
-        if line := as_command_line(words):
-            return [TABLE["command_line"].flag, line]
+        line = as_command_line(words)
+        pasted = [TABLE["command_line"].flag, line] if line else []
+        if command[0] == "watch":  # which starts any command, and exactly as it was typed
+            return [*pasted, *(f"--word={word}" for word in words)]
+        if pasted:
+            return pasted
     return ["--", *words]

@@ -24,7 +24,8 @@ _COMMANDS = {
     "show": "relations.show",
     "why": "relations.why",
     **{name: f"{name}.{name}" for name in ("graph", "fetch", "verify", "simulate", "tune")},
-    **{name: f"{name}.{name}" for name in ("check", "logs", "lint", "affected", "ci", "plans")},
+    **{name: f"{name}.{name}" for name in ("watch", "check", "logs", "lint", "affected", "ci")},
+    "plans": "plans.plans",
     "tf": "tf.tf",
 }
 _ALIASES = {"ls": "list", "fd": "find"}

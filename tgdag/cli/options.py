@@ -16,6 +16,7 @@ from tgdag.cli import console
 
 TreeOptions = Options
 _Command = Callable[..., None]
+_Resolver = Callable[..., Options]
 _TYPES: dict[str, Any] = {"switch": bool, "text": str, "integer": int, "number": float}
 
 
@@ -28,23 +29,35 @@ Seed = Annotated[int, typer.Option(metavar="N", help="The seed of all that is ra
 
 
 def takes(
-    *extra: str, scope: Scope = "tgdag", selects: bool = True, **helps: str
+    *extra: str,
+    scope: Scope = "tgdag",
+    selects: bool = True,
+    resolver: _Resolver = resolve,
+    **helps: str,
 ) -> Callable[[_Command], _Command]:
     """Give a command the options of a tree and the `extra` ones, resolved, as its first parameter.
 
     `helps` are further options, each with the command's own words for it; none hides it.
     """
     names = [*EVALUATION, *(SELECTION if selects else ()), *extra, *helps]
-    return lambda command: _with_options(command, list(dict.fromkeys(names)), scope, helps)
+    return lambda command: _with_options(
+        command, list(dict.fromkeys(names)), scope, helps, resolver
+    )
 
 
-def takes_run(*extra: str, **helps: str) -> Callable[[_Command], _Command]:
+def takes_run(
+    *extra: str, resolver: _Resolver = resolve, **helps: str
+) -> Callable[[_Command], _Command]:
     """For a command that can be given the run's own command line."""
-    return takes(*RUN, *extra, scope="run", selects=True, **helps)
+    return takes(*RUN, *extra, scope="run", selects=True, resolver=resolver, **helps)
 
 
 def _with_options(
-    command: _Command, names: Sequence[str], scope: Scope, helps: dict[str, str]
+    command: _Command,
+    names: Sequence[str],
+    scope: Scope,
+    helps: dict[str, str],
+    resolver: _Resolver,
 ) -> _Command:
     first, *own = inspect.signature(command, eval_str=True).parameters.values()
     # An option that the command words for itself means something else than its variable does.
@@ -61,7 +74,7 @@ def _with_options(
         notes: dict[Finding, None] = {}
         try:
             with collecting_source_notes(notes):
-                command(**{first.name: resolve(given, os.environ, scope, heeded)}, **arguments)
+                command(**{first.name: resolver(given, os.environ, scope, heeded)}, **arguments)
         finally:
             console.report(notes)
 

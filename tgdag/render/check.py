@@ -102,7 +102,12 @@ def remarks(check: Check, format: Format) -> list[Finding]:
     return [*others, *failed, *(check.again.findings if selects else ())]
 
 
-def _text(check: Check, paint: Painter, rerun: Sequence[str]) -> str:
+def render_brief(check: Check, paint: Painter, rerun: Sequence[str]) -> str:
+    """The text without its tables."""
+    return _text(check, paint, rerun, tables=False)
+
+
+def _text(check: Check, paint: Painter, rerun: Sequence[str], *, tables: bool = True) -> str:
     outcome = paint(f"{summary(check)}.", "bold", _STATUS_COLOURS.get(check.status, "yellow"))
     order = paint(_order(check.verdict, check.runs), "bold", _VERDICT_COLOURS[check.verdict])
     blocks = [[f"{outcome} {order}"]]
@@ -116,7 +121,7 @@ def _text(check: Check, paint: Painter, rerun: Sequence[str]) -> str:
                 [f"{paint(run_title(checked.run) + ':', 'bold')} {run_headline(checked)}"]
             )
         blocks += found
-    blocks += [block for run in check.runs for block in _run(run, paint)]
+    blocks += [block for run in check.runs for block in _run(run, paint, tables=tables)]
     if len(check.runs) > 1:
         tally = ", ".join(run.verdict for run in check.runs)
         blocks.append([f"{_painted(check.verdict, paint)} {len(check.runs):,} runs ({tally})"])
@@ -132,7 +137,8 @@ def _trouble(trouble: Trouble, paint: Painter) -> list[str]:
 
 
 def to_run(check: Check) -> str:
-    return f"To run what is left ({counted(len(check.again.units), 'unit')}):"
+    units = counted(len(check.again.units), "unit")
+    return f"To run what is left ({units}), with any arguments of the run's:"
 
 
 def _painted(verdict: str, paint: Painter) -> str:
@@ -179,7 +185,7 @@ def conclusion(checked: CheckedRun) -> str:
     return ", ".join([*counts, f"{unchecked:,} not checked"]) + limit
 
 
-def _run(checked: CheckedRun, paint: Painter) -> list[list[str]]:
+def _run(checked: CheckedRun, paint: Painter, *, tables: bool) -> list[list[str]]:
     run = checked.run
     title = f"{paint(run_title(run) + ':', 'bold')} {paint(describe(run))}"
     notes = [paint(note, "dim")] if (note := basis_note(run)) else []
@@ -190,8 +196,8 @@ def _run(checked: CheckedRun, paint: Painter) -> list[list[str]]:
         notes.append(paint(f"Not checked: {', '.join(edges)}{more}", "dim"))
     return [
         [title],
-        _units(checked, paint),
-        _replay(checked, checked.replay, paint) if checked.replay else [],
+        _units(checked, paint) if tables else [],
+        _replay(checked, checked.replay, paint) if checked.replay and tables else [],
         [*notes, f"{_painted(checked.verdict, paint)} {conclusion(checked)}"],
     ]
 
@@ -405,6 +411,7 @@ def _edge_cases(checked: CheckedRun) -> Iterator[Case]:
 def _markdown(check: Check, rerun: Sequence[str]) -> str:
     """The replays come last, so that they are the first to be cut."""
     status = f", run {check.status}" if check.status in ("failed", "unfinished") else ""
+    status += ", prediction broken" if check.comparison and not check.comparison.holds else ""
     sections = [Section([f"## tgdag check: {check.verdict}{status}", "", headline(check)])]
     if check.comparison:
         sections.append(

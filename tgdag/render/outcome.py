@@ -11,7 +11,7 @@ from tgdag.runlog.check import Check
 from tgdag.runlog.expected import Comparison
 from tgdag.runlog.outcome import Outcome, blocked_by
 
-NO_ERROR = "the file does not show its error"
+NO_ERROR = "no error is shown under its name; see the end of the log"
 _MOST_NAMES = 10
 _STATUSES = {"unknown": "outcome not shown"}
 

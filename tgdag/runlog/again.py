@@ -26,6 +26,8 @@ class Again:
     """`apply`, `plan -destroy`...; None if the file does not show it."""
     findings: tuple[Finding, ...] = ()
     """Where the selection falls short."""
+    needs_arguments: bool = False
+    """The command had more words, such as `-target`. They may be secret, so they are not kept."""
 
     @property
     def filters(self) -> list[str]:
@@ -65,11 +67,14 @@ def what_is_left(graph: UnitGraph, runs: Sequence[tuple[Run, Outcome]]) -> Again
         message = f"{some(bridges)} succeeded, but must run again to keep the order of the others"
         findings.append(Finding("kept-order", "note", message))
     findings += _lost_order(graph, whole, wanted)
-    return Again(tuple(sorted(wanted)), bridges, command, tuple(findings))
+    more = any(run.has_arguments for run, _ in runs if _command(run) == command)
+    return Again(tuple(sorted(wanted)), bridges, command, tuple(findings), more)
 
 
 def _command(run: Run) -> str | None:
     verb, reverse = run.direction.verb, run.direction.reverse
+    if verb == "plan" and run.direction.basis == "assumed":
+        return None  # it may have been `plan -destroy`
     if reverse and verb in ("plan", "apply"):
         return "plan -destroy" if verb == "plan" else "destroy"
     return verb
@@ -91,6 +96,10 @@ def _doubts(run: Run, outcome: Outcome) -> Iterator[Finding]:
     place = Location(run.files[0])
     if not run.units:
         yield Finding("outcome-unknown", "warning", "it shows no unit's outcome", place)
+    elif outcome.status == "failed" and not outcome.failures:
+        message = "a unit failed, and the file does not show which"
+        help = "capture stderr too, or give the file of --report-file"
+        yield Finding("outcome-unknown", "warning", message, place, help=help)
     elif outcome.not_shown and not run.closed:
         units = outcome.not_shown
         message = (

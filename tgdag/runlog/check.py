@@ -113,7 +113,7 @@ def judge_logs(
     runs = read_runs(graph, files, given, one_run=one_run)
     if run is not None and not 1 <= run <= len(runs):
         raise InputError(f"there is no run {run}: the input holds {counted(len(runs), 'run')}")
-    judge = _Judge(graph, parallelism, strict)
+    judge = Judge(graph, parallelism, strict)
     checked = [judge.run(each) for each in (runs if run is None else [runs[run - 1]])]
     cut = [judge.weighed(_cut_short(file)) for file in files if file.cut_short]
     with_runs = {file for each in runs for file in each.files}
@@ -132,7 +132,7 @@ def _ends(run: Run, link: Link) -> tuple[str, str]:
     return (link.blocker, link.waiter) if run.direction.reverse else (link.waiter, link.blocker)
 
 
-class _Judge:
+class Judge:
     def __init__(self, graph: UnitGraph, parallelism: int | None, strict: bool) -> None:
         self._selected = graph.units
         self._graph = graph.closed
@@ -254,7 +254,7 @@ class _Judge:
             )
         yield from findings.about_units(run)
         yield from findings.against_summary(run)
-        yield from findings.after_failures(run, needs)
+        yield from () if explained else findings.after_failures(run, needs)
         yield from findings.mocks_in_apply(run)
         if len(run.spans) > 1:
             whole = self._needs[run.direction.reverse]

@@ -70,7 +70,6 @@ class Collector:
         self._at_work: dict[str, list[Record]] = {}
         self._last_said: dict[str, str] = {}
         self._said_before: dict[str, str] = {}
-        self._init_done: set[str] = set()
         self._initialised: set[str] = set()
         self._latest = float("-inf")
 
@@ -165,6 +164,9 @@ class Collector:
             return
         if record.arguments:
             self.part.command = Command(record.arguments)
+        if kind == "narrowed":
+            self.part.narrowed = True
+            return
         if kind == "outputs":
             if "succeeded" in trail:  # else a hook shows the state
                 trail.note("outputs", record)
@@ -182,10 +184,10 @@ class Collector:
     def _init_phrase(self, unit: str, record: Record, trail: Trail, kind: str) -> None:
         if kind != "init" and unit not in self._in_init and "command" not in trail:
             trail.pop("work", None)  # the file began in the middle of this `init`
-        if kind == "init" and unit in self._init_done:
+        if kind == "init" and "initialised" in trail:
             self._initialised.add(unit)  # under TF_IN_AUTOMATION, `init` has no closing advice
         elif kind == "init_done":
-            self._init_done.add(unit)
+            trail.note("initialised", record)
         self._in_init.add(unit)
         self._at_work.pop(unit, None)
         self._init_line(unit, record, trail)
@@ -207,7 +209,7 @@ class Collector:
             self._last_said.pop(unit, None)  # a retry begins again within the run
 
     def _about_unit(self, unit: str, record: Record) -> None:
-        said = phrases.ABOUT_UNIT.match(record.text[:_SCANNED])
+        said = phrases.ABOUT_UNIT.match(record.text[:_SCANNED].rstrip())
         if said is None:
             if not record.level and _is_work(record.text):
                 self._output(unit, record)
@@ -273,7 +275,7 @@ class Collector:
 
     def _loose(self, record: Record) -> None:
         """A line with no prefix is never given to a unit, unless its own words name one."""
-        text, part = record.text[:_SCANNED], self.part
+        text, part = record.text[:_SCANNED].rstrip(), self.part
         if self._listing and (listed := self._listing.search(text)):
             if listed["unit"]:
                 part.queue[listed["unit"].rstrip()] = None

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from tgdag.base import paths
@@ -12,6 +14,10 @@ from tgdag.runlog import phrases
 from tgdag.runlog.evidence import Evidence
 
 Basis = Literal["--as", "header", "arguments", "output", "command line", "assumed"]
+
+_HARMLESS = frozenset(
+    {"-auto-approve", "-input=false", "-no-color", "-destroy", "--all", "--non-interactive", "--"}
+)
 
 
 class Direction(NamedTuple):
@@ -69,6 +75,14 @@ def given_direction(command: Command, run: Evidence, release: Release) -> Direct
         release = new if run.pool else old
     by_release = run.pool is None and command.runs_in_reverse(old) != command.runs_in_reverse(new)
     return Direction(command.runs_in_reverse(release), "--as", command.name, by_release)
+
+
+def has_arguments(run: Evidence) -> bool:
+    """Whether the command is seen to have had any that Terragrunt does not add by itself."""
+    command = run.command or _echoed_command(run, _verb(run))
+    words = command.words[1:] if command else ()
+    own = takewhile(lambda word: not re.match(r"\d?[|>&;]", word), words)
+    return run.narrowed or any(word not in _HARMLESS for word in own)
 
 
 def is_pool(run: Evidence, release: Release) -> bool:

@@ -20,6 +20,9 @@ _BAR = r"(?:│|Γöé|â”‚|[?\ufffd]{1,3}(?= |$))"
 _FRAMED = re.compile(rf"{_BAR} ?")
 _FRAME_END = re.compile(r"╷|╵|Γò╖|Γò╡|â•·|â•µ")
 _EXCERPT = re.compile(rf" +(?:\d+:(?: |$)|{_BAR}|├|Γö£|â”œ|[?\ufffd]{{4}})")
+_VALUE = re.compile(r"\s*(?:with$|\.$|(?:with )?[\w.\[\]\"*-]+ (?:as|set to) (?!an? |the ))")
+"""How Terragrunt gives the values in an expression: `with local.x as "value".`"""
+_ARGUMENTS = re.compile(r'(Failed to execute "[^\s"]+) .*?(?:(" in )|$)')
 _WARNING = ("Warning: ", "There are some problems with the CLI configuration")
 _PASSWORD = re.compile(r"(?<=://)(?!git@)[^\s/@]+@")
 _QUERY_SECRET = re.compile(
@@ -66,7 +69,7 @@ class _Text:
             self._mode = "error" if self.errors <= _MOST_ERRORS else "skip"
         elif text.startswith(_WARNING):
             self._mode = "skip"
-        if not text or self._mode == "skip":
+        if not text or self._mode == "skip" or (not frame and _VALUE.match(text)):
             return
         if not self.errors:
             self.lines = [*self.lines[1 - _LAST_LINES :], text]
@@ -101,7 +104,8 @@ class Complaint:
 
     @property
     def text(self) -> str | None:
-        text = _PASSWORD.sub("...@", "\n".join(self._lines()))
+        rows = (_ARGUMENTS.sub(r"\1 ...\2", row) for row in self._lines())
+        text = _PASSWORD.sub("...@", "\n".join(rows))
         return _QUERY_SECRET.sub(r"\1...", text) or None
 
     def _lines(self) -> list[str]:

@@ -22,6 +22,7 @@ Sign = Literal[
     "turn",  # a mention that is printed in somebody's turn: `init`, a download or a hook
     # What became of it.
     "command",  # a line that only plan, apply and destroy print
+    "initialised",
     "planned",
     "changing",
     "succeeded",
@@ -104,6 +105,8 @@ class Evidence:
     """The direction, if the header states it."""
     destroyed: bool = False
     """Whether `Destroy complete!` came with no prefix."""
+    narrowed: bool = False
+    """Whether the tool said that it was given `-target` or `-refresh-only`."""
     command: Command | None = None
     """The tool's whole command, from its arguments."""
     verb: str | None = None

@@ -149,7 +149,7 @@ def about_units(run: Run) -> Iterator[Finding]:
             message = f"{path} is in the run but not in the tree"
             yield Finding("unknown-unit", "warning", message, place, path)
         if unit.result == "failed":
-            details = (quote(line),) if line and line.level else ()
+            details = (quote(line),) if line and line.level and line != run.header else ()
             yield Finding("failed-unit", "warning", f"{path} failed", place, path, details)
         elif unit.result == "unfinished":
             message = f"{path} never finished: this is its last line"

@@ -171,6 +171,7 @@ def _absorb(run: Evidence, part: Evidence) -> None:
     run.queue.update(part.queue)
     run.closed |= part.closed
     run.destroyed |= part.destroyed
+    run.narrowed |= part.narrowed
     run.in_line_order &= part.in_line_order
     run.echoed = run.echoed or part.echoed
     run.tally = run.tally or part.tally

@@ -91,7 +91,7 @@ def outcome_of(run: Run, needs: dag.Needs, queued: Collection[str] = ()) -> Outc
     never_reached = tuple(path for path in idle if path not in blocked and path not in silent)
     not_shown = (*having("ran"), *silent)
     status: Status = "unknown" if not_shown or not results else "succeeded"
-    if failed or having("early exit"):
+    if failed or having("early exit") or run.tally.get("Failed") or run.tally.get("Early Exits"):
         status = "failed"
     elif unfinished or never_reached:
         status = "unfinished"

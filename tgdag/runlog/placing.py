@@ -16,7 +16,7 @@ last line, and `starts` only the order in which units are first mentioned."""
 Result = Literal["succeeded", "failed", "unfinished", "ran", "early exit", "excluded", "not seen"]
 """`ran` is a unit whose outcome the log does not show; `not seen` one that is only queued."""
 
-_WITH_PHRASES = ("plan", "apply", "destroy", "validate")
+WITH_PHRASES = ("plan", "apply", "destroy", "validate")
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,10 +59,10 @@ class _Rules:
         self._init_run = verb in (None, "init") and run.shows("init") and not run.shows("command")
         # Before 0.71 a fetch prints at STDOUT and STDERR, under the dependency's prefix.
         self._loud_fetches = run.shows("init") and not self._init_run
-        self._has_phrases = run.shows("command") and verb in (None, *_WITH_PHRASES)
+        self._has_phrases = run.shows("command") and verb in (None, *WITH_PHRASES)
         self._applies = verb in ("apply", "destroy") or run.shows("changing")
         self._mixed = run.shows("forward") and run.shows("destroy")
-        hooks_only = run.pool is False and verb in _WITH_PHRASES and not run.shows("command")
+        hooks_only = run.pool is False and verb in WITH_PHRASES and not run.shows("command")
         self.basis: Basis = "nothing" if direction.reverse else "starts"
         if run.is_report:
             self.basis = "report"

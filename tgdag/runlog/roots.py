@@ -59,8 +59,9 @@ def renamed(run: Evidence, paths: dict[str, str]) -> Evidence:
     """The same run, with the trails of a unit's several spellings as one."""
     result = replace(run, trails={}, queue={paths[name]: None for name in run.queue})
     for name, trail in run.trails.items():
-        trail.mocked = {paths[target]: line for target, line in trail.mocked.items()}
         result.trail(paths[name]).absorb(trail)
+    for trail in result.trails.values():
+        trail.mocked = {paths[target]: line for target, line in trail.mocked.items()}
     return result
 
 
@@ -68,7 +69,7 @@ class Roots:
     """Finds the roots of runs in the tree at the absolute path `top`."""
 
     def __init__(self, units: Mapping[str, Unit], top: str) -> None:
-        self._units = units
+        self.units = units
         self._top = top
         self._parents: dict[str, list[str]] = defaultdict(list)
         for unit in units:
@@ -77,10 +78,10 @@ class Roots:
 
     def could_be_unit(self, name: str) -> bool:
         """Whether `name` is a unit as seen from any directory."""
-        if name in self._units or (name in self._parents and name != "."):
+        if name in self.units or (name in self._parents and name != "."):
             return True
         return any(
-            " " not in head and tail in self._units for head, tail in _cuts(name) if tail != "."
+            " " not in head and tail in self.units for head, tail in _cuts(name) if tail != "."
         )
 
     def find(self, run: Evidence) -> Root:
@@ -102,7 +103,7 @@ class Roots:
         return Root(directory, paths, (directory, *rivals) if rivals else ())
 
     def _units_among(self, names: Iterable[str]) -> int:
-        return sum(name in self._units for name in names)
+        return sum(name in self.units for name in names)
 
     def _from(self, directory: str, name: str) -> str:
         if directory == "." or _is_absolute(name):
@@ -111,11 +112,11 @@ class Roots:
 
     def _centres(self, names: Collection[str]) -> list[str]:
         """`run --graph` names units from one of them: `.`, `../db`. The others depend on it."""
-        if "." in self._units:
+        if "." in self.units:
             return []
-        leads = ((x, {self._from(x, name) for name in names}) for x in self._units)
+        leads = ((x, {self._from(x, name) for name in names}) for x in self.units)
         fitting = [(x, to) for x, to in leads if self._units_among(to) == len(names)]
-        needed = [x for x, to in fitting if any(x in self._units[y].dependencies for y in to)]
+        needed = [x for x, to in fitting if any(x in self.units[y].dependencies for y in to)]
         return needed or [x for x, _ in fitting]
 
     def _directories(self, names: Collection[str], hints: list[str]) -> list[str]:
@@ -141,7 +142,7 @@ class Roots:
 
     def _checkout(self, names: Collection[str], relative_names: int) -> str | None:
         """The part of `names` that leads to the tree on the machine that ran."""
-        votes = _heads(names, self._units, alone=len(names) == 1 and not relative_names)
+        votes = _heads(names, self.units, alone=len(names) == 1 and not relative_names)
         best = _leaders(votes)
         top = max(best, key=lambda head: (self._likeness(head), -len(head)), default=None)
         if top is None:
@@ -164,14 +165,14 @@ class Roots:
             return path
         tails = [tail for _, tail in _cuts(path) if tail != "."]
         ways = (f"{'../' * depth}{tail}" for tail in tails for depth in range(self._top.count("/")))
-        matches = [way for way in ways if way in self._units]
+        matches = [way for way in ways if way in self.units]
         return matches[-1] if matches else path
 
     def _name_root_unit(self, paths: dict[str, str], directory: str) -> None:
         """A report names the unit in the run's own directory after that directory."""
-        if directory not in self._units or directory in paths.values():
+        if directory not in self.units or directory in paths.values():
             return
-        spare = [raw for raw, path in paths.items() if path not in self._units and "/" not in raw]
+        spare = [raw for raw, path in paths.items() if path not in self.units and "/" not in raw]
         own_name = posixpath.basename(posixpath.normpath(f"{self._top}/{directory}"))
         if own_name in spare or (len(spare) == 1 and len(paths) > 1):
             paths[own_name if own_name in spare else spare[0]] = directory

@@ -13,7 +13,13 @@ from tgdag.config.releases import Release
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.runlog import joining
 from tgdag.runlog.collecting import read_parts
-from tgdag.runlog.direction import Direction, given_direction, is_pool, told_direction
+from tgdag.runlog.direction import (
+    Direction,
+    given_direction,
+    has_arguments,
+    is_pool,
+    told_direction,
+)
 from tgdag.runlog.errors import Complaint
 from tgdag.runlog.evidence import Evidence
 from tgdag.runlog.placing import Basis, Sighting, sightings
@@ -50,6 +56,7 @@ class Run:
     tally: dict[str, int]
     """The counts of Terragrunt's own summary."""
     jobs: int
+    has_arguments: bool
 
     @property
     def timed(self) -> bool:
@@ -92,19 +99,31 @@ def read_runs(
     one_run: bool = False,
 ) -> list[Run]:
     """Raises InputError for a file that names units, but none of this tree."""
-    in_tree = {path: unit for path, unit in graph.tree.units.items() if unit.kind == "unit"}
-    known = in_tree | graph.closed.units
-    roots = Roots(known, graph.tree.root)
+    roots = roots_of(graph)
     parts = [part for file in files for part in read_parts(file, roots.could_be_unit)]
-    found = joining.into_runs(parts)
+    found = joining.into_runs(parts) or [Evidence([file.name for file in files])]
+    return runs_of(graph, roots, found, command, one_run=one_run and bool(found[0].parts))
+
+
+def roots_of(graph: UnitGraph) -> Roots:
+    in_tree = {path: unit for path, unit in graph.tree.units.items() if unit.kind == "unit"}
+    return Roots(in_tree | graph.closed.units, graph.tree.root)
+
+
+def runs_of(
+    graph: UnitGraph,
+    roots: Roots,
+    found: Sequence[Evidence],
+    command: Command | None,
+    *,
+    one_run: bool = False,
+) -> list[Run]:
+    known = roots.units
     rooted = [_rooted(run, roots) for run in found]
     _refuse_other_trees(rooted, known, as_one=one_run)
-    if one_run and rooted:
-        rooted = _as_one(rooted)
-    elif not rooted:
-        rooted = [(Evidence([file.name for file in files]), Root(".", {}))]
+    rooted = _as_one(rooted) if one_run else rooted
     release = graph.tree.release
-    told = [told_direction(run, release, _edges_among(run, graph)) for run, _ in rooted]
+    told = [told_direction(run, release, edges_among(run, graph)) for run, _ in rooted]
     # Among several runs, `--as` is meant for those that do not tell their direction.
     some_untold = any(direction.basis == "assumed" for direction in told)
     runs = []
@@ -127,7 +146,7 @@ def _with_lost_failures(run: Run, graph: UnitGraph) -> Run:
     return replace(run, units=run.units | causes)
 
 
-def _edges_among(run: Evidence, graph: UnitGraph) -> Iterator[tuple[str, str]]:
+def edges_among(run: Evidence, graph: UnitGraph) -> Iterator[tuple[str, str]]:
     for unit in filter(None, map(graph.whole.units.get, run.queue)):
         yield from ((unit.path, target) for target in unit.dependencies if target in run.queue)
 
@@ -194,4 +213,5 @@ def _run(
         parallelism=run.parallelism,
         tally=run.tally,
         jobs=run.jobs,
+        has_arguments=has_arguments(run),
     )

@@ -56,7 +56,7 @@ class Chapter:
     files: tuple[str, ...]
 
 
-class _Spool:
+class Spool:
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         self._held: dict[_Key, list[Line]] = defaultdict(list)
@@ -85,15 +85,29 @@ class _Spool:
         self._held.clear()
         self._size = 0
 
+    def take(self, key: _Key) -> Iterator[Line]:
+        """Read a unit's lines so far, and forget them."""
+        yield from self.read(key)
+        self.offsets.pop(key)
+        self._file.seek(0, 2)
+        held = self._held.pop(key, ())
+        self._size -= sum(len(line.shown) + _OVERHEAD for line in held)
+        yield from held
+
+    @property
+    def keys(self) -> list[_Key]:
+        return list(dict.fromkeys([*self.offsets, *self._held]))
+
     def read(self, key: _Key) -> Iterator[Line]:
+        name = self.files[key[0]] if self.files else ""
         for offset in self.offsets[key]:
             self._file.seek(offset)
             rows = json.loads(self._file.readline())
-            yield from (Line._make((*row[:-1], self.files[key[0]])) for row in rows)
+            yield from (Line._make((*row[:-1], name)) for row in rows)
 
 
 class Transcript:
-    def __init__(self, name: str, spool: _Spool, chapters: list[Chapter]) -> None:
+    def __init__(self, name: str, spool: Spool, chapters: list[Chapter]) -> None:
         self.name = name
         self.chapters = chapters
         """Run by run: the units in order of start, then the lines that have no prefix."""
@@ -129,7 +143,7 @@ class Transcript:
 @contextmanager
 def read_transcript(*logs: LogFile) -> Iterator[Transcript]:
     with tempfile.TemporaryFile() as file:
-        spool = _Spool(file)
+        spool = Spool(file)
         parts: list[Evidence] = []
         for log in logs:
             own = read_parts(log, lambda _: False, spool.add)

@@ -13,16 +13,21 @@ If db is left out of the run, app fetches from it and so from vpc at any time.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from tgdag.base import dag
+from tgdag.base import dag, paths
+from tgdag.config.model import Dependency
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.runlog.evidence import Trail
 from tgdag.runlog.records import Record
 from tgdag.runlog.runs import Run
+from tgdag.units.unit import Unit
 
 _IN_A_FETCH = frozenset({"init", "init-from-module", "output", "terragrunt-read-config"})
+_OPEN_CONFIGS = ("read_terragrunt_config", "include")
+_TERRAGRUNT = re.compile(r'["\s/]terragrunt(?:"| (?:run|output|init|render|-))').search
 
 
 class Turns:
@@ -94,12 +99,27 @@ class Turns:
             unit = self._units[path]
             blocks = (*unit.dependency_blocks, *unit.borrowed_blocks, *unit.exposed_blocks)
             asks[path] = [x for block in blocks for x in self._targets(block.target)]
+            if _may_fetch_anything(unit, blocks):
+                return {}, set(self._units)
+            # Lines of a file that is read carry the prefix of the unit that it belongs to.
+            read = (x.path for x in unit.reads if x.function == "read_terragrunt_config")
+            owners = (self._tree.files.shown(paths.parent(file)) for file in read)
+            unordered += [x for x in owners if x in self._units and x != path]
             edges = set(unit.dependencies) if path in queued else ()
             unordered += [x for x in asks[path] if x not in queued or x not in edges]
             pending += asks[path]
         askers = {path: others for path, others in dag.reverse(asks).items() if others}
-        return askers, {*unordered, *dag.distances(asks, unordered)}
+        return askers, {*unordered, *dag.distances(asks, asks.keys() & unordered)}
 
     def _targets(self, path: str | None) -> list[str]:
         members = self._tree.units_of_stack(path)
         return [x for x in (members.values() if members else [path or ""]) if x in self._units]
+
+
+def _may_fetch_anything(unit: Unit, blocks: Iterable[Dependency]) -> bool:
+    """Through a path that is not known, or a hook or command that starts Terragrunt again."""
+    return (
+        any(block.target is None for block in blocks)
+        or any(x.kind == "unknown" and x.function in _OPEN_CONFIGS for x in unit.reads)
+        or any(_TERRAGRUNT(file.body.source.text) for file in unit.config.files)
+    )

@@ -76,6 +76,7 @@ def moved(expected: Sequence[str], actual: Sequence[str]) -> list[str]:
     old, new = ([path for path in order if path in both] for order in (expected, actual))
     blocks = difflib.SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
     stayed = {path for start, _, size in blocks for path in old[start : start + size]}
+    stayed |= {path for path, other in zip(old, new, strict=True) if path == other}
     was = {path: number for number, path in enumerate(expected, 1)}
     return [
         f"~ {path} is number {number:,}, and was expected as number {was[path]:,}"

@@ -11,7 +11,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from random import Random
 
@@ -85,6 +85,16 @@ class Policy(ABC):
     @abstractmethod
     def take(self) -> list[int]:
         """The nodes to start now, in dispatch order."""
+
+    def resume(self, running: Collection[int], over: Collection[int]) -> None:
+        """Begin in the middle of a run. Those that are `over` hold no slot and block nothing."""
+        for node in (*running, *over):
+            self._waiting[node] = False
+        self._free -= len(running)
+        for waiter in (waiter for node in over for waiter in self._waiters[node]):
+            self._blocked_by[waiter] -= not self._rules.ignore_order
+        blocked = enumerate(self._blocked_by)
+        self._ready = [node for node, count in blocked if self._waiting[node] and not count]
 
     def done(self, node: int, failed: bool = False) -> list[int]:
         """Free the slot of `node`. Returns the nodes that exit early because it failed."""

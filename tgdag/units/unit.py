@@ -254,6 +254,8 @@ class Unit:
 
     def hook_commands(self, name: str) -> set[str] | None:
         """The commands for which the hooks of that name run; None if that cannot be told."""
+        if any("get_terraform_command(" in file.body.source.text for file in self.config.files):
+            return None
         lists = [
             texts(file.bind(hook.body, "commands"))
             for file, hook in self.terraform_blocks

@@ -1,0 +1,91 @@
+"""`watch` around real Terragrunt and OpenTofu, on a terminal."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.support import units
+from tests.watching.terminal import Terminal, wait_until
+
+pytestmark = pytest.mark.tools("terragrunt", "tofu")
+
+RUN = ("watch", "--log", "run.log", "--", "terragrunt", "run", "--all")
+APPLY = (*RUN, "--non-interactive", "--", "apply")
+
+
+@pytest.fixture
+def live(tree):
+    """vpc runs `script`, and app needs it. Each leaves a file when it is applied."""
+
+    def make(script="true"):
+        files = units({"app": ["vpc"], "vpc": []})
+        for unit, command in (("vpc", script), ("app", "true")):
+            step = f"cd {Path.cwd()} && touch {unit}.began && {command} && touch {unit}.done"
+            block = f'provisioner "local-exec" {{\n command = "{step}"\n }}'
+            files[f"{unit}/main.tf"] = f'resource "terraform_data" "it" {{\n {block}\n}}\n'
+        return tree(files)
+
+    return make
+
+
+HELD = "while [ ! -e go ]; do sleep 0.05; done"
+
+
+def test_a_good_run_and_then_one_that_knows_its_times(live):
+    top = live(HELD)
+    with Terminal(*APPLY) as terminal:
+        terminal.expect("creating terraform_data.it")
+        terminal.expect("next: app")
+        assert "end not known yet" in terminal.text
+        (top / "go").touch()
+        assert terminal.end() == 0
+    for said in ("done   vpc", "+1", "Run succeeded: 2 units. Order: ok."):
+        assert said in terminal.text
+    (top / "go").unlink()
+    with Terminal(*APPLY, "-replace=terraform_data.it") as terminal:
+        terminal.expect("holds up the end")
+        assert "about" in terminal.text
+        (top / "go").touch()
+        assert terminal.end() == 0
+
+
+def test_a_failure_shows_its_error_and_what_it_blocks(live):
+    live("exit 7")
+    with Terminal(*APPLY) as terminal:
+        assert terminal.end() == 1
+    early = terminal.text.partition("Run failed")[0]
+    for said in ("failed vpc", "Error: local-exec provisioner error", "Blocks: app"):
+        assert said in early
+    assert "--filter '{./app}' --filter '{./vpc}' -- apply" in terminal.text
+
+
+@pytest.mark.parametrize("answer", ["y", "n"])
+def test_the_prompt_is_shown_and_can_be_answered(live, answer):
+    top = live()
+    with Terminal(*RUN, "--", "apply") as terminal:
+        terminal.expect("(y/n) ")
+        assert "- Unit vpc" in terminal.text
+        terminal.type(f"{answer}\n")
+        assert terminal.end() == 0
+    assert (top / "app.done").exists() == (answer == "y")
+
+
+def test_ctrl_c_interrupts_once_and_the_state_is_kept(live):
+    top = live(HELD)
+    with Terminal(*APPLY) as terminal:
+        terminal.expect("creating")
+        wait_until((top / "vpc.began").exists)
+        terminal.type("\x03")
+        assert terminal.end() != 0
+    log = (top / "run.log").read_text()
+    assert ("Interrupt received" in log, "Two interrupts" in log) == (True, False)
+    assert ("Order:" in terminal.text, (top / "app.began").exists()) == (True, False)
+
+
+def test_the_apply_outlives_a_tgdag_that_is_killed(live):
+    top = live(HELD)
+    with Terminal(*APPLY) as terminal:
+        terminal.expect("creating")
+    (top / "go").touch()
+    wait_until(lambda: "Run Summary" in (top / "run.log").read_text())
+    assert (top / "app.done").exists()

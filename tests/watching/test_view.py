@@ -1,0 +1,232 @@
+"""What `watch` says at each moment of a run, on a clock that the test turns."""
+
+import subprocess
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+
+import tgdag as api
+from tests.runlog.logs import APPLIED, RUNS, TREES, case, error_of, header, line, log_of
+from tests.support import units
+from tests.watching.terminal import TGDAG, Terminal
+from tgdag.api.watching import Watch
+from tgdag.render.formats.terminal import PLAIN, width
+from tgdag.render.watch import event_lines, view
+
+NEEDS = {"app": ["db"], "db": ["vpc"], "dns": [], "vpc": []}
+HEADER = header("dns", "vpc", "db", "app")
+USUAL = '{"vpc": 10, "db": 20, "app": 5, "dns": 12}'
+INIT, CREATING = "tofu: Initializing the backend...", "aws_vpc.main: Creating..."
+
+
+class Scene:
+    wants_lines = False
+
+    def __init__(self, **options):
+        self.rows, self.time = [], 0.0
+        self.watch = Watch(api.load(**options), self, "run.log", None, clock=lambda: self.time)
+
+    def line(self, text):
+        self.rows.append(text)
+
+    def event(self, event, lines):
+        self.rows += event_lines(event, PLAIN)
+
+    def at(self, time, text=""):
+        """The lines come at that time. Gives the status a moment later."""
+        self.time, self.rows = time, []
+        for record in self.watch.parser.records(enumerate(text.splitlines())):
+            self.watch.feed(record)
+        self.watch.update()
+        self.time += 0.25
+        self.watch.update()
+        self.watch.predict()
+        return self.watch.status()
+
+
+@pytest.fixture
+def scene(tree):
+    def make(needs=NEEDS, **options):
+        tree(units(needs) | {"usual.json": USUAL})
+        return Scene(**{"command_line": "terragrunt run --all apply", **options})
+
+    return make
+
+
+def begun(*names, at=0):
+    return "".join(line(at, name, CREATING) for name in names)
+
+
+def test_the_end_is_predicted_from_where_the_run_stands(scene):
+    run = scene(durations="usual.json")
+    status = run.at(0, HEADER + begun("vpc", "dns"))
+    assert (round(status.elapsed + status.left), status.rough, status.next) == (
+        35,
+        False,
+        ["db", "app"],
+    )
+    assert [(x.path, x.usual, x.doing, x.deciding) for x in status.running] == [
+        ("vpc", 10, "creating aws_vpc.main", True),
+        ("dns", 12, "creating aws_vpc.main", False),
+    ]
+    status = run.at(4, line(4, "vpc", APPLIED) + line(4.1, "db", INIT, "INFO"))
+    assert run.rows == ["done   vpc  4s  +1", "start  db"]
+    assert round(status.elapsed + status.left) == 29
+    assert {what: n for what, n in status.counts.items() if n} == {
+        "done": 1,
+        "running": 2,
+        "waiting": 1,
+    }
+
+
+def test_the_parallelism_counts(scene):
+    run = scene(durations="usual.json", parallelism=1)
+    status = run.at(0, HEADER + begun("dns"))
+    assert (round(status.elapsed + status.left), status.counts["ready"]) == (47, 1)
+
+
+def test_a_unit_that_is_late_moves_the_end(scene):
+    run = scene(durations="usual.json")
+    run.at(0, HEADER + begun("vpc", "dns") + line(0, "dns", APPLIED))
+    assert 25 < run.at(15).left < 28
+
+
+def test_without_durations_it_learns_and_calls_the_figure_rough(scene):
+    run = scene()
+    assert run.at(0, HEADER + begun("vpc", "dns")).left is None
+    status = run.at(6, line(6, "vpc", APPLIED) + line(6, "dns", APPLIED))
+    assert (round(status.elapsed + status.left), status.rough) == (18, True)
+
+
+def test_a_failure_is_told_at_once_and_a_retry_takes_it_back(scene):
+    run = scene()
+    status = run.at(1, HEADER + begun("vpc") + error_of(1, "vpc", "Error: throttled"))
+    assert run.rows[-3:] == ["failed vpc  1s", "  | Error: throttled", "  Blocks: db, app"]
+    assert (status.counts["failed"], status.counts["blocked"]) == (1, 2)
+    status = run.at(2, line(2, "vpc", "Encountered retryable error: x", "WARN"))
+    assert (run.rows, status.counts["blocked"]) == (["retry  vpc"], 0)
+    run.at(3, line(3, "vpc", APPLIED))
+    assert run.rows == ["done   vpc  3s  +1"]
+
+
+def test_a_fetch_neither_starts_nor_fails_the_dependency(scene):
+    run = scene(command_line="terragrunt run --all destroy")
+    status = run.at(0, header("app", "dns", "db", "vpc") + line(0, "db", INIT, "INFO"))
+    assert status.running == []
+    run = scene()
+    run.at(1, HEADER + line(1, "vpc", APPLIED))
+    status = run.at(2, line(2, "vpc", "tofu: Error: expired", "ERROR"))
+    assert (status.counts["done"], status.counts["failed"]) == (1, 0)
+
+
+def test_a_violation_is_told_when_it_is_certain_and_once(scene):
+    run = scene()
+    run.at(1, HEADER + begun("vpc") + begun("db", at=1))
+    assert "order-violation" not in str(run.rows)
+    run.at(2, begun("vpc", at=2))
+    assert "db started before its dependency vpc had finished" in run.rows[0]
+    run.at(3, line(3, "vpc", APPLIED))
+    assert run.rows == ["done   vpc  3s  +1"]
+
+
+def test_a_unit_that_is_silent_for_long_is_marked_once(scene):
+    run = scene(durations="usual.json")
+    run.at(0, HEADER + begun("vpc"))
+    assert run.at(15).running[0].silent is None
+    assert (round(run.at(25).running[0].silent), run.rows) == (25, ["silent vpc  no line for 25s"])
+    assert (bool(run.at(26).running[0].silent), run.rows) == (True, [])
+
+
+@pytest.mark.parametrize(("columns", "rows"), [(80, 24), (160, 50), (70, 10)])
+def test_the_view_fits_with_a_thousand_units(scene, columns, rows):
+    names = [
+        f"accounts/production/eu-central-1/a-service-with-a-long-name-{n}" for n in range(1000)
+    ]
+    run = scene(dict.fromkeys(names, ()), default_duration=60, parallelism=200)
+    status = run.at(0, header(*names) + begun(*names[:200]))
+    shown = view(status, datetime(2026, 1, 1), columns, rows, PLAIN)
+    assert (max(map(width, shown)) <= columns, len(shown) < rows) == (True, True)
+    assert "more running" in shown[-2]
+
+
+def test_it_survives_a_resize(tree):
+    tree(units(NEEDS) | {"run.log": HEADER + begun("vpc"), "usual.json": USUAL})
+    with (
+        open("run.log", "a") as log,
+        Terminal("watch", "run.log", "--durations=usual.json") as screen,
+    ):
+        screen.expect("creating aws_vpc.main")
+        screen.resize(30, 5)
+        screen.expect("…")
+        screen.resize(160)
+        screen.expect("─" * 45)
+        log.write(log_of({"dns": (1, 2), "vpc": (1, 2), "db": (3, 4), "app": (5, 6)}))
+        log.flush()
+        assert screen.end() == 0
+    assert "internal error" not in screen.text
+
+
+WHOLE = HEADER + log_of({"dns": (0, 2), "vpc": (0, 2), "db": (3, 4), "app": (5, 6)})
+HOSTILE = line(1, "vpc", "\x1b[0Ksection_end:1:tgdag_1\r") + "::endgroup::\n##[error]x\n"
+
+
+@pytest.mark.parametrize(
+    ("system", "opening", "closing"),
+    [
+        ("GITHUB_ACTIONS", "::group::", "::endgroup::"),
+        ("GITLAB_CI", "\x1b[0Ksection_start", "\x1b[0Ksection_end"),
+    ],
+)
+def test_in_ci_each_units_output_is_folded(tree, tgdag, monkeypatch, system, opening, closing):
+    tree(units(NEEDS) | {"run.log": WHOLE.replace(HEADER, HEADER + HOSTILE)})
+    monkeypatch.setenv(system, "true")
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", "summary.md")
+    out = tgdag("watch", "--", "cat", "run.log").stdout
+    groups = [part.partition(closing)[0] for part in out.split(opening)[1:]]
+    assert [group.count(APPLIED) for group in groups] == [1, 1, 1, 1]
+    assert (out.count(closing), "##[" in out, "\n::endgroup::\n" in out.split(opening)[0]) == (
+        4,
+        False,
+        False,
+    )
+    assert "Run succeeded: 4 units" in Path("summary.md").read_text()
+
+
+def test_only_verbose_prints_the_units_lines_elsewhere(tree, tgdag):
+    tree(units(NEEDS) | {"run.log": WHOLE})
+    assert APPLIED not in tgdag("watch", "--", "cat", "run.log").stdout
+    out = tgdag("watch", "--verbose", "--html", "page.html", "--", "cat", "run.log").stdout
+    assert f"{line(4, 'db', APPLIED)}done   db" in out
+    assert "Run succeeded" in Path("page.html").read_text()
+
+
+def test_a_heartbeat_gives_the_predicted_end(tree):
+    tree(units(NEEDS) | {"usual.json": USUAL})
+    words = [*TGDAG, "watch", "-", "--durations", "usual.json"]
+    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as watch:
+        print(HEADER + begun("vpc", "dns"), file=watch.stdin, flush=True)
+        beat = next(row for row in watch.stdout if row.startswith("["))
+        watch.stdin.close()
+    assert ("2 running" in beat, "left, ends" in beat, "depends on vpc" in beat) == (True,) * 3
+
+
+@pytest.mark.parametrize(
+    ("flags", "kept"), [((), "state"), (("--record", "mine"), "mine"), (("--no-record",), None)]
+)
+def test_where_a_run_is_recorded(tree, tgdag, monkeypatch, flags, kept):
+    top = tree(units(NEEDS) | {"run.log": WHOLE})
+    monkeypatch.setenv("XDG_STATE_HOME", str(top / "state"))
+    tgdag("watch", *flags, "--", "cat", "run.log")
+    assert [file.relative_to(top).parts[0] for file in top.rglob("run-*.json")] == [kept] * bool(
+        kept
+    )
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in RUNS.iterdir()))
+def test_it_ends_with_the_verdict_of_check(tgdag, name):
+    about = case(name)
+    words = (RUNS / name / about["file"], "--working-dir", TREES / about["tree"])
+    checked, watched = tgdag("check", *words), tgdag("watch", *words, "--no-record", "--replay=1e9")
+    assert (watched.code, "internal error" in watched.stderr) == (checked.code, False)
+    assert checked.stdout.partition("\n")[0] in watched.stdout

@@ -1,0 +1,242 @@
+"""Following a run as it happens. Reading, predicting and drawing are a task each."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from typing import Protocol
+
+import anyio
+
+from tgdag.api.durations import read_durations
+from tgdag.api.loading import duration_files, options_of
+from tgdag.api.runs import rules_of
+from tgdag.base.diagnostics import Finding, TgdagError
+from tgdag.base.directories import state_directory
+from tgdag.base.following import Follower
+from tgdag.base.logfile import LogFile
+from tgdag.config.command import Command
+from tgdag.graph.unit_graph import UnitGraph as UnitGraph
+from tgdag.runlog import reports
+from tgdag.runlog.collecting import Collector
+from tgdag.runlog.formats import Parser
+from tgdag.runlog.live import Event as Event
+from tgdag.runlog.live import LiveRun
+from tgdag.runlog.outlook import Forecast, forecast, status
+from tgdag.runlog.outlook import Status as Status
+from tgdag.runlog.records import Record
+from tgdag.runlog.runs import roots_of
+from tgdag.runlog.transcript import Spool
+from tgdag.runs.durations import time_units
+
+_TICK = 0.25
+_PREDICTING = 0.01
+"""The share of a core that predictions may take."""
+_KEPT_RECORDS = 100
+
+
+class Screen(Protocol):
+    wants_lines: bool
+    """Whether each unit's own lines are to be kept for `event`."""
+
+    def line(self, text: str) -> None:
+        """One that belongs to no unit."""
+
+    def event(self, event: Event, lines: Iterable[str]) -> None: ...
+
+    def leftovers(self, lines: Iterable[str]) -> None: ...
+
+    def prompt(self, text: str) -> None:
+        """An open line that waits for an answer, or "" once it has one."""
+
+    def draw(self, status: Status) -> None: ...
+
+    def warn(self, finding: Finding) -> None: ...
+
+
+class Watch:
+    """What is known of the run at each moment. `speed` replays a log that is whole."""
+
+    def __init__(
+        self,
+        graph: UnitGraph,
+        screen: Screen,
+        name: str,
+        records: str | None,
+        speed: float = 1.0,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        options = options_of(graph)
+        self._graph, self._screen, self._records = graph, screen, records
+        self._speed, self._clock = speed, clock
+        self._command = Command.parse(options.command) if options.command else None
+        self._rules = rules_of(graph)
+        self._roots = roots_of(graph)
+        self._collector = Collector(name, self._roots.could_be_unit)
+        self.parser = Parser(name, self._collector.knows)
+        self.spool: Spool | None = None
+        self._usual: dict[str | None, Mapping[str, float]] = {}
+        self._time, self._arrived = 0.0, clock()
+        self._passes_loose_lines = True
+        self._begin()
+
+    def _begin(self) -> None:
+        part, lenient = self._collector.part, self._rules.ignore_errors
+        self.run = LiveRun(self._graph, self._roots, part, self._command, lenient)
+        self._began: float | None = None
+        self._ahead = Forecast()
+        self._silent: set[str] = set()
+
+    @property
+    def now(self) -> float:
+        """The time of the latest line, and what has passed since it came."""
+        return self._time + (self._clock() - self._arrived) * self._speed
+
+    def feed(self, record: Record) -> None:
+        self._collector.feed(record)
+        if self._collector.part is not self.run.part:
+            self.update(last=True)
+            self._begin()
+        if record.form and record.form.clock != "none" and record.time != self._time:
+            self._time, self._arrived = record.time, self._clock()
+        if record.form and (record.unit or record.level.startswith("STD")):
+            self._began = self.now if self._began is None else self._began
+            self._passes_loose_lines = record.level not in ("WARN", "ERROR")
+            if self.spool:
+                self.spool.add(0, record)
+            if "(y/n)" in record.text:
+                self._screen.line(record.shown)
+        elif self._is_news(record):
+            self._screen.line(record.shown)
+        elif self.spool:
+            self.spool.add(0, record)
+        self.run.hear(record)
+
+    def _is_news(self, record: Record) -> bool:
+        """The errors and counts that end a run are told in `check`'s words instead."""
+        if record.form:
+            closing = record.level == "ERROR" and self._began is not None
+            self._passes_loose_lines = not closing and record.level not in ("DEBUG", "TRACE")
+        over = self._began is not None and (self.run.part.closed or not record.text.strip())
+        return self._passes_loose_lines and not over
+
+    def update(self, *, last: bool = False) -> None:
+        for event in self.run.update(self.now, last=last):
+            ends = event.kind in ("succeeded", "failed")
+            self._screen.event(event, self._lines(self.run.names[event.path] if ends else ()))
+
+    def _lines(self, names: Iterable[str]) -> Iterator[str]:
+        if spool := self.spool:
+            yield from (line.shown for name in names for line in spool.take((0, name)))
+
+    def finish(self) -> None:
+        self.update(last=True)
+        self._screen.leftovers(
+            self._lines([name for _, name in self.spool.keys] if self.spool else ())
+        )
+
+    def predict(self) -> None:
+        if self._began is not None and self.run.units:
+            self._ahead = forecast(
+                self.run, self._usual_times(), self._rules, self._began, self.now
+            )
+
+    def status(self) -> Status | None:
+        if self._began is None or not self.run.units:
+            return None
+        found = status(self.run, self._ahead, self._usual_times(), self._began, self.now)
+        silent = {each.path: each.silent for each in found.running if each.silent}
+        for path in silent.keys() - self._silent:
+            self._screen.event(Event("silent", path, silent[path]), ())
+        self._silent = set(silent)
+        return found
+
+    def _usual_times(self) -> Mapping[str, float]:
+        """Those of another command would mislead, so they are used only if they were named."""
+        verb = self.run.direction.verb
+        verb = "destroy" if verb == "apply" and self.run.direction.reverse else verb
+        if verb not in self._usual:
+            self._usual[verb] = {}
+            graph, named = self._graph, list(duration_files(self._graph))
+            kept = [self._records] if self._records and os.path.isdir(self._records) else []
+            try:
+                sources = read_durations(graph, named, command=verb or "apply")
+                recorded = read_durations(graph, kept, command=verb or "apply")
+            except TgdagError as error:
+                self._screen.warn(error.findings[0])
+                return {}
+            sources += [each for each in recorded if verb in (None, each.command)]
+            timing = time_units(graph.whole.units, sources, options_of(graph).default_duration)
+            given = timing.seconds if timing.fallback_kind == "given" else timing.samples
+            self._usual[verb] = {path: timing.seconds[path] for path in given}
+        return self._usual[verb]
+
+
+def follow(
+    watch: Watch, follower: Follower, screen: Screen, replay: float | None, stop: Callable[[], bool]
+) -> None:
+    """Until the follower ends. `replay` paces the lines by their times, that much faster."""
+    with tempfile.TemporaryFile() as file:
+        watch.spool = Spool(file) if screen.wants_lines else None
+        anyio.run(_follow, watch, follower, screen, replay, stop)
+        watch.finish()
+
+
+async def _follow(
+    watch: Watch, follower: Follower, screen: Screen, replay: float | None, stop: Callable[[], bool]
+) -> None:
+    async def predict() -> None:
+        while True:
+            began = time.process_time()
+            watch.predict()
+            await anyio.sleep(max(_TICK, (time.process_time() - began) / _PREDICTING))
+
+    async def draw() -> None:
+        while True:
+            await anyio.sleep(_TICK)
+            if replay and stop():
+                group.cancel_scope.cancel()
+            watch.update()
+            screen.prompt(follower.open_line if follower.quiet_for > _TICK else "")
+            if found := watch.status():
+                screen.draw(found)
+
+    async with anyio.create_task_group() as group:
+        group.start_soon(predict)
+        group.start_soon(draw)
+        await _read(watch, follower, replay)
+        group.cancel_scope.cancel()
+
+
+async def _read(watch: Watch, follower: Follower, replay: float | None) -> None:
+    blocks, number = LogFile(follower.path, member=follower.chunks, growing=True).blocks(), 1
+    started = False
+    while (
+        block := await anyio.to_thread.run_sync(next, blocks, None, abandon_on_cancel=True)
+    ) is not None:
+        if number == 1 and reports.is_report(block):
+            return
+        lines = block.split("\n")
+        for record in watch.parser.records(enumerate(lines, number)):
+            if replay and started and record.form and record.time > watch.now:
+                await anyio.sleep((record.time - watch.now) / replay)
+            started = started or record.form is not None
+            watch.feed(record)
+        number += len(lines)
+
+
+def own_records(graph: UnitGraph) -> str:
+    """Where `watch` keeps the runs of a tree, unless it is told otherwise."""
+    key = hashlib.sha256(os.fsencode(graph.tree.real_root)).hexdigest()[:16]
+    return os.path.join(state_directory(), "runs", key)
+
+
+def forget_old_records(directory: str) -> None:
+    with suppress(OSError):
+        files = [entry.path for entry in os.scandir(directory) if entry.name.startswith("run-")]
+        for file in sorted(files, key=os.path.getmtime)[:-_KEPT_RECORDS]:
+            os.unlink(file)

@@ -1,0 +1,157 @@
+"""Where `watch` shows a run: a terminal that is redrawn, or a stream of lines."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import datetime
+from itertools import chain, count, islice
+from typing import TYPE_CHECKING
+
+from tgdag.api.watching import Event, Status
+from tgdag.base.diagnostics import Finding
+from tgdag.cli import console
+from tgdag.render import watch
+from tgdag.render.formats.diagnostic import render_finding
+from tgdag.render.formats.terminal import PLAIN, without_commands
+
+if TYPE_CHECKING:
+    from rich.live import Live
+
+_HEARTBEAT = 30
+_QUESTION = re.compile(r"[?:)>]\s*$").search
+
+
+class Lines:
+    """For a CI job or a pipe. GitHub and GitLab fold each unit's own lines."""
+
+    def __init__(self, *, verbose: bool) -> None:
+        systems = (x for x in ("GITHUB_ACTIONS", "GITLAB_CI") if os.environ.get(x) == "true")
+        self._system = next(systems, None)
+        self.wants_lines = verbose or _in_ci()
+        self._paint = console.painter()
+        self._sections = count(1)
+        self._beat = time.monotonic() - _HEARTBEAT + 2
+        self._asked = ""
+
+    def _write(self, rows: Iterable[str]) -> None:
+        sys.stdout.writelines(without_commands(f"{row}\n") for row in rows)
+        sys.stdout.flush()
+
+    def line(self, text: str) -> None:
+        if self._asked:  # the answer has ended the line on the screen, but not in the log
+            text, self._asked = text.removeprefix(self._asked), ""
+        self._write([self._paint(text)])
+
+    def event(self, event: Event, lines: Iterable[str]) -> None:
+        self._group(f"Output of {event.path}", lines)
+        self._write(watch.event_lines(event, self._paint))
+
+    def leftovers(self, lines: Iterable[str]) -> None:
+        self._group("Other output", lines)
+
+    def _group(self, title: str, lines: Iterable[str]) -> None:
+        rest = map(self._paint, lines)
+        if (first := next(rest, None)) is None:
+            return
+        title, section = PLAIN(title), f"tgdag_{next(self._sections)}"
+        if self._system == "GITHUB_ACTIONS":
+            marks = f"::group::{title.replace('%', '%25')}\n", "::endgroup::\n"
+        elif self._system == "GITLAB_CI":
+            mark = f"\x1b[0Ksection_{{}}:{int(time.time())}:{section}{{}}\r\x1b[0K"
+            opening = mark.format("start", "[collapsed=true]")
+            marks = f"{opening}{title}\n", mark.format("end", "") + "\n"
+        else:
+            marks = "", ""
+        sys.stdout.write(marks[0])
+        self._write(chain([first], rest))
+        sys.stdout.write(marks[1])
+
+    def prompt(self, text: str) -> None:
+        if text != self._asked and _QUESTION(text):
+            self._asked = text
+            self._ask(without_commands(self._paint(text)))
+
+    def _ask(self, text: str) -> None:
+        sys.stdout.write(text if sys.stdout.isatty() else f"{text}\n")
+        sys.stdout.flush()
+
+    def draw(self, status: Status) -> None:
+        if time.monotonic() - self._beat >= _HEARTBEAT:
+            self._beat = time.monotonic()
+            self._write([watch.heartbeat(status, datetime.now(), self._paint)])
+
+    def warn(self, finding: Finding) -> None:
+        self._write(render_finding(replace(finding, severity="warning"), self._paint).splitlines())
+
+
+class Terminal(Lines):
+    """The view stays below what scrolls, and gives way while a question waits for its answer."""
+
+    def __init__(self, live: Live, *, verbose: bool) -> None:
+        super().__init__(verbose=verbose)
+        self._live = live
+        self._waiting = False
+        self._shown: list[str] = []
+
+    def _write(self, rows: Iterable[str]) -> None:
+        from rich.text import Text
+
+        rows = iter(rows)
+        while batch := list(islice(rows, 500)):
+            self._live.console.print(Text.from_ansi("\n".join(batch)), soft_wrap=True)
+
+    def event(self, event: Event, lines: Iterable[str]) -> None:
+        if event.kind not in ("started", "silent"):  # the view shows those
+            super().event(event, lines)
+
+    def prompt(self, text: str) -> None:
+        self._waiting = bool(_QUESTION(text))
+        super().prompt(text)
+
+    def _ask(self, text: str) -> None:
+        self._live.stop()
+        self._shown = []
+        super()._ask(text)
+
+    def draw(self, status: Status) -> None:
+        from rich.text import Text
+
+        columns, rows = self._live.console.size
+        shown = watch.view(status, datetime.now(), columns, rows, self._paint)
+        if not self._waiting and shown != self._shown:
+            self._shown = shown
+            self._live.start()
+            self._live.console.show_cursor()  # or it would stay hidden if tgdag were killed
+            text = Text.from_ansi("\n".join(shown), no_wrap=True, overflow="ellipsis")
+            self._live.update(text, refresh=True)
+
+
+def _in_ci() -> bool:
+    return any(os.environ.get(name) for name in ("CI", "GITHUB_ACTIONS", "GITLAB_CI", "TF_BUILD"))
+
+
+@contextmanager
+def screen(*, verbose: bool) -> Iterator[Lines]:
+    if _in_ci() or not sys.stdout.isatty() or os.environ.get("TERM") == "dumb":
+        yield Lines(verbose=verbose)
+        return
+    from rich.console import Console
+    from rich.live import Live
+
+    live = Live(
+        console=Console(highlight=False),
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )
+    try:
+        yield Terminal(live, verbose=verbose)
+    finally:
+        live.stop()

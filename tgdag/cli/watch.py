@@ -1,0 +1,223 @@
+"""`tgdag watch`. Whatever goes wrong here once the run has begun, the run goes on."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from typing import Annotated, Any
+
+import typer
+
+from tgdag.api import runs, watching
+from tgdag.api.aftermath import rerun_commands, with_history
+from tgdag.api.options import Options
+from tgdag.api.resolving import resolve
+from tgdag.api.watching import UnitGraph
+from tgdag.base.diagnostics import Exit, Finding, InputError, TgdagError, exit_code
+from tgdag.base.following import Follower
+from tgdag.base.launching import launch
+from tgdag.cli import console, screens
+from tgdag.cli.loading import check_files, load_graph
+from tgdag.cli.options import TreeOptions, takes_run
+from tgdag.cli.outputs import Html, check_directory, write_report
+from tgdag.render.check import remarks, render_brief, render_check
+from tgdag.render.formats.terminal import PLAIN, without_commands
+
+_AFTER_THE_END = 1.0
+"""Seconds for which a followed file may still grow once its run is over."""
+
+
+def _options(given: dict[str, Any], variables: Mapping[str, str], *rest: Any) -> Options:
+    """A command that tgdag does not understand is run all the same."""
+    for attempt in (given, {**given, "command_line": None}):
+        with _as_warning("watching without it"):
+            return resolve({k: v for k, v in attempt.items() if v is not None}, variables, *rest)
+        if not given.get("command_line"):
+            break
+    return Options(working_dir=given.get("working_dir", "."))
+
+
+@takes_run(
+    resolver=_options,
+    command="The run's command, if no command line is given. Default: what the log shows.",
+    durations="Records, logs or tables of past runs, besides watch's own. Repeatable.",
+)
+def watch(
+    tree: TreeOptions,
+    source: Annotated[
+        str | None, typer.Argument(metavar="[LOG]", help="A log to follow; - for stdin.")
+    ] = None,
+    words: Annotated[list[str] | None, typer.Option("--word", hidden=True)] = None,
+    log: Annotated[
+        str | None,
+        typer.Option("--log", metavar="FILE", help="Write the log here, not to a temporary file."),
+    ] = None,
+    verbose: Annotated[
+        bool, typer.Option("--verbose", help="Print each unit's lines together when it ends.")
+    ] = False,
+    record: Annotated[
+        str | None,
+        typer.Option("--record", metavar="DIR", help="Keep the runs here, and learn from them."),
+    ] = None,
+    no_record: Annotated[bool, typer.Option("--no-record", help="Do not keep this run.")] = False,
+    replay: Annotated[
+        float | None,
+        typer.Option("--replay", metavar="SPEED", min=0.01, help="Play a whole log, as if live."),
+    ] = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Exit 1 on a failed unit or another warning too.")
+    ] = False,
+    html: Html = None,
+) -> None:
+    """See a run while it happens, and know when it will end.
+
+    It ends with check's summary. The exit code is the command's; if that is 0 and the order was
+    broken, 1. For a log or a pipe it is check's.
+
+    \b
+    Example:
+      tgdag watch -- terragrunt run --all --parallelism 8 -- apply
+      terragrunt run --all -- apply 2>&1 | tgdag watch -
+      tgdag watch run.log
+    """
+    follows = source not in (None, "-")
+    _check_call(source, words, log, replay)
+    check_files(tree, [source, log], html, page=True)
+    check_files(tree, [], log)
+    if record is not None:
+        check_directory(record, untrusted=tree.untrusted)
+    with ExitStack() as stack:
+        # A pipe is drained from the start. A command starts once the tree has been read as it was.
+        launched = stack.enter_context(launch(None, log)) if source == "-" else None
+        graph = _graph(tree)
+        if source is None:
+            launched = stack.enter_context(launch(words, log))
+        path = launched.log if launched else str(source)
+        if launched:
+            console.say(f"The log is {path}")
+        records = record or (watching.own_records(graph) if graph else None)
+        stop = launched.has_ended if launched else stack.enter_context(_interruption())
+        _show(graph, path, stop, records, verbose=verbose, follows=follows, replay=replay)
+        code = launched.wait() if launched and source is None else None
+        kept = None if no_record else records
+        with _as_warning("the run is not judged", only_if=code is not None):
+            verdict = _conclude(graph, path, kept, html, strict=strict) if graph else Exit.UNDECIDED
+            if kept and not record:
+                watching.forget_old_records(kept)
+            code = verdict if code is None else code or int(verdict == Exit.FINDING)
+    raise typer.Exit(code or 0)
+
+
+def _check_call(
+    source: str | None, words: Sequence[str] | None, log: str | None, replay: float | None
+) -> None:
+    if source is None and not words:
+        help = "give a log, - for stdin, or a command: -- terragrunt run --all -- apply"
+        raise InputError("there is nothing to watch", help=help)
+    if source in (None, "-"):
+        if replay:
+            raise InputError("--replay plays a log file")
+    elif log:
+        raise InputError("--log is for a command or a pipe; a file is followed where it is")
+    elif not os.path.isfile(str(source)):
+        raise InputError(f"there is no file {source} to follow", help="for a pipe, write -")
+
+
+@contextmanager
+def _as_warning(consequence: str, *, only_if: bool = True) -> Iterator[None]:
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        if not only_if:
+            raise
+        while isinstance(error, ExceptionGroup):
+            error = error.exceptions[0]
+        if isinstance(error, BrokenPipeError | SystemExit):  # the second is rich's word for it
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return
+        internal = Finding("watch", "warning", f"internal error: {type(error).__name__}: {error}")
+        found = error.findings if isinstance(error, TgdagError) else [internal]
+        with suppress(OSError):
+            console.report(replace(each, severity="warning") for each in found)
+            console.say(f"tgdag: {consequence}")
+
+
+def _graph(options: Options) -> UnitGraph | None:
+    with _as_warning("the run's output is passed on as it is"):
+        graph = load_graph(options._replace(allow_incomplete=True), for_run=True)
+        graph.order()
+        console.report(replace(each, severity="warning") for each in graph.findings)
+        return graph
+    return None
+
+
+@contextmanager
+def _interruption() -> Iterator[Callable[[], bool]]:
+    """Ctrl-C stops following a file, and the summary is still given."""
+    pressed: list[int] = []
+    before = signal.signal(signal.SIGINT, lambda number, _: pressed.append(number))
+    try:
+        yield lambda: bool(pressed)
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+def _show(
+    graph: UnitGraph | None,
+    path: str,
+    stop: Callable[[], bool],
+    records: str | None,
+    *,
+    verbose: bool,
+    follows: bool,
+    replay: float | None,
+) -> None:
+    seen: watching.Watch | None = None
+    broken = False
+
+    def has_ended() -> bool:
+        if stop() or not follows:
+            return stop()
+        over = seen is not None and not broken and seen.run.is_over
+        return (
+            bool(replay)
+            or follower.is_abandoned()
+            or (over and follower.quiet_for > _AFTER_THE_END)
+        )
+
+    follower = Follower(path, lambda: broken or has_ended())
+    if graph:
+        with (
+            _as_warning("the run's output is passed on as it is"),
+            screens.screen(verbose=verbose) as screen,
+        ):
+            seen = watching.Watch(graph, screen, path, records, replay or 1.0)
+            watching.follow(seen, follower, screen, replay, stop)
+            return
+    broken = True
+    with _as_warning("waiting for the run to end"):
+        for chunk in Follower(path, has_ended).chunks():
+            sys.stdout.write(without_commands(chunk.decode(errors="replace")))
+            sys.stdout.flush()
+
+
+def _conclude(
+    graph: UnitGraph, path: str, records: str | None, html: str | None, *, strict: bool
+) -> Exit:
+    result = runs.check(graph, path, strict=strict)
+    with _as_warning("the run is not recorded"):
+        result = with_history(result, graph, (), records) if records else result
+    findings = [each for each in remarks(result, "text") if each not in graph.findings]
+    rerun = rerun_commands(result.again, graph, [path], ())
+    with _as_warning("the summary is cut short"):
+        if html:
+            write_report(html, graph, result, rerun)
+        if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+            with open(summary, "a", encoding="utf-8") as file:
+                file.write(render_check(result, "markdown", graph.tree, PLAIN, rerun))
+    with _as_warning("the summary is cut short"):
+        console.emit("\n" + render_brief(result, console.painter(), rerun))
+        console.report(findings)
+    return exit_code(findings)
