@@ -299,3 +299,16 @@ def test_spaces_at_the_ends_of_lines_change_nothing(check):
     log += line(2, "app", f"{blocked}to return an error too.", "ERROR")
     log += line(2, "app", "Module ./app has finished with an error", "ERROR")
     assert results(check(log.replace("\n", "  \n"))) == {"vpc": "failed", "app": "early exit"}
+
+
+def test_an_early_fetch_through_a_gap_can_starve_a_unit_that_waited(check):
+    files = {"dns/terragrunt.hcl": dependency("gap", '"../gap"'), **FETCHES, **OUTPUT}
+    files["gap/terragrunt.hcl"] = dependency("vpc", '"../vpc"')
+    log = header("dns", "vpc", "app") + applied("dns", 1, 2) + applied("vpc", 1, 2)
+    assert check(log + line(2, "vpc", "Outputs:") + STARVED, files=files)["verdict"] != "violation"
+
+
+def test_a_destroys_report_may_call_the_failed_unit_an_early_exit(check):
+    rows = (f"{name},2026-01-01T12:00:00Z,,early exit,destroy\n" for name in ("app", "vpc"))
+    answer = check("Name,Started,Ended,Result,Cmd\n" + "".join(rows))
+    assert results(answer) == {"app": "failed", "vpc": "early exit"}

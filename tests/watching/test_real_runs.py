@@ -70,16 +70,16 @@ def test_the_prompt_is_shown_and_can_be_answered(live, answer):
     assert (top / "app.done").exists() == (answer == "y")
 
 
-def test_ctrl_c_interrupts_once_and_the_state_is_kept(live):
+def test_ctrl_c_interrupts_once_and_the_summary_still_comes(live):
     top = live(HELD)
     with Terminal(*APPLY) as terminal:
         terminal.expect("creating")
         wait_until((top / "vpc.began").exists)
         terminal.type("\x03")
-        assert terminal.end() != 0
+        terminal.end()  # Terragrunt 1.0.6 itself exits 0 here
     log = (top / "run.log").read_text()
     assert ("Interrupt received" in log, "Two interrupts" in log) == (True, False)
-    assert ("Order:" in terminal.text, (top / "app.began").exists()) == (True, False)
+    assert ("Run failed" in terminal.text, (top / "app.began").exists()) == (True, False)
 
 
 def test_the_apply_outlives_a_tgdag_that_is_killed(live):

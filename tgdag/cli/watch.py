@@ -40,6 +40,7 @@ def _options(given: dict[str, Any], variables: Mapping[str, str], *rest: Any) ->
 
 
 @takes_run(
+    "default_duration",
     resolver=_options,
     command="The run's command, if no command line is given. Default: what the log shows.",
     durations="Records, logs or tables of past runs, besides watch's own. Repeatable.",

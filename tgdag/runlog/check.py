@@ -160,15 +160,17 @@ class Judge:
             edges = self._beyond_doubt(run, edges)
         violations = {link: self._violation(run, link) for link in edges.violated}
         turns = Turns(run, self._whole)
+        starved = [link for link in edges.unchecked if _is_starved(run, link)]
+        starved = [link for link in starved if not turns.may_be_read_early(link.blocker)]
         for link in (*edges.respected, *edges.unchecked):
-            if proof := turns.overlap(*link) or _starved_in_spite_of_outputs(run, link):
+            if proof := turns.overlap(*link) or (link in starved and _outputs_line(run, link)):
                 violations[link] = self._violation(run, link, proof)
         respected = tuple(link for link in edges.respected if link not in violations)
         external = {path for path in run.spans if path not in self._selected}
         every = self._links[reverse]
         if external := external & needs.keys():
             every = judging.links(dag.restrict(whole, self._selected.keys() | external))
-        doubts = self._doubts(run, needs, edges, violations)
+        doubts = self._doubts(run, needs, edges, violations, starved)
         if doubts and doubts[0].rule == "unknown-direction":
             respected, violations = (), {}
         edges = Judgement(
@@ -197,15 +199,20 @@ class Judge:
         return {path: [other for other in whole[path] if other in kept] for path in kept}
 
     def _doubts(
-        self, run: Run, needs: dag.Needs, edges: Judgement, violated: Collection[Link]
+        self,
+        run: Run,
+        needs: dag.Needs,
+        edges: Judgement,
+        violated: Collection[Link],
+        starved: list[Link],
     ) -> list[Finding]:
         """Reasons for which an order that looks good, or bad, cannot be called so."""
         if violated and run.direction.basis == "assumed" and not edges.respected:
             in_reverse = judging.judge(dag.reverse(needs), run.spans)
             if in_reverse.respected and not in_reverse.violated:
                 return [findings.unknown_direction(run)]
-        starved = (x for x in edges.unchecked if x not in violated and _is_starved(run, x))
-        return [findings.starved(run, *link) for link in starved if self._may_have_outputs(link)]
+        unproved = (link for link in starved if link not in violated)
+        return [findings.starved(run, *link) for link in unproved if self._may_have_outputs(link)]
 
     def _may_have_outputs(self, link: Link) -> bool:
         code = self._graph.units[link.blocker].module
@@ -286,11 +293,11 @@ def _is_starved(run: Run, link: Link) -> bool:
     )
 
 
-def _starved_in_spite_of_outputs(run: Run, link: Link) -> tuple[Record, Record] | None:
+def _outputs_line(run: Run, link: Link) -> tuple[Record, Record] | None:
     """The blocker printed outputs at its end, so a waiter that found none had asked before."""
     failure, trail = run.units[link.waiter].outcome, run.units[link.blocker].trail
     outputs = trail and trail.last("outputs")
-    return (failure, outputs) if failure and outputs and _is_starved(run, link) else None
+    return (failure, outputs) if failure and outputs else None
 
 
 def _verdict(run: Run, edges: Judgement) -> Verdict:

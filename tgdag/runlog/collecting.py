@@ -216,8 +216,12 @@ class Collector:
             elif record.level in ("INFO", "") and record.text:
                 trail = self._trail(unit, record)
                 trail.note("mention", record)
-                if phrases.TOOL.match(record.text):
+                if tool := phrases.TOOL.match(record.text):
                     trail.note("turn", record)
+                    if tool.lastgroup == "init_done":
+                        trail.note("initialised", record)
+            elif record.level == "ERROR" and unit in self.part.trails and "Error: " in record.text:
+                self.part.trails[unit].note("turn", record)
             return
         trail = self._trail(unit, record)
         match said.lastgroup:

@@ -81,7 +81,7 @@ class LiveRun:
         self._waiters: dag.Needs = {}
         self._paths: dict[str, str] = {}
         self._heard: dict[str, None] = {}
-        self._said: dict[str, Record] = {}
+        self._doing: dict[str, str] = {}
         self._unsettled: dict[str, None] = {}
         self._suspected: set[tuple[str, str, bool]] = set()
         self._violated: set[tuple[str, str]] = set()
@@ -100,8 +100,8 @@ class LiveRun:
         name = record.unit or "."
         self._heard[name] = None
         text = record.text
-        if text[:1].strip() and (record.level != "STDOUT" or "..." in text or "providers" in text):
-            self._said[name] = record
+        if text[:1].strip() and (doing := _doing(text[:500])):
+            self._doing[name] = doing
 
     def update(self, now: float, *, last: bool = False) -> list[Event]:
         """What has happened since the last call. After the `last`, no line will come."""
@@ -114,7 +114,7 @@ class LiveRun:
                 self.names.setdefault(path, {})[name] = None
                 unit = touched[path] = self.units[path]
                 unit.heard = now
-                unit.doing = _doing(self._said.pop(name, None)) or unit.doing
+                unit.doing = self._doing.pop(name, unit.doing)
         pending, self._unsettled = [*self._unsettled, *touched], {}
         events: list[Event] = []
         for path in pending:  # it grows by the waiters of a unit that ends
@@ -266,9 +266,8 @@ class LiveRun:
                     yield Event("violation", violation.waiter, finding=finding)
 
 
-def _doing(record: Record | None) -> str | None:
+def _doing(text: str) -> str | None:
     """From set phrases only, since any other line may hold a value."""
-    text = record.text[:500] if record else ""
     if resource := _RESOURCE.match(text):
         return f"{resource[2].lower()} {resource[1]}"
     if said := phrases.ABOUT_UNIT.match(text):

@@ -84,7 +84,7 @@ def forecast(
     origin = max(ended, now - _UNSEEN)
     for path in running:
         seconds[path] = now - origin + max(seconds[path] - held[path], held[path] * _OVERDUE)
-    over = [path for path, unit in units.items() if unit.state in OVER]
+    over = sorted((x for x in units if units[x].state in OVER), key=lambda path: units[path].end)
     rules = replace(rules, parallelism=slots, legacy=not run.is_pool)
     rest = rest_of(Queue.of(run.needs), rules, seconds, running, over)
     end = origin + rest.seconds if took or known else None

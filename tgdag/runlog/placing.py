@@ -119,5 +119,6 @@ class _Rules:
         stands = error and (recovery is None or recovery.time < error.time)
         if stands and "succeeded" not in trail and (placed or not self._loud_fetches):
             return trail.first("error")
-        ran = placed and self.basis != "starts" and not (self._init_run and error)
+        ran = placed and (self.basis != "starts" or "initialised" in trail)
+        ran = ran and not (self._init_run and error)
         return trail.first("failed") or (None if ran else trail.first("unready"))

@@ -138,7 +138,8 @@ def _with_lost_failures(run: Run, graph: UnitGraph) -> Run:
     """In a destroy, the report of 1.0.6 may call a unit that failed an early exit too."""
     stopped = {path for path, unit in run.units.items() if unit.result == "early exit"}
     failed = any(unit.result == "failed" for unit in run.units.values())
-    if failed or not (stopped and run.basis == "report" and run.direction.reverse):
+    is_report = run.form and run.form.format.endswith("report")
+    if failed or not (stopped and is_report and run.direction.reverse):
         return run
     known = graph.whole.units
     blocked = {x for path in stopped & known.keys() for x in known[path].dependencies}

@@ -56,6 +56,10 @@ class Turns:
                     return start, end
         return None
 
+    def may_be_read_early(self, path: str) -> bool:
+        """Terragrunt keeps what a fetch has found, so an early one can starve a unit that waits."""
+        return not self._run.strangers and path in self._fetches[1]
+
     def _lines(self, path: str, *, first: bool) -> Iterator[tuple[Record, str | bool]]:
         """Those that may be its first, or last: with True if surely its own, or a hook's name."""
         unit = self._run.units[path]
