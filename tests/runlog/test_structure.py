@@ -312,3 +312,13 @@ def test_a_destroys_report_may_call_the_failed_unit_an_early_exit(check):
     rows = (f"{name},2026-01-01T12:00:00Z,,early exit,destroy\n" for name in ("app", "vpc"))
     answer = check("Name,Started,Ended,Result,Cmd\n" + "".join(rows))
     assert results(answer) == {"app": "failed", "vpc": "early exit"}
+
+
+@pytest.mark.parametrize(("failed_at", "broken"), [(3, True), (1, False)])
+def test_a_failed_init_is_the_units_own_once_all_who_could_fetch_have_begun(
+    check, failed_at, broken
+):
+    failed = line(failed_at, "vpc", INIT, "INFO") + line(failed_at, "vpc", "Error: no", "STDERR")
+    app = line(2, "app", INIT, "INFO") + applied("app", 4, 5)
+    answer = check(header("vpc", "app") + failed + app, files=FETCHES)
+    assert (answer["verdict"] == "violation") == broken

@@ -70,6 +70,7 @@ class Collector:
         self._at_work: dict[str, list[Record]] = {}
         self._last_said: dict[str, str] = {}
         self._said_before: dict[str, str] = {}
+        self._init_done: set[str] = set()
         self._initialised: set[str] = set()
         self._latest = float("-inf")
 
@@ -184,9 +185,10 @@ class Collector:
     def _init_phrase(self, unit: str, record: Record, trail: Trail, kind: str) -> None:
         if kind != "init" and unit not in self._in_init and "command" not in trail:
             trail.pop("work", None)  # the file began in the middle of this `init`
-        if kind == "init" and "initialised" in trail:
+        if kind == "init" and unit in self._init_done:
             self._initialised.add(unit)  # under TF_IN_AUTOMATION, `init` has no closing advice
         elif kind == "init_done":
+            self._init_done.add(unit)
             trail.note("initialised", record)
         self._in_init.add(unit)
         self._at_work.pop(unit, None)

@@ -75,14 +75,23 @@ class Turns:
         """`ordered` is true for the end of the turn beyond which a valid run has no fetch."""
         if kind is True:
             return True
-        askers, at_any_time = self._fetches
-        if path not in at_any_time:
-            # A unit fetches before anything else, and in reverse the askers' own askers are done.
-            fetching = (x for x in askers.get(path, ()) if not self._was_under_way(x, line))
-            if ordered or path not in askers or (self._run.direction.reverse and not any(fetching)):
-                return True
+        at_any_time = self._fetches[1]
+        if path not in at_any_time and (ordered or not self._may_be_fetching(path, line)):
+            return True
         commands = self._units[path].hook_commands(kind) if kind else None
         return commands is not None and _IN_A_FETCH.isdisjoint(commands)
+
+    def _may_be_fetching(self, path: str, line: Record) -> bool:
+        """A unit fetches before anything else, and in reverse the askers' own askers are done."""
+        askers = self._fetches[0]
+        pending, seen = [path], set[str]()
+        while pending:
+            fresh = set(askers.get(pending.pop(), ())) - seen
+            if not all(self._was_under_way(x, line) for x in fresh):
+                return True
+            seen |= fresh
+            pending += () if self._run.direction.reverse else fresh
+        return False
 
     def _was_under_way(self, path: str, line: Record) -> bool:
         unit = self._run.units[path]
