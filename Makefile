@@ -6,7 +6,7 @@ SEEDS ?= 0 300
 
 .PHONY: demo test differential lint bench pictures clean
 
-demo: $(VENV)/.installed  ## List, simulate and check the sample tree
+demo: $(VENV)/.installed  ## List, simulate, check and watch the sample tree
 	$(BIN)/tgdag list --dag --long --dependencies --working-dir sample-live
 	@echo
 	$(BIN)/tgdag simulate --parallelism 3 --durations sample-live/captures/apply-report.json --working-dir sample-live
@@ -15,6 +15,10 @@ demo: $(VENV)/.installed  ## List, simulate and check the sample tree
 	@echo
 	@echo "This run broke the order, so check must exit 1:"
 	$(BIN)/tgdag check sample-live/captures/broken-order.log --working-dir sample-live; test $$? -eq 1
+	@echo
+	@echo "A recorded apply, played five times as fast:"
+	$(BIN)/tgdag watch sample-live/captures/apply.log --replay 5 --no-record --parallelism 3 \
+		--durations sample-live/captures/apply-report.json --working-dir sample-live
 
 test: $(VENV)/.installed-test  ## Run the tests; those that need other programs skip without them
 	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pytest -n auto -ra

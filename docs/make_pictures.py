@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from docs.watch_picture import watch_svg
 from tgdag.api.durations import read_durations
 from tgdag.api.loading import load
 from tgdag.api.runs import simulate
@@ -25,6 +26,7 @@ def pictures() -> dict[str, str]:
     return {
         "graph.svg": render_graph_svg(view_of(graph, Command()), title_of(graph)),
         "gantt.svg": render_gantt_svg(run),
+        "watch.svg": watch_svg(SAMPLE),
     }
 
 

@@ -318,7 +318,8 @@ def test_a_destroys_report_may_call_the_failed_unit_an_early_exit(check):
 def test_a_failed_init_is_the_units_own_once_all_who_could_fetch_have_begun(
     check, failed_at, broken
 ):
-    failed = line(failed_at, "vpc", INIT, "INFO") + line(failed_at, "vpc", "Error: no", "STDERR")
+    failed = line(failed_at, "vpc", INIT, "INFO") + line(failed_at, "vpc", "Error: no", "ERROR")
     app = line(2, "app", INIT, "INFO") + applied("app", 4, 5)
-    answer = check(header("vpc", "app") + failed + app, files=FETCHES)
+    log = header("vpc", "app") + failed + app + summary(Succeeded=1, Failed=1)
+    answer = check(log, files=FETCHES)
     assert (answer["verdict"] == "violation") == broken

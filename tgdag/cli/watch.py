@@ -48,7 +48,7 @@ def _options(given: dict[str, Any], variables: Mapping[str, str], *rest: Any) ->
 def watch(
     tree: TreeOptions,
     source: Annotated[
-        str | None, typer.Argument(metavar="[LOG]", help="A log to follow; - for stdin.")
+        str | None, typer.Argument(metavar="LOG", help="A log to follow; - for stdin.")
     ] = None,
     words: Annotated[list[str] | None, typer.Option("--word", hidden=True)] = None,
     log: Annotated[
