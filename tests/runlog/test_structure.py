@@ -323,3 +323,21 @@ def test_a_failed_init_is_the_units_own_once_all_who_could_fetch_have_begun(
     log = header("vpc", "app") + failed + app + summary(Succeeded=1, Failed=1)
     answer = check(log, files=FETCHES)
     assert (answer["verdict"] == "violation") == broken
+
+
+def test_a_hook_that_fails_shows_how_long_the_turn_lasted(check):
+    config = hook("x", "apply") + "inputs = { command = get_terraform_command() }"
+    log = header("vpc", "app") + line(1, "vpc", "Executing hook: x", "INFO") + applied("app", 2, 4)
+    log += line(3, "vpc", 'Hook "x" (command: x) exited with non-zero exit code 1:', "ERROR")
+    log += 'error occurred:\n\n* Failed to execute "x" in ./vpc\n'
+    assert check(log, files=FETCHES | {"vpc/terragrunt.hcl": config})["verdict"] == "violation"
+
+
+def test_an_old_release_announces_every_failure_so_another_error_is_a_fetchs(check):
+    log = old_header("plan", "vpc", "app") + line(1, "vpc", INIT)
+    log += line(1, "vpc", "commands will detect it and remind you") + line(
+        2, "vpc", "a hook's line"
+    )
+    log += line(3, "vpc", INIT) + line(3, "vpc", "Error: no backend", "STDERR")
+    log += line(4, "app", "Module ./app has finished with an error", "ERROR")
+    assert results(check(log, files=FETCHES)) == {"vpc": "ran", "app": "failed"}

@@ -234,6 +234,8 @@ class Collector:
                 trail.note("mention", record)
                 trail.note("turn", record)
                 trail.note_hook(said["hook_name"].strip(), record)
+            case "hook_failed":
+                trail.note_hook(said["failed_hook"], record)
             case "succeeded" | "failed" as result:
                 trail.note(result, record)
                 trail.note("end", record)

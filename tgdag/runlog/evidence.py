@@ -48,7 +48,7 @@ class Trail(dict[Sign, list[Record]]):
         """The dependencies for which it was given mock outputs, as the log spells them."""
         self.complaint: Complaint | None = None
         self.hooks: dict[str, tuple[Record, Record]] = {}
-        """The first and last start of each, by name."""
+        """The first and last line of each, by name."""
 
     def note_hook(self, name: str, *records: Record) -> None:
         both = (*self.hooks.get(name, ()), *records)

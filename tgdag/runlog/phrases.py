@@ -39,6 +39,7 @@ TOOL = re.compile(
 ABOUT_UNIT = re.compile(
     r"(?P<download>Downloading Terraform configurations)"
     r"|(?P<hook>Executing hook: (?P<hook_name>.+))"
+    r'|(?P<hook_failed>Hook "(?P<failed_hook>[^"]*)".* exit code \d)'
     r"|(?P<start>Running (?:module .+ now|(?:\.{0,2}|[A-Z]:)[/\\].*|\.)$)"
     rf"|(?P<succeeded>(?:Unit|Module) {_PATH} has finished successfully)"
     rf"|(?P<failed>(?:Unit|Module) {_PATH} has finished with an error)"

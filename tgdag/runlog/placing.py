@@ -59,6 +59,10 @@ class _Rules:
         self._init_run = verb in (None, "init") and run.shows("init") and not run.shows("command")
         # Before 0.71 a fetch prints at STDOUT and STDERR, under the dependency's prefix.
         self._loud_fetches = run.shows("init") and not self._init_run
+        # Before the runner pool every failure is announced, so any other error is a fetch's.
+        self._announces = run.pool is False and any(
+            "end" in x and "failed" in x and "skipped" not in x for x in run.trails.values()
+        )
         self._has_phrases = run.shows("command") and verb in (None, *WITH_PHRASES)
         self._applies = verb in ("apply", "destroy") or run.shows("changing")
         self._mixed = run.shows("forward") and run.shows("destroy")
@@ -93,7 +97,8 @@ class _Rules:
         own: list[Sign] = ["start", "command" if by_phrases else "work"]
         if self._init_run:
             own = ["start", "init"] if queued else ["start"]
-        if not self._loud_fetches or ("work" in trail and "succeeded" not in trail):
+        could_fail = "work" in trail and "succeeded" not in trail and self._may_have_failed(trail)
+        if not self._loud_fetches or could_fail:
             own.append("error")
         first = trail.first("start") or trail.first(*own)
         return first, (trail.last("end") or trail.last(*own)) if first else None
@@ -114,7 +119,12 @@ class _Rules:
             return "unfinished", None
         return "ran", None
 
+    def _may_have_failed(self, trail: Trail) -> bool:
+        return not self._announces or "failed" in trail
+
     def _failure(self, trail: Trail, *, placed: bool) -> Record | None:
+        if not self._may_have_failed(trail):
+            return None
         error, recovery = trail.last("error"), trail.last("forgiven", "planned")
         stands = error and (recovery is None or recovery.time < error.time)
         if stands and "succeeded" not in trail and (placed or not self._loud_fetches):

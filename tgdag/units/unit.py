@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from tgdag.units.tree import Tree
 
 _BEGINS_WITH_TEXT = re.compile(r'"[\w./]').match
+_PLAIN_WORDS = re.compile(r'\[\s*(?:"[\w-]+"[\s,]*)*\]').fullmatch
 _BEATS_INPUTS = re.compile(r"-var\b|_var_files|TF_VAR_|(?:terraform|\.auto)\.tfvars").search
 
 
@@ -254,13 +255,13 @@ class Unit:
 
     def hook_commands(self, name: str) -> set[str] | None:
         """The commands for which the hooks of that name run; None if that cannot be told."""
-        if any("get_terraform_command(" in file.body.source.text for file in self.config.files):
+        hooks = [(file, hook.body) for file, hook in self.terraform_blocks if hook.label == name]
+        written = (body.attributes.get("commands") for _, body in hooks)
+        if not all(each and _PLAIN_WORDS(each.text) for each in written) and any(
+            "get_terraform_command(" in file.body.source.text for file in self.config.files
+        ):
             return None
-        lists = [
-            texts(file.bind(hook.body, "commands"))
-            for file, hook in self.terraform_blocks
-            if hook.label == name
-        ]
+        lists = [texts(file.bind(body, "commands")) for file, body in hooks]
         known = [each for each in lists if isinstance(each, tuple)]
         return {x for each in known for x in each} if known and known == lists else None
 
