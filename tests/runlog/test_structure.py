@@ -341,3 +341,22 @@ def test_an_old_release_announces_every_failure_so_another_error_is_a_fetchs(che
     log += line(3, "vpc", INIT) + line(3, "vpc", "Error: no backend", "STDERR")
     log += line(4, "app", "Module ./app has finished with an error", "ERROR")
     assert results(check(log, files=FETCHES)) == {"vpc": "ran", "app": "failed"}
+
+
+def test_first_mentions_prove_nothing_if_the_header_fits_a_reverse_run(check):
+    mentions = [
+        line(n, unit, "Downloading Terraform configurations from . into .", "INFO")
+        for n, unit in enumerate(["db", "app", "vpc"], 1)
+    ]
+    files = units({"app": ["db"], "db": ["vpc"]})
+    answer = check(header("app", "db", "vpc") + "".join(mentions), files=files)
+    assert (answer["verdict"], rules(answer)[0]) == ("inconclusive", "unknown-direction")
+
+
+@pytest.mark.parametrize(("failed_at", "result"), [(1, "not seen"), (3, "failed")])
+def test_in_reverse_the_last_init_is_the_units_own(check, failed_at, result):
+    done = line(2, "vpc", "tofu: OpenTofu has been successfully initialized!", "INFO")
+    lines = [done, line(failed_at, "vpc", "tofu: Error: no backend", "ERROR")]
+    log = header("app", "vpc") + line(1, "vpc", INIT, "INFO") + "".join(sorted(lines))
+    log += '* Failed to execute "tofu init" in ./vpc\n'
+    assert results(check(log, "--as", "destroy", files=FETCHES))["vpc"] == result

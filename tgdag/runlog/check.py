@@ -211,6 +211,8 @@ class Judge:
             in_reverse = judging.judge(dag.reverse(needs), run.spans)
             if in_reverse.respected and not in_reverse.violated:
                 return [findings.unknown_direction(run)]
+        if violated and run.direction.basis == "assumed" and _may_be_reverse(run, needs):
+            return [findings.unknown_direction(run)]
         unproved = (link for link in starved if link not in violated)
         return [findings.starved(run, *link) for link in unproved if self._may_have_outputs(link)]
 
@@ -279,6 +281,13 @@ def _proof(run: Run, link: Link) -> tuple[Record, Record]:
     if result and run.basis == "output" and waiter.first.time < result.time <= blocker.last.time:
         return waiter.first, result
     return waiter.first, blocker.last
+
+
+def _may_be_reverse(run: Run, needs: dag.Needs) -> bool:
+    """First mentions show no order in reverse, so only the header's order can rule that out."""
+    place = {path: number for number, path in enumerate(run.units)}
+    listed = (place[path] < place[other] for path in needs for other in needs[path])
+    return run.basis == "starts" and run.header is not None and all(listed)
 
 
 def _is_starved(run: Run, link: Link) -> bool:

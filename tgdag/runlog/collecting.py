@@ -224,6 +224,7 @@ class Collector:
                         trail.note("initialised", record)
             elif record.level == "ERROR" and unit in self.part.trails and "Error: " in record.text:
                 self.part.trails[unit].note("turn", record)
+                self.part.trails[unit].note("init_error", record)
             return
         trail = self._trail(unit, record)
         match said.lastgroup:

@@ -23,6 +23,7 @@ Sign = Literal[
     # What became of it.
     "command",  # a line that only plan, apply and destroy print
     "initialised",
+    "init_error",  # of an `init` that Terragrunt ran by itself
     "planned",
     "changing",
     "succeeded",

@@ -55,6 +55,7 @@ def _as_failed(run: Evidence, name: str) -> Sighting:
 class _Rules:
     def __init__(self, run: Evidence, direction: Direction) -> None:
         self._run = run
+        self._reverse = direction.reverse
         self._verb = verb = direction.verb
         self._init_run = verb in (None, "init") and run.shows("init") and not run.shows("command")
         # Before 0.71 a fetch prints at STDOUT and STDERR, under the dependency's prefix.
@@ -130,5 +131,8 @@ class _Rules:
         if stands and "succeeded" not in trail and (placed or not self._loud_fetches):
             return trail.first("error")
         ran = placed and (self.basis != "starts" or "initialised" in trail)
+        # In reverse a unit's own `init` comes after those of all fetches.
+        done, refused = trail.last("initialised"), trail.last("init_error")
+        ran = ran or bool(self._reverse and done and refused and refused.time < done.time)
         ran = ran and not (self._init_run and error)
         return trail.first("failed") or (None if ran else trail.first("unready"))
