@@ -130,10 +130,11 @@ class Truth:
         stopped = any(
             self.outcome(x) != "succeeded" and x not in self.plan["excluded"] for x in waits
         )
-        return {
-            "early exit" if stopped and not self.plan["ignore_errors"] else "failed",
-            "not seen",
-        }
+        if stopped and not self.plan["ignore_errors"]:
+            return {"early exit", "not seen"}
+        # A report gives the failed dependency as the cause, though the unit was let start.
+        reported = stopped and self.plan["format"].startswith("report")
+        return {"failed", "not seen", *(["early exit"] if reported else [])}
 
 
 def judged(folder):

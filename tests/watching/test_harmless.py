@@ -149,3 +149,17 @@ def test_a_record_that_cannot_be_written_is_a_warning(tgdag, monkeypatch):
 def test_a_bad_call_starts_nothing(tgdag, words, said):
     result = tgdag("watch", *words.split())
     assert (result.code, said in result.stderr, Path("ran").exists()) == (2, True, False)
+
+
+@pytest.mark.parametrize("flags", [("--verbos",), ("--log", "valid.log/x")])
+def test_a_pipe_is_passed_on_if_watch_cannot_begin(flags):
+    with subprocess.Popen(["seq", "100000"], stdout=subprocess.PIPE) as writer:
+        words = [*TGDAG, "watch", "-", *flags]
+        done = subprocess.run(words, stdin=writer.stdout, capture_output=True, text=True)
+        writer.stdout.close()
+    assert (writer.returncode, done.returncode, done.stdout.count("\n")) == (0, 2, 100_000)
+
+
+def test_lost_durations_do_not_cost_the_verdict(tgdag):
+    done = tgdag("watch", "--durations", "lost.json", "--", "cat", "broken.log")
+    assert (done.code, "Order: violation" in done.stdout) == (1, True)

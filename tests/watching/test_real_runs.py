@@ -89,3 +89,21 @@ def test_the_apply_outlives_a_tgdag_that_is_killed(live):
     (top / "go").touch()
     wait_until(lambda: "Run Summary" in (top / "run.log").read_text())
     assert (top / "app.done").exists()
+
+
+@pytest.mark.parametrize(
+    "words",
+    [("--all", "--no-auto-approve", "--filter=./vpc"), ("--working-dir=vpc",)],
+    ids=["a queue", "one unit"],
+)
+def test_the_tools_own_question_is_shown_with_its_plan(live, words):
+    top = live()
+    with Terminal(*RUN[:-1], *words, "--", "apply") as terminal:
+        if "--all" in words:
+            terminal.expect("(y/n) ")
+            terminal.type("y\n")
+        terminal.expect("Enter a value:")
+        assert ("will be created" in terminal.text, "done  " in terminal.text) == (True, False)
+        terminal.type("yes\n")
+        assert terminal.end() == 0
+    assert (top / "vpc.done").exists()

@@ -230,3 +230,53 @@ def test_it_ends_with_the_verdict_of_check(tgdag, name):
     checked, watched = tgdag("check", *words), tgdag("watch", *words, "--no-record", "--replay=1e9")
     assert (watched.code, "internal error" in watched.stderr) == (checked.code, False)
     assert checked.stdout.partition("\n")[0] in watched.stdout
+
+
+def test_a_unit_that_asks_has_not_ended_though_it_has_planned(scene):
+    run = scene(command_line=None)
+    planned = line(1, "vpc", "Plan: 1 to add, 0 to change, 0 to destroy.") + line(1, "dns", INIT)
+    status = run.at(1, HEADER + planned + line(1, "vpc", "Do you want to perform these actions?"))
+    assert (status.counts["done"], status.command) == (0, "apply")
+
+
+def test_an_ignored_error_ends_the_unit_and_a_quick_retry_is_told(scene):
+    run = scene()
+    run.at(1, HEADER + begun("vpc", "dns"))
+    failing = error_of(2, "vpc", "Error: x") + error_of(2, "dns", "Error: x")
+    failing += line(2, "vpc", "Ignoring error, reason: known", "WARN")
+    run.at(2, failing + line(2, "dns", "Encountered retryable error: x", "WARN"))
+    assert sorted(run.rows) == [
+        "done   vpc  2s",
+        "retry  dns",
+        "warn   vpc  Ignoring error, reason: known",
+    ]
+
+
+def test_a_warning_is_shown_for_the_first_three_units(scene):
+    run = scene()
+    run.at(0, HEADER)
+    run.at(1, "".join(line(1, name, "│ Warning: Deprecated") * 2 for name in NEEDS))
+    assert [row for row in run.rows if row.startswith("warn")] == [
+        "warn   app  Deprecated",
+        "warn   db  Deprecated",
+        "warn   dns  Deprecated (not shown again)",
+    ]
+
+
+def test_a_closing_error_that_names_no_unit_is_shown_once(scene):
+    run = scene()
+    run.at(1, HEADER + begun("vpc"))
+    entries = (
+        '\n* stat ../nowhere: no such file\n  more\n\n* Failed to execute "tofu" in ./vpc\n  x\n'
+    )
+    closing = line(2, "", "Run failed: 2 errors occurred:", "ERROR") + entries
+    closing += "\n❯❯ Run Summary  4 units  1s\n   Failed    2\n\n"
+    run.at(2, closing + line(2, "", "2 errors occurred:", "ERROR") + entries + "make: Error 1\n")
+    shown = [row for row in run.rows if not row.startswith(("failed", "  |", "  Blocks"))]
+    assert shown == ["* stat ../nowhere: no such file", "  more", "make: Error 1"]
+
+
+@pytest.mark.parametrize("flags", [(), ("--as", "show")])
+def test_the_lines_of_a_command_that_is_run_for_them_are_printed(tree, tgdag, flags):
+    tree(units(NEEDS) | {"run.log": HEADER + line(1, "vpc", 'resource "aws_vpc" "main" {')})
+    assert "aws_vpc" in tgdag("watch", *flags, "--", "cat", "run.log").stdout

@@ -6,7 +6,8 @@ import hashlib
 import os
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Protocol
 
@@ -28,8 +29,10 @@ from tgdag.runlog.live import Event as Event
 from tgdag.runlog.live import LiveRun
 from tgdag.runlog.outlook import Forecast, forecast, status
 from tgdag.runlog.outlook import Status as Status
+from tgdag.runlog.placing import WITH_PHRASES
 from tgdag.runlog.records import Record
 from tgdag.runlog.runs import roots_of
+from tgdag.runlog.sieve import Sieve, is_a_units, is_question
 from tgdag.runlog.transcript import Spool
 from tgdag.runs.durations import time_units
 
@@ -41,7 +44,7 @@ _KEPT_RECORDS = 100
 
 class Screen(Protocol):
     wants_lines: bool
-    """Whether each unit's own lines are to be kept for `event`."""
+    """Whether each unit's own lines are always to be given to `event`."""
 
     def line(self, text: str) -> None:
         """One that belongs to no unit."""
@@ -54,6 +57,9 @@ class Screen(Protocol):
         """An open line that waits for an answer, or "" once it has one."""
 
     def draw(self, status: Status) -> None: ...
+
+    def pause(self) -> None:
+        """Take the view away until the next `draw`."""
 
     def warn(self, finding: Finding) -> None: ...
 
@@ -81,7 +87,10 @@ class Watch:
         self.spool: Spool | None = None
         self._usual: dict[str | None, Mapping[str, float]] = {}
         self._time, self._arrived = 0.0, clock()
-        self._passes_loose_lines = True
+        self._sieve = Sieve()
+        self.has_begun = False
+        self.askers: set[str] = set()
+        """The units that wait for the user's answer."""
         self._begin()
 
     def _begin(self) -> None:
@@ -103,31 +112,44 @@ class Watch:
             self._begin()
         if record.form and record.form.clock != "none" and record.time != self._time:
             self._time, self._arrived = record.time, self._clock()
-        if record.form and (record.unit or record.level.startswith("STD")):
-            self._began = self.now if self._began is None else self._began
-            self._passes_loose_lines = record.level not in ("WARN", "ERROR")
-            if self.spool:
-                self.spool.add(0, record)
-            if "(y/n)" in record.text:
-                self._screen.line(record.shown)
-        elif self._is_news(record):
+        if news := self._sieve.is_news(record, self.run.part):
             self._screen.line(record.shown)
         elif self.spool:
             self.spool.add(0, record)
+        if is_a_units(record):
+            self._hear_unit(record, shown=news)
         self.run.hear(record)
 
-    def _is_news(self, record: Record) -> bool:
-        """The errors and counts that end a run are told in `check`'s words instead."""
-        if record.form:
-            closing = record.level == "ERROR" and self._began is not None
-            self._passes_loose_lines = not closing and record.level not in ("DEBUG", "TRACE")
-        over = self._began is not None and (self.run.part.closed or not record.text.strip())
-        return self._passes_loose_lines and not over
+    def _hear_unit(self, record: Record, *, shown: bool) -> None:
+        name = record.unit or "."
+        self._began = self.now if self._began is None else self._began
+        self.has_begun = True
+        if is_question(record):
+            self.askers.add(name)
+            for line in self._lines([name]):
+                self._screen.line(line)
+        elif self.askers and record.text.strip():
+            self.askers.discard(name)
+        if not shown and (warning := self._sieve.warning(record)):
+            self._screen.event(Event("warning", self.run.path_of(name) or name, error=warning), ())
 
     def update(self, *, last: bool = False) -> None:
         for event in self.run.update(self.now, last=last):
             ends = event.kind in ("succeeded", "failed")
-            self._screen.event(event, self._lines(self.run.names[event.path] if ends else ()))
+            self._screen.event(event, self._wanted(self.run.names[event.path] if ends else ()))
+
+    @property
+    def shows_lines(self) -> bool:
+        """Those of a command such as `show` are what it was run for."""
+        verb, part = self.run.direction.verb, self.run.part
+        other = verb not in ("init", *WITH_PHRASES) and not part.shows("command", "init")
+        return self._screen.wants_lines or (other and bool(verb or not part.shows("error")))
+
+    def _wanted(self, names: Collection[str]) -> Iterable[str]:
+        if names and self.shows_lines:
+            return self._lines(names)
+        deque(self._lines(names), maxlen=0)
+        return ()
 
     def _lines(self, names: Iterable[str]) -> Iterator[str]:
         if spool := self.spool:
@@ -135,9 +157,8 @@ class Watch:
 
     def finish(self) -> None:
         self.update(last=True)
-        self._screen.leftovers(
-            self._lines([name for _, name in self.spool.keys] if self.spool else ())
-        )
+        names = [name for _, name in self.spool.keys] if self.spool else []
+        self._screen.leftovers(self._wanted([x for x in names if x or self._screen.wants_lines]))
 
     def predict(self) -> None:
         if self._began is not None and self.run.units:
@@ -181,7 +202,7 @@ def follow(
 ) -> None:
     """Until the follower ends. `replay` paces the lines by their times, that much faster."""
     with tempfile.TemporaryFile() as file:
-        watch.spool = Spool(file) if screen.wants_lines else None
+        watch.spool = Spool(file)
         anyio.run(_follow, watch, follower, screen, replay, stop)
         watch.finish()
 
@@ -202,7 +223,9 @@ async def _follow(
                 group.cancel_scope.cancel()
             watch.update()
             screen.prompt(follower.open_line if follower.quiet_for > _TICK else "")
-            if found := watch.status():
+            if watch.askers:
+                screen.pause()
+            elif found := watch.status():
                 screen.draw(found)
 
     async with anyio.create_task_group() as group:

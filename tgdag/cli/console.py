@@ -54,6 +54,12 @@ def say(message: str) -> None:
     sys.stderr.write(without_commands(painter(sys.stderr)(message) + "\n"))
 
 
+def pass_on(output: bytes) -> None:
+    """Another program's, at once."""
+    sys.stdout.write(without_commands(output.decode(errors="replace")))
+    sys.stdout.flush()
+
+
 def report(findings: Iterable[Finding]) -> None:
     for finding in findings:
         from tgdag.render.formats.diagnostic import render_finding

@@ -6,6 +6,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import Annotated
 
@@ -99,6 +100,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
         console.say(f"tgdag: internal error: {type(error).__name__}: {error}")
         console.say("Please report it to tgdag's maintainers, with what --debug prints.")
         return _INTERNAL_ERROR
+    finally:
+        _drain_watched_pipe(words)
+
+
+def _drain_watched_pipe(words: list[str]) -> None:
+    """If `watch -` ends early, even on a mistyped flag, the run that writes to it must not die."""
+    starts_one = any(word.startswith("--word=") for word in words)
+    if words[:1] == ["watch"] and "-" in words and not starts_one and not os.isatty(0):
+        with suppress(OSError, KeyboardInterrupt):
+            while data := os.read(0, 65536):
+                with suppress(OSError):
+                    console.pass_on(data)
 
 
 def _run(words: list[str]) -> int:

@@ -86,6 +86,9 @@ class Lines:
             self._beat = time.monotonic()
             self._write([watch.heartbeat(status, datetime.now(), self._paint)])
 
+    def pause(self) -> None:
+        pass
+
     def warn(self, finding: Finding) -> None:
         self._write(render_finding(replace(finding, severity="warning"), self._paint).splitlines())
 
@@ -114,9 +117,12 @@ class Terminal(Lines):
         self._waiting = bool(_QUESTION(text))
         super().prompt(text)
 
-    def _ask(self, text: str) -> None:
+    def pause(self) -> None:
         self._live.stop()
         self._shown = []
+
+    def _ask(self, text: str) -> None:
+        self.pause()
         super()._ask(text)
 
     def draw(self, status: Status) -> None:

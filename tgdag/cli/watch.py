@@ -1,6 +1,7 @@
 """`tgdag watch`. Whatever goes wrong here once the run has begun, the run goes on."""
 
 import os
+import shlex
 import signal
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -12,6 +13,7 @@ import typer
 
 from tgdag.api import runs, watching
 from tgdag.api.aftermath import rerun_commands, with_history
+from tgdag.api.durations import read_past
 from tgdag.api.options import Options
 from tgdag.api.resolving import resolve
 from tgdag.api.watching import UnitGraph
@@ -23,7 +25,7 @@ from tgdag.cli.loading import check_files, load_graph
 from tgdag.cli.options import TreeOptions, takes_run
 from tgdag.cli.outputs import Html, check_directory, write_report
 from tgdag.render.check import remarks, render_brief, render_check
-from tgdag.render.formats.terminal import PLAIN, without_commands
+from tgdag.render.formats.terminal import PLAIN
 
 _AFTER_THE_END = 1.0
 """Seconds for which a followed file may still grow once its run is over."""
@@ -32,7 +34,7 @@ _AFTER_THE_END = 1.0
 def _options(given: dict[str, Any], variables: Mapping[str, str], *rest: Any) -> Options:
     """A command that tgdag does not understand is run all the same."""
     for attempt in (given, {**given, "command_line": None}):
-        with _as_warning("watching without it"):
+        with _as_warning("watching without these options"):
             return resolve({k: v for k, v in attempt.items() if v is not None}, variables, *rest)
         if not given.get("command_line"):
             break
@@ -100,14 +102,19 @@ def watch(
             console.say(f"The log is {path}")
         records = record or (watching.own_records(graph) if graph else None)
         stop = launched.has_ended if launched else stack.enter_context(_interruption())
-        _show(graph, path, stop, records, verbose=verbose, follows=follows, replay=replay)
+        seen = _show(graph, path, stop, records, verbose=verbose, follows=follows, replay=replay)
         code = launched.wait() if launched and source is None else None
-        kept = None if no_record else records
+        if code is not None and seen and not seen.has_begun:
+            console.say("tgdag: no unit has printed a line, so the run is not judged")
+            raise typer.Exit(code or int(strict))
+        kept = None if no_record or (launched and launched.interrupted) else records
         with _as_warning("the run is not judged", only_if=code is not None):
             verdict = _conclude(graph, path, kept, html, strict=strict) if graph else Exit.UNDECIDED
             if kept and not record:
                 watching.forget_old_records(kept)
             code = verdict if code is None else code or int(verdict == Exit.FINDING)
+        if seen and seen.has_begun and not seen.shows_lines:
+            console.say(f"Each unit's lines, plan and outputs: tgdag logs {shlex.quote(path)}")
     raise typer.Exit(code or 0)
 
 
@@ -147,11 +154,22 @@ def _as_warning(consequence: str, *, only_if: bool = True) -> Iterator[None]:
 
 def _graph(options: Options) -> UnitGraph | None:
     with _as_warning("the run's output is passed on as it is"):
-        graph = load_graph(options._replace(allow_incomplete=True), for_run=True)
+        options = options._replace(allow_incomplete=True)
+        graph = load_graph(options, for_run=True)
+        if not _has_readable_durations(graph):
+            graph = load_graph(options._replace(durations=()), for_run=True)
         graph.order()
         console.report(replace(each, severity="warning") for each in graph.findings)
         return graph
     return None
+
+
+def _has_readable_durations(graph: UnitGraph) -> bool:
+    """A file that a CI cache has lost must not cost the verdict."""
+    with _as_warning("watching without those durations"):
+        read_past(graph, (), None)
+        return True
+    return False
 
 
 @contextmanager
@@ -174,7 +192,7 @@ def _show(
     verbose: bool,
     follows: bool,
     replay: float | None,
-) -> None:
+) -> watching.Watch | None:
     seen: watching.Watch | None = None
     broken = False
 
@@ -196,12 +214,12 @@ def _show(
         ):
             seen = watching.Watch(graph, screen, path, records, replay or 1.0)
             watching.follow(seen, follower, screen, replay, stop)
-            return
+            return seen
     broken = True
     with _as_warning("waiting for the run to end"):
         for chunk in Follower(path, has_ended).chunks():
-            sys.stdout.write(without_commands(chunk.decode(errors="replace")))
-            sys.stdout.flush()
+            console.pass_on(chunk)
+    return None
 
 
 def _conclude(

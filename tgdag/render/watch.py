@@ -30,6 +30,8 @@ def event_lines(event: Event, paint: Painter) -> list[str]:
             return [f"{paint('start ', 'cyan')} {path}"]
         case "retrying":
             return [f"{paint('retry ', 'yellow')} {path}"]
+        case "warning":
+            return [f"{paint('warn  ', 'yellow')} {path}  {paint(event.error or '')}"]
         case "silent":
             return [f"{paint('silent', 'yellow')} {path}  no line for {_rounded(event.seconds)}"]
         case "violation":

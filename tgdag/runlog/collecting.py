@@ -31,6 +31,7 @@ _WORK: dict[str, tuple[Sign, ...]] = {
     "planned": ("planned",),
     "plan_end": ("succeeded",),
     "creating": ("changing", "forward"),
+    "asking": ("changing",),
     "destroying": ("changing",),
     "applied": ("changing", "succeeded"),
     "destroyed": ("changing", "succeeded", "destroy"),

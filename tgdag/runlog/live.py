@@ -45,10 +45,11 @@ class Progress:
     end: float = 0.0
     heard: float = 0.0
     doing: str = "starting"
+    retry: Record | None = None
 
 
 class Event(NamedTuple):
-    kind: Literal["started", "succeeded", "failed", "retrying", "silent", "violation"]
+    kind: Literal["started", "succeeded", "failed", "retrying", "silent", "warning", "violation"]
     path: str
     seconds: float = 0.0
     changes: dict[str, int] | None = None
@@ -110,7 +111,7 @@ class LiveRun:
         self._lay_out(heard)
         touched = {}
         for name in heard:
-            if (path := self._path_of(name)) in self.units:
+            if (path := self.path_of(name)) in self.units:
                 self.names.setdefault(path, {})[name] = None
                 unit = touched[path] = self.units[path]
                 unit.heard = now
@@ -125,21 +126,22 @@ class LiveRun:
         events.sort(key=lambda event: event.at)
         return [*events, *self._violations(list(touched))]
 
-    def _path_of(self, name: str) -> str | None:
+    def path_of(self, name: str) -> str | None:
         return self._paths.get(posixpath.normpath(name))
 
     def _lay_out(self, heard: list[str]) -> None:
         """Work out the names, the direction and the queue, as far as the log has told more."""
         part, whole = self.part, self._graph.whole
         grown = len(part.queue) != self._listed
-        if grown or not all(map(self._path_of, heard)):
+        if grown or not all(map(self.path_of, heard)):
             found = self._roots.find(part).paths
             self._paths = {posixpath.normpath(name): path for name, path in found.items()}
         unsure = self.direction.basis == "assumed" or self.direction.verb is None
+        unsure = unsure or (self.direction.verb == "plan" and part.shows("changing"))
         if not (grown or (heard and unsure)):
             return
         self._listed = len(part.queue)
-        listed = dict.fromkeys(x for x in map(self._path_of, part.queue) if x in whole.units)
+        listed = dict.fromkeys(x for x in map(self.path_of, part.queue) if x in whole.units)
         named = replace(part, queue=listed)
         before, release = self.direction, self._graph.tree.release
         if self._command:
@@ -172,6 +174,9 @@ class LiveRun:
             unit.state, unit.start = "running", start
             yield Event("started", path, at=start)
         state, line = self._result(trail)
+        if (retry := trail.last("forgiven")) and retry is not unit.retry and not _ignores(retry):
+            unit.retry = retry
+            yield Event("retrying", path, at=self._time(retry, now))
         if state == unit.state:
             return
         latest = unit.heard if state == "failed" else self._time(line, unit.heard)
@@ -183,11 +188,9 @@ class LiveRun:
         before = unit.state
         unit.state, unit.end = state, max(self._time(line, unit.heard), unit.start)
         blocked = self._block() if "failed" in (state, before) else set()
-        if state == "running":
-            yield Event("retrying", path, at=now)
-        elif state == "succeeded":
+        if state == "succeeded":
             yield Event(state, path, unit.end - unit.start, _changes(trail), at=unit.end)
-        else:
+        elif state == "failed":
             error = trail.complaint.text if trail.complaint else None
             stopped = tuple(x for x in dag.distances(self._waiters, [path]) if x in blocked)
             yield Event(
@@ -228,6 +231,8 @@ class LiveRun:
         if erred or "failed" in trail:
             return "failed", trail.last("error", "end")
         retried = trail.last("forgiven")
+        if retried and _ignores(retried):
+            return "succeeded", retried
         if success and not (retried and retried.time > success.time):
             return "succeeded", trail.last("end") or success
         return "running", None
@@ -264,6 +269,10 @@ class LiveRun:
                 if (link := (violation.waiter, violation.blocker)) not in self._violated:
                     self._violated.add(link)
                     yield Event("violation", violation.waiter, finding=finding)
+
+
+def _ignores(forgiven: Record) -> bool:
+    return forgiven.text.startswith("Ignoring")
 
 
 def _doing(text: str) -> str | None:

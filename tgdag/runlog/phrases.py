@@ -26,6 +26,7 @@ TOOL = re.compile(
     r"|(?P<outputs>Outputs:\s*$)"
     r"|(?P<narrowed>(?:\S{1,3}+ )?Warning: Resource targeting is in effect"
     r"|This is a refresh-only plan|Would you like to update the \w+ state)"
+    r"|(?P<asking>Do you want to perform these actions|Do you really want to destroy all)"
     r"|(?P<plan_end>Saved the plan to:|Note: You didn't use the -out option)"
     r"|(?P<applied>Apply complete! Resources: (?:\d+ imported, )?(?P<added>\d+) added)"
     r"|(?P<destroyed>Destroy complete!)"

@@ -115,6 +115,8 @@ class _Rules:
             return "not seen", None
         if success := trail.last("succeeded") or (None if self._applies else trail.last("planned")):
             return "succeeded", success
+        if self._init_run and (success := trail.last("initialised")):
+            return "succeeded", success
         cut_off = self._has_phrases and "forgiven" not in trail
         if self.basis == "debug" or (cut_off and ("changing" in trail or not self._run.closed)):
             return "unfinished", None

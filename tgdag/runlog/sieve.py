@@ -1,0 +1,86 @@
+"""Which lines of a run its watcher has to see, though each unit's own are put aside."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+
+from tgdag.runlog import phrases
+from tgdag.runlog.evidence import Evidence
+from tgdag.runlog.records import Record
+
+_LIST = re.compile(r"(?:\d+ errors|error) occurred:").match
+_WARNING = re.compile(r"(?:\S{1,3} )?Warning: (.+)").match
+_PARTICULARS = re.compile(r"\S*[/\\]\S*")
+_REPEATS, _KINDS, _WIDEST = 3, 100, 300
+
+
+def is_a_units(record: Record) -> bool:
+    return record.form is not None and bool(record.unit or record.level.startswith("STD"))
+
+
+def is_question(record: Record) -> bool:
+    """Terragrunt gives the tool's prompt a prefix and a line end, like any other line."""
+    return record.text.startswith("  Enter a value:")
+
+
+class Sieve:
+    def __init__(self) -> None:
+        self._begun = self._in_list = False
+        self._goes_on = True
+        """Whether the lines that follow with no prefix are news."""
+        self._errors: set[int] = set()
+        self._warned: Counter[str] = Counter()
+        self._last_warning = ("", "")
+
+    def is_news(self, record: Record, run: Evidence) -> bool:
+        """A unit's error, and the counts that end a run, are told in `check`'s words instead."""
+        text = record.text
+        if record.form:
+            self._in_list = record.level == "ERROR" and not record.unit
+        if is_a_units(record):
+            self._begun, self._goes_on = True, record.level not in ("WARN", "ERROR")
+            return not (record.unit or run.header) or "(y/n)" in text
+        if record.level in ("DEBUG", "TRACE"):
+            self._goes_on = False
+        elif not self._begun:
+            self._goes_on |= record.form is not None
+        elif record.level == "ERROR" or (self._in_list and text.startswith("* ")):
+            self._goes_on = self._is_unexplained(text.removeprefix("Run failed: "))
+        elif record.form:
+            self._goes_on = not run.closed
+        elif run.closed and text[:1].strip():
+            self._goes_on = not phrases.SUMMARY.search(text)
+        elif not text.strip():
+            return False
+        return self._goes_on
+
+    def _is_unexplained(self, text: str) -> bool:
+        """An entry of the closing list that names no unit. The list may be printed twice."""
+        entry = f"* {text.removeprefix('* ')[:5_000]}"
+        if _LIST(text) or phrases.CLOSING_ERROR.search(entry) or hash(entry) in self._errors:
+            return False
+        self._errors.add(hash(entry))
+        return True
+
+    def warning(self, record: Record) -> str | None:
+        """Its first line, for the first few units that have it."""
+        text = record.text
+        if record.level == "WARN":
+            said = phrases.ABOUT_UNIT.match(text[:5_000])
+            if text.startswith(("Failed to execute", "Encountered retryable")):
+                return None
+            title = "mock outputs stand in" if said and said["mocked"] else text
+        elif "Warning: " in text and (said := _WARNING(text)):
+            title = said[1]
+        else:
+            return None
+        title = title[:_WIDEST]
+        kind = _PARTICULARS.sub("", title)
+        again, self._last_warning = self._last_warning == (record.unit, kind), (record.unit, kind)
+        if again or (kind not in self._warned and len(self._warned) >= _KINDS):
+            return None
+        self._warned[kind] += 1
+        if self._warned[kind] == _REPEATS:
+            return f"{title} (not shown again)"
+        return title if self._warned[kind] < _REPEATS else None
