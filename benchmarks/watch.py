@@ -28,7 +28,8 @@ PRINTER = f"""
 import sys, time
 def say(unit, text, level="STDOUT"):
     now = time.time()
-    print(time.strftime("%H:%M:%S") + f".{{int(now % 1 * 1000):03}} {{level:6}} {{unit}}{{text}}")
+    clock = time.strftime("%H:%M:%S", time.localtime(now))
+    print(f"{{clock}}.{{int(now % 1 * 1000):03}} {{level:6}} {{unit}}{{text}}")
 names = [f"u{{n:04}}" for n in range({UNITS})]
 say("", "\\n".join(f"- Unit {{name}}" for name in names), "INFO")
 for step in range({UNITS + AT_ONCE}):

@@ -36,7 +36,7 @@ from tgdag.runlog.sieve import Sieve, is_a_units, is_question
 from tgdag.runlog.transcript import Spool
 from tgdag.runs.durations import time_units
 
-_TICK = 0.25
+_TICK = 0.5
 _PREDICTING = 0.01
 """The share of a core that predictions may take."""
 _KEPT_RECORDS = 100
@@ -56,7 +56,8 @@ class Screen(Protocol):
     def prompt(self, text: str) -> None:
         """An open line that waits for an answer, or "" once it has one."""
 
-    def draw(self, status: Status) -> None: ...
+    def draw(self, status: Status | None) -> None:
+        """There is no status until a unit has begun."""
 
     def pause(self) -> None:
         """Take the view away until the next `draw`."""
@@ -222,11 +223,11 @@ async def _follow(
             if replay and stop():
                 group.cancel_scope.cancel()
             watch.update()
-            screen.prompt(follower.open_line if follower.quiet_for > _TICK else "")
+            screen.prompt(follower.open_line if follower.quiet_for > _TICK / 2 else "")
             if watch.askers:
                 screen.pause()
-            elif found := watch.status():
-                screen.draw(found)
+            else:
+                screen.draw(watch.status())
 
     async with anyio.create_task_group() as group:
         group.start_soon(predict)

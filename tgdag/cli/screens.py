@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
-from itertools import chain, count, islice
+from itertools import chain, count
 from typing import TYPE_CHECKING
 
 from tgdag.api.watching import Event, Status
@@ -23,7 +23,7 @@ from tgdag.render.formats.terminal import PLAIN, without_commands
 if TYPE_CHECKING:
     from rich.live import Live
 
-_HEARTBEAT = 30
+_HEARTBEAT, _BATCH = 30, 500
 _QUESTION = re.compile(r"[?:)>]\s*$").search
 
 
@@ -81,8 +81,8 @@ class Lines:
         sys.stdout.write(text if sys.stdout.isatty() else f"{text}\n")
         sys.stdout.flush()
 
-    def draw(self, status: Status) -> None:
-        if time.monotonic() - self._beat >= _HEARTBEAT:
+    def draw(self, status: Status | None) -> None:
+        if status and time.monotonic() - self._beat >= _HEARTBEAT:
             self._beat = time.monotonic()
             self._write([watch.heartbeat(status, datetime.now(), self._paint)])
 
@@ -101,13 +101,22 @@ class Terminal(Lines):
         self._live = live
         self._waiting = False
         self._shown: list[str] = []
+        self._rows: list[str] = []
 
     def _write(self, rows: Iterable[str]) -> None:
-        from rich.text import Text
+        """Printing draws the view again, so rows wait for the next `draw`."""
+        for row in rows:
+            self._rows.append(row)
+            if len(self._rows) >= _BATCH:
+                self._flush()
 
-        rows = iter(rows)
-        while batch := list(islice(rows, 500)):
-            self._live.console.print(Text.from_ansi("\n".join(batch)), soft_wrap=True)
+    def _flush(self) -> None:
+        if self._rows:
+            from rich.segment import Segment, Segments
+
+            rows, self._rows = self._rows, []
+            text = without_commands("".join(f"{row}\n" for row in rows))
+            self._live.console.print(Segments([Segment(text)]), crop=False)
 
     def event(self, event: Event, lines: Iterable[str]) -> None:
         if event.kind not in ("started", "silent"):  # the view shows those
@@ -120,22 +129,24 @@ class Terminal(Lines):
     def pause(self) -> None:
         self._live.stop()
         self._shown = []
+        self._flush()
 
     def _ask(self, text: str) -> None:
         self.pause()
         super()._ask(text)
 
-    def draw(self, status: Status) -> None:
+    def draw(self, status: Status | None) -> None:
         from rich.text import Text
 
         columns, rows = self._live.console.size
-        shown = watch.view(status, datetime.now(), columns, rows, self._paint)
+        shown = watch.view(status, datetime.now(), columns, rows, self._paint) if status else []
         if not self._waiting and shown != self._shown:
             self._shown = shown
             self._live.start()
             self._live.console.show_cursor()  # or it would stay hidden if tgdag were killed
             text = Text.from_ansi("\n".join(shown), no_wrap=True, overflow="ellipsis")
-            self._live.update(text, refresh=True)
+            self._live.update(text, refresh=not self._rows)
+        self._flush()
 
 
 def _in_ci() -> bool:
@@ -157,7 +168,8 @@ def screen(*, verbose: bool) -> Iterator[Lines]:
         redirect_stdout=False,
         redirect_stderr=False,
     )
+    terminal = Terminal(live, verbose=verbose)
     try:
-        yield Terminal(live, verbose=verbose)
+        yield terminal
     finally:
-        live.stop()
+        terminal.pause()

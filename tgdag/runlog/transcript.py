@@ -25,7 +25,7 @@ from tgdag.runlog.placing import Result, sightings
 from tgdag.runlog.records import Record
 from tgdag.runlog.roots import renamed, tidy_names
 
-_HELD = 8_000_000
+_HELD = 2_000_000
 """Characters kept in memory before they go to the spool."""
 _OVERHEAD = 200
 
