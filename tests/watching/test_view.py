@@ -1,5 +1,6 @@
 """What `watch` says at each moment of a run, on a clock that the test turns."""
 
+import re
 import subprocess
 from datetime import datetime
 from pathlib import Path
@@ -280,3 +281,11 @@ def test_a_closing_error_that_names_no_unit_is_shown_once(scene):
 def test_the_lines_of_a_command_that_is_run_for_them_are_printed(tree, tgdag, flags):
     tree(units(NEEDS) | {"run.log": HEADER + line(1, "vpc", 'resource "aws_vpc" "main" {')})
     assert "aws_vpc" in tgdag("watch", *flags, "--", "cat", "run.log").stdout
+
+
+def test_the_view_keeps_up_while_units_end_all_the_time(tree):
+    spans = {f"u{n:02}": (n / 10, n / 10 + 0.09) for n in range(25)}
+    tree(units(dict.fromkeys(spans, ())) | {"run.log": header(*spans) + log_of(spans)})
+    with Terminal("watch", "run.log", "--replay=1", "--no-record") as screen:
+        assert screen.end() == 0
+    assert len(set(re.findall(r"units: (\d+) done", screen.text))) >= 2

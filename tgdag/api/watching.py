@@ -161,11 +161,13 @@ class Watch:
         names = [name for _, name in self.spool.keys] if self.spool else []
         self._screen.leftovers(self._wanted([x for x in names if x or self._screen.wants_lines]))
 
-    def predict(self) -> None:
-        if self._began is not None and self.run.units:
-            self._ahead = forecast(
-                self.run, self._usual_times(), self._rules, self._began, self.now
-            )
+    def predict(self) -> float:
+        """Gives the processor time that it took, beyond reading the durations once."""
+        if self._began is None or not self.run.units:
+            return 0.0
+        usual, before = self._usual_times(), time.thread_time()
+        self._ahead = forecast(self.run, usual, self._rules, self._began, self.now)
+        return time.thread_time() - before
 
     def status(self) -> Status | None:
         if self._began is None or not self.run.units:
@@ -213,9 +215,7 @@ async def _follow(
 ) -> None:
     async def predict() -> None:
         while True:
-            began = time.process_time()
-            watch.predict()
-            await anyio.sleep(max(_TICK, (time.process_time() - began) / _PREDICTING))
+            await anyio.sleep(max(_TICK, watch.predict() / _PREDICTING))
 
     async def draw() -> None:
         while True:
@@ -246,8 +246,8 @@ async def _read(watch: Watch, follower: Follower, replay: float | None) -> None:
             return
         lines = block.split("\n")
         for record in watch.parser.records(enumerate(lines, number)):
-            if replay and started and record.form and record.time > watch.now:
-                await anyio.sleep((record.time - watch.now) / replay)
+            if replay and started and record.form and (early := record.time - watch.now) > 0:
+                await anyio.sleep(early / replay)
             started = started or record.form is not None
             watch.feed(record)
         number += len(lines)

@@ -11,7 +11,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 from itertools import chain, count
-from typing import TYPE_CHECKING
 
 from tgdag.api.watching import Event, Status
 from tgdag.base.diagnostics import Finding
@@ -19,9 +18,6 @@ from tgdag.cli import console
 from tgdag.render import watch
 from tgdag.render.formats.diagnostic import render_finding
 from tgdag.render.formats.terminal import PLAIN, without_commands
-
-if TYPE_CHECKING:
-    from rich.live import Live
 
 _HEARTBEAT, _BATCH = 30, 500
 _QUESTION = re.compile(r"[?:)>]\s*$").search
@@ -96,9 +92,20 @@ class Lines:
 class Terminal(Lines):
     """The view stays below what scrolls, and gives way while a question waits for its answer."""
 
-    def __init__(self, live: Live, *, verbose: bool) -> None:
+    def __init__(self, *, verbose: bool) -> None:
+        from rich.console import Console, Group
+        from rich.live import Live
+
         super().__init__(verbose=verbose)
-        self._live = live
+        self._view = Group()
+        self._live = Live(
+            self._view,
+            console=Console(highlight=False),
+            auto_refresh=False,
+            transient=True,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
         self._waiting = False
         self._shown: list[str] = []
         self._rows: list[str] = []
@@ -142,10 +149,12 @@ class Terminal(Lines):
         shown = watch.view(status, datetime.now(), columns, rows, self._paint) if status else []
         if not self._waiting and shown != self._shown:
             self._shown = shown
-            self._live.start()
-            self._live.console.show_cursor()  # or it would stay hidden if tgdag were killed
             text = Text.from_ansi("\n".join(shown), no_wrap=True, overflow="ellipsis")
-            self._live.update(text, refresh=not self._rows)
+            self._view.renderables[:] = [text]
+            self._live.start(refresh=True)
+            self._live.console.show_cursor()  # or it would stay hidden if tgdag were killed
+            if not self._rows:
+                self._live.refresh()
         self._flush()
 
 
@@ -158,17 +167,7 @@ def screen(*, verbose: bool) -> Iterator[Lines]:
     if _in_ci() or not sys.stdout.isatty() or os.environ.get("TERM") == "dumb":
         yield Lines(verbose=verbose)
         return
-    from rich.console import Console
-    from rich.live import Live
-
-    live = Live(
-        console=Console(highlight=False),
-        auto_refresh=False,
-        transient=True,
-        redirect_stdout=False,
-        redirect_stderr=False,
-    )
-    terminal = Terminal(live, verbose=verbose)
+    terminal = Terminal(verbose=verbose)
     try:
         yield terminal
     finally:
