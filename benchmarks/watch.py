@@ -18,9 +18,8 @@ from statistics import median
 import tgdag
 from benchmarks.accuracy import LEARN_AT, STAND_IN, run_terragrunt, write_tree
 from tests.support import units, write_files
+from tests.watching.player import Player
 from tests.watching.terminal import Terminal
-from tgdag.api.watching import Watch
-from tgdag.base.logfile import LogFile
 
 MOST_ERROR, MOST_CPU, MOST_GROWTH = 0.05, 0.05, 1.1
 UNITS, AT_ONCE, SECONDS = 1_000, 20, 60
@@ -64,19 +63,11 @@ def error_at_half_time(folder: Path, seed: int) -> float:
     run_terragrunt(folder, "real", parallelism)
 
     graph = tgdag.load(live, command_line=f"terragrunt apply --all --parallelism {parallelism}")
-    clock = [0.0]
-    watch = Watch(graph, Blind(), "real.log", str(folder / "records"), clock=lambda: clock[0])
-    records = list(watch.parser.records(LogFile(folder / "real.log").lines()))
-    began, ended = records[0].time, max(record.time for record in records if record.unit)
+    player = Player(graph, Blind(), folder / "real.log", str(folder / "records"))
+    began = player.records[0].time
+    ended = max(record.time for record in player.records if record.unit)
     half = (began + ended) / 2
-    for record in (record for record in records if record.time <= half):
-        clock[0] = record.time
-        watch.feed(record)
-        watch.update()
-    clock[0] = half
-    watch.update()
-    watch.predict()
-    error = (half + watch.status().left - ended) / (ended - began)
+    error = (half + player.status_at(half).left - ended) / (ended - began)
     print(f"tree {seed} at {parallelism}: {ended - began:4.1f} s, error {error:+.1%}", flush=True)
     return abs(error)
 

@@ -8,9 +8,9 @@ from datetime import datetime
 from html import escape
 from pathlib import Path
 
+from tests.watching.player import Player
 from tgdag.api.loading import load
-from tgdag.api.watching import Event, Watch
-from tgdag.base.logfile import LogFile
+from tgdag.api.watching import Event
 from tgdag.render import watch
 from tgdag.render.formats.terminal import Painter
 
@@ -43,19 +43,10 @@ class Rows:
 def screen(sample: Path) -> list[str]:
     log, report = (sample / "captures" / name for name in ("apply.log", "apply-report.json"))
     graph = load(str(sample), command_line=COMMAND, durations=[str(report)])
-    shown, clock = Rows(), [0.0]
-    seen = Watch(graph, shown, log.name, None, clock=lambda: clock[0])
-    records = list(seen.parser.records(LogFile(log).lines()))
-    stop = records[0].time + SECONDS
-    for record in (record for record in records if record.time <= stop):
-        clock[0] = record.time
-        seen.feed(record)
-        seen.update()
-    clock[0] = stop
-    seen.update()
-    seen.predict()
+    player = Player(graph, shown := Rows(), log)
+    status = player.status_at(player.records[0].time + SECONDS)
     now = datetime(2026, 1, 1, 12, 52)
-    return [*shown.rows, *watch.view(seen.status(), now, COLUMNS, ROWS, PAINT)]
+    return [*shown.rows, *watch.view(status, now, COLUMNS, ROWS, PAINT)]
 
 
 def spans(row: str) -> str:

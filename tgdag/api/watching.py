@@ -6,7 +6,6 @@ import hashlib
 import os
 import tempfile
 import time
-from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Protocol
@@ -89,7 +88,6 @@ class Watch:
         self._usual: dict[str | None, Mapping[str, float]] = {}
         self._time, self._arrived = 0.0, clock()
         self._sieve = Sieve()
-        self.has_begun = False
         self.askers: set[str] = set()
         """The units that wait for the user's answer."""
         self._begin()
@@ -105,6 +103,10 @@ class Watch:
     def now(self) -> float:
         """The time of the latest line, and what has passed since it came."""
         return self._time + (self._clock() - self._arrived) * self._speed
+
+    @property
+    def has_begun(self) -> bool:
+        return self._sieve.begun
 
     def feed(self, record: Record) -> None:
         self._collector.feed(record)
@@ -124,7 +126,6 @@ class Watch:
     def _hear_unit(self, record: Record, *, shown: bool) -> None:
         name = record.unit or "."
         self._began = self.now if self._began is None else self._began
-        self.has_begun = True
         if is_question(record):
             self.askers.add(name)
             for line in self._lines([name]):
@@ -149,7 +150,9 @@ class Watch:
     def _wanted(self, names: Collection[str]) -> Iterable[str]:
         if names and self.shows_lines:
             return self._lines(names)
-        deque(self._lines(names), maxlen=0)
+        if self.spool:
+            for name in names:
+                self.spool.drop((0, name))
         return ()
 
     def _lines(self, names: Iterable[str]) -> Iterator[str]:

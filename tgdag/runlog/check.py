@@ -160,8 +160,11 @@ class Judge:
             edges = self._beyond_doubt(run, edges)
         violations = {link: self._violation(run, link) for link in edges.violated}
         turns = Turns(run, self._whole)
-        starved = [link for link in edges.unchecked if _is_starved(run, link)]
-        starved = [link for link in starved if not turns.may_be_read_early(link.blocker)]
+        starved = dict.fromkeys(
+            link
+            for link in edges.unchecked
+            if _is_starved(run, link) and not turns.may_be_read_early(link.blocker)
+        )
         for link in (*edges.respected, *edges.unchecked):
             if proof := turns.overlap(*link) or (link in starved and _outputs_line(run, link)):
                 violations[link] = self._violation(run, link, proof)
@@ -204,14 +207,10 @@ class Judge:
         needs: dag.Needs,
         edges: Judgement,
         violated: Collection[Link],
-        starved: list[Link],
+        starved: Iterable[Link],
     ) -> list[Finding]:
         """Reasons for which an order that looks good, or bad, cannot be called so."""
-        if violated and run.direction.basis == "assumed" and not edges.respected:
-            in_reverse = judging.judge(dag.reverse(needs), run.spans)
-            if in_reverse.respected and not in_reverse.violated:
-                return [findings.unknown_direction(run)]
-        if violated and run.direction.basis == "assumed" and _may_be_reverse(run, needs):
+        if violated and run.direction.basis == "assumed" and _may_be_reverse(run, needs, edges):
             return [findings.unknown_direction(run)]
         unproved = (link for link in starved if link not in violated)
         return [findings.starved(run, *link) for link in unproved if self._may_have_outputs(link)]
@@ -283,8 +282,12 @@ def _proof(run: Run, link: Link) -> tuple[Record, Record]:
     return waiter.first, blocker.last
 
 
-def _may_be_reverse(run: Run, needs: dag.Needs) -> bool:
-    """First mentions show no order in reverse, so only the header's order can rule that out."""
+def _may_be_reverse(run: Run, needs: dag.Needs, forward: Judgement) -> bool:
+    if not forward.respected:
+        in_reverse = judging.judge(dag.reverse(needs), run.spans)
+        if in_reverse.respected and not in_reverse.violated:
+            return True
+    # First mentions show no order in reverse, so only the header's order can rule that out.
     place = {path: number for number, path in enumerate(run.units)}
     listed = (place[path] < place[other] for path in needs for other in needs[path])
     return run.basis == "starts" and run.header is not None and all(listed)

@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from typing import Literal, Protocol
 
 from tgdag.base.logfile import strip_escapes
+from tgdag.runlog.phrases import FORGIVEN, HOOK_FAILED
 from tgdag.runlog.records import Record
 
 _MOST_ERRORS, _MOST_LINES, _LAST_LINES, _WIDEST = 3, 30, 6, 1_000
@@ -38,9 +39,9 @@ _ENTRY = re.compile(
     rf"(?P<unit>.+?)(?:[/\\]\.terragrunt-cache.*)?$|(?:.*?: )?{_STARVED})"
 )
 _OWN_WORDS = re.compile(
-    r'Hook "(?P<hook>[^"]*)".* exit code (?P<code>\d+)'
+    rf"{HOOK_FAILED}"
     r"|Error running hook (?P<old_hook>.+?) with message"
-    r"|(?P<forgiven>Encountered retryable error|Ignoring error|Encountered an error eligible)"
+    rf"|{FORGIVEN}"
     rf"|(?:Unit|Module) .+? has finished with an error(?:: (?:{_STARVED}|(?P<cause>.+)))?"
     r"|\S+ invocation failed in |Errors encountered running |Dependency .+ just finished"
     r"|Failed to execute "
@@ -143,7 +144,7 @@ class Complaint:
                 self.printed.add(text)
             return
         self.printed.end_block()
-        if name := said["hook"] or said["old_hook"]:
+        if name := said["failed_hook"] or said["old_hook"]:
             if self.forgiven:
                 self.printed, self.forgiven = _Text(), False
             self.hook = f"the hook {name} failed"

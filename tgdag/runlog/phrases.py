@@ -37,15 +37,17 @@ TOOL = re.compile(
 )
 
 # Terragrunt, under a unit's prefix.
+HOOK_FAILED = r'Hook "(?P<failed_hook>[^"]*)".* exit code (?P<code>\d+)'
+FORGIVEN = r"(?P<forgiven>Encountered retryable error|Ignoring error|Encountered an error eligible)"
 ABOUT_UNIT = re.compile(
     r"(?P<download>Downloading Terraform configurations)"
     r"|(?P<hook>Executing hook: (?P<hook_name>.+))"
-    r'|(?P<hook_failed>Hook "(?P<failed_hook>[^"]*)".* exit code \d)'
+    rf"|(?P<hook_failed>{HOOK_FAILED})"
     r"|(?P<start>Running (?:module .+ now|(?:\.{0,2}|[A-Z]:)[/\\].*|\.)$)"
     rf"|(?P<succeeded>(?:Unit|Module) {_PATH} has finished successfully)"
     rf"|(?P<failed>(?:Unit|Module) {_PATH} has finished with an error)"
     r"|(?P<skipped>Dependency .+ will have to return an error too\.?$)"
-    r"|(?P<forgiven>Encountered retryable error|Ignoring error|Encountered an error eligible)"
+    rf"|{FORGIVEN}"
     rf"|(?P<mocked>Config (?P<dependency>{_PATH}){_CONFIG} is a dependency of "
     r".+ that has no outputs, but mock outputs provided)"
     r"|(?P<command>Running command: \S+ (?P<words>(?:plan|apply|destroy)\b.*))"

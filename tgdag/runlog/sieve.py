@@ -26,7 +26,7 @@ def is_question(record: Record) -> bool:
 
 class Sieve:
     def __init__(self) -> None:
-        self._begun = self._in_list = False
+        self.begun = self._in_list = False
         self._goes_on = True
         """Whether the lines that follow with no prefix are news."""
         self._errors: set[int] = set()
@@ -39,11 +39,11 @@ class Sieve:
         if record.form:
             self._in_list = record.level == "ERROR" and not record.unit
         if is_a_units(record):
-            self._begun, self._goes_on = True, record.level not in ("WARN", "ERROR")
+            self.begun, self._goes_on = True, record.level not in ("WARN", "ERROR")
             return not (record.unit or run.header) or "(y/n)" in text
         if record.level in ("DEBUG", "TRACE"):
             self._goes_on = False
-        elif not self._begun:
+        elif not self.begun:
             self._goes_on |= record.form is not None
         elif record.level == "ERROR" or (self._in_list and text.startswith("* ")):
             self._goes_on = self._is_unexplained(text.removeprefix("Run failed: "))

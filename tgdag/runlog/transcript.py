@@ -88,11 +88,15 @@ class Spool:
     def take(self, key: _Key) -> Iterator[Line]:
         """Read a unit's lines so far, and forget them."""
         yield from self.read(key)
-        self.offsets.pop(key)
         self._file.seek(0, 2)
+        yield from self.drop(key)
+
+    def drop(self, key: _Key) -> Sequence[Line]:
+        """Forget a unit's lines. Gives those that were still in memory."""
+        self.offsets.pop(key, None)
         held = self._held.pop(key, ())
         self._size -= sum(len(line.shown) + _OVERHEAD for line in held)
-        yield from held
+        return held
 
     @property
     def keys(self) -> list[_Key]:
