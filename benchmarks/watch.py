@@ -119,4 +119,4 @@ def main(trees: int) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(int(sys.argv[1]) if sys.argv[1:] else 12))
+    sys.exit(main(int(sys.argv[1]) if sys.argv[1:] else 48))
