@@ -60,11 +60,41 @@ def test_a_retry_does_not_begin_another_run(check, head):
     assert (len(answer["runs"]), answer["verdict"]) == (1, "violation")
 
 
-@pytest.mark.parametrize("again", [["vpc"], ["vpc", "app"]])
-def test_stdout_alone_may_hold_a_second_run(check, again):
+@pytest.mark.parametrize(
+    ("again", "at", "verdict"),
+    [
+        (["vpc", "app"], 5, "ok"),
+        (["app"], 5, "ok"),
+        (["vpc"], 200, "ok"),
+        (["vpc"], 5, "inconclusive"),
+    ],
+    ids=["both", "nothing waits for it", "too late for a retry", "perhaps a retry"],
+)
+def test_stdout_alone_may_hold_a_second_run(check, again, at, verdict):
     log = applied("vpc", 1, 2) + applied("app", 3, 4)
-    log += "".join(applied(unit, 5 + 2 * n, 6 + 2 * n) for n, unit in enumerate(again))
-    assert check(log)["verdict"] == "ok"
+    log += "".join(applied(unit, at + 2 * n, at + 1 + 2 * n) for n, unit in enumerate(again))
+    answer = check(log)
+    assert answer["verdict"] == verdict
+    assert ("possible-retry" in rules(answer)) == (verdict == "inconclusive")
+
+
+@pytest.mark.parametrize(
+    ("order", "reason", "flags", "verdict"),
+    [
+        (["vpc", "app"], "", [], "inconclusive"),
+        (["vpc", "app"], "  # (because x.a is not in configuration)", [], "ok"),
+        (["vpc", "app"], "", ["--as", "plan"], "ok"),
+        (["vpc", "app"], "", ["--as", "plan -destroy"], "violation"),
+        (["app", "vpc"], "", [], "ok"),
+    ],
+)
+def test_a_plan_that_destroys_for_no_reason_may_be_a_plan_destroy(
+    check, order, reason, flags, verdict
+):
+    log = header(order[0], "dns", order[1]) if order[0] == "vpc" else header("dns", *order)
+    for at, unit in zip((1, 4), order, strict=True):
+        log += line(at, unit, OPENING) + line(at + 1, unit, reason) + line(at + 2, unit, TO_DESTROY)
+    assert check(log, *flags)["verdict"] == verdict
 
 
 def test_what_a_hook_has_the_tool_print_in_a_fetch_is_not_the_dependencys_work(check):
@@ -314,6 +344,32 @@ def test_a_destroys_report_may_call_the_failed_unit_an_early_exit(check):
     assert results(answer) == {"app": "failed", "vpc": "early exit"}
 
 
+def csv_report(*rows, command=""):
+    times = "2026-01-01T12:00:0{}Z,2026-01-01T12:00:0{}Z"
+    body = (f"{name},{times.format(a, b)},{result},{command}\n" for name, a, b, result in rows)
+    return "Name,Started,Ended,Result,Cmd\n" + "".join(body)
+
+
+@pytest.mark.parametrize(
+    ("rows", "command", "result"),
+    [
+        ([("vpc", 1, 9, "failed"), ("app", 4, 9, "early exit")], "apply", "failed"),
+        ([("vpc", 1, 9, "failed"), ("app", 8, 9, "early exit")], "apply", "early exit"),
+        ([("vpc", 9, 9, "failed"), ("app", 9, 9, "early exit")], "destroy", "failed"),
+        ([("dns", 1, 9, "failed"), ("app", 9, 9, "early exit")], "destroy", "early exit"),
+    ],
+    ids=["it took time", "across a second", "its dependency ran", "fail-fast"],
+)
+def test_an_early_exit_that_ran_is_a_failure(check, rows, command, result):
+    assert results(check(csv_report(*rows, command=command)))["app"] == result
+
+
+def test_units_within_one_second_do_not_rule_out_a_reverse_run(check):
+    rows = [("app", 1, 2, "succeeded"), ("vpc", 2, 2, "succeeded"), ("dns", 2, 2, "succeeded")]
+    answer = check(csv_report(*rows), files=units({"vpc": ["dns"]}))
+    assert (answer["verdict"], rules(answer)) == ("inconclusive", ["unknown-direction"])
+
+
 @pytest.mark.parametrize(("failed_at", "broken"), [(3, True), (1, False)])
 def test_a_failed_init_is_the_units_own_once_all_who_could_fetch_have_begun(
     check, failed_at, broken
@@ -323,6 +379,12 @@ def test_a_failed_init_is_the_units_own_once_all_who_could_fetch_have_begun(
     log = header("vpc", "app") + failed + app + summary(Succeeded=1, Failed=1)
     answer = check(log, files=FETCHES)
     assert (answer["verdict"] == "violation") == broken
+
+
+def test_a_unit_whose_failure_is_announced_had_begun_by_then(check):
+    failed = line(1, "vpc", "Module ./vpc has finished with an error: no", "ERROR")
+    log = old_header("destroy", "app", "vpc") + failed + applied("app", 2, 3, DESTROYED)
+    assert check(log, files=FETCHES)["verdict"] == "violation"
 
 
 def test_a_hook_that_fails_shows_how_long_the_turn_lasted(check):

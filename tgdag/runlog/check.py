@@ -210,10 +210,22 @@ class Judge:
         starved: Iterable[Link],
     ) -> list[Finding]:
         """Reasons for which an order that looks good, or bad, cannot be called so."""
-        if violated and run.direction.basis == "assumed" and _may_be_reverse(run, needs, edges):
+        if violated and run.direction.basis == "assumed" and _may_be_reverse(run, needs):
             return [findings.unknown_direction(run)]
-        unproved = (link for link in starved if link not in violated)
-        return [findings.starved(run, *link) for link in unproved if self._may_have_outputs(link)]
+        if edges.respected and not violated and run.direction.may_destroy:
+            return [findings.only_destroys(run)]
+        unproved = (x for x in starved if x not in violated and self._may_have_outputs(x))
+        again = {
+            path: line
+            for path, unit in run.units.items()
+            if (line := unit.trail and unit.trail.first("again"))
+        }
+        retried = {
+            blocker: findings.begun_again(waiter, blocker, again[blocker])
+            for waiter, blocker in edges.respected
+            if blocker in again and waiter not in again
+        }
+        return [*(findings.starved(run, *link) for link in unproved), *retried.values()]
 
     def _may_have_outputs(self, link: Link) -> bool:
         code = self._graph.units[link.blocker].module
@@ -282,11 +294,10 @@ def _proof(run: Run, link: Link) -> tuple[Record, Record]:
     return waiter.first, blocker.last
 
 
-def _may_be_reverse(run: Run, needs: dag.Needs, forward: Judgement) -> bool:
-    if not forward.respected:
-        in_reverse = judging.judge(dag.reverse(needs), run.spans)
-        if in_reverse.respected and not in_reverse.violated:
-            return True
+def _may_be_reverse(run: Run, needs: dag.Needs) -> bool:
+    in_reverse = judging.judge(dag.reverse(needs), run.spans)
+    if in_reverse.respected and not in_reverse.violated:
+        return True
     # First mentions show no order in reverse, so only the header's order can rule that out.
     place = {path: number for number, path in enumerate(run.units)}
     listed = (place[path] < place[other] for path in needs for other in needs[path])

@@ -87,7 +87,7 @@ class Collector:
         ):
             self._weigh(record)
             self._errors.hear(record, self.part)
-        elif text[:1] != " " and (said := phrases.TOOL.match(text)):
+        elif (text[:1] != " " or text[:5] == "  # (") and (said := phrases.TOOL.match(text)):
             self._listing = None
             self._tool_phrase(record.unit, record, said)
         elif text and not text.isspace():
@@ -169,6 +169,9 @@ class Collector:
         if kind == "narrowed":
             self.part.narrowed = True
             return
+        if kind == "reason":  # `plan -destroy` gives none for what it destroys
+            trail.note("forward", record)
+            return
         if kind == "outputs":
             if "succeeded" in trail:  # else a hook shows the state
                 trail.note("outputs", record)
@@ -179,6 +182,8 @@ class Collector:
             trail.note("forward", record)
         if said["nothing_to_destroy"]:
             trail.note("destroy", record)
+        if said["removes"]:
+            trail.note("removing", record)
         self._in_init.discard(unit)
         self._said_before.pop(unit, None)
         self._last_said[unit] = kind

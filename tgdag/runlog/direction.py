@@ -27,6 +27,8 @@ class Direction(NamedTuple):
     """`plan`, `apply`, `destroy`..., if it is known."""
     by_release: bool = False
     """Whether it hangs on a Terragrunt release that the log does not show."""
+    may_destroy: bool = False
+    """Whether it is taken as forward, though its lines are those of a `plan -destroy`."""
 
 
 def told_direction(
@@ -52,9 +54,10 @@ def told_direction(
         return given_direction(command, run, release)._replace(basis="output")
     if echoed := _echoed_command(run, verb):
         return given_direction(echoed, run, release)._replace(basis="command line")
-    if (listed := _listed_in_reverse(run, edges)) is not None:
-        return Direction(listed, "header", verb)
-    return Direction(False, "assumed", verb)
+    listed = _listed_in_reverse(run, edges)
+    may_destroy = verb == "plan" and run.shows("removing") and is_pool(run, release) and not listed
+    basis: Basis = "assumed" if listed is None else "header"
+    return Direction(bool(listed), basis, verb, may_destroy=may_destroy)
 
 
 def _listed_in_reverse(run: Evidence, edges: Iterable[tuple[str, str]]) -> bool | None:

@@ -31,11 +31,13 @@ Sign = Literal[
     "unready",  # its `init` failed or it lacked outputs: in its own turn, or in a fetch
     "outputs",  # the apply printed some
     "forgiven",  # an error was retried or ignored
+    "again",  # in stdout alone, it began anew: a retry, or a later run
     "skipped",
     "excluded",
     # Which way the run went.
     "forward",
     "destroy",
+    "removing",  # its plan destroys something, as a plain `plan` may too
 ]
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tgdag.base import dag
 from tgdag.base.diagnostics import Exit, Finding, Location, counted, some
@@ -101,6 +101,23 @@ def unknown_direction(run: Run) -> Finding:
         "the log does not say which way the run went, and it is in order only for a reverse run",
         Location(run.files[0]),
         help=f"pass its command, such as --as {example}, or paste its command line after --",
+        exit=Exit.UNDECIDED,
+    )
+
+
+def only_destroys(run: Run) -> Finding:
+    message = "this plan only destroys, and it is in order only if it is no plan -destroy"
+    return replace(unknown_direction(run), message=message)
+
+
+def begun_again(waiter: str, blocker: str, line: Record) -> Finding:
+    return Finding(
+        "possible-retry",
+        "error",
+        f"{blocker} begins again: in a later run, or in a retry that {waiter} did not wait for",
+        _place(line),
+        blocker,
+        help="capture stderr too (2>&1), which shows retries and where each run begins",
         exit=Exit.UNDECIDED,
     )
 

@@ -40,19 +40,28 @@ def _with_retries_joined(parts: Sequence[Evidence]) -> list[Evidence]:
     """Stdout alone has no header. There a second run begins many units again, and a retry one."""
     joined: list[Evidence] = []
     for part in parts:
-        if len(part.restarted) == 1 and _is_retry(joined[-1], part, *part.restarted):
-            _absorb(joined[-1], part)
-        else:
-            joined.append(part)
+        if len(part.restarted) == 1 and _begins_soon(joined[-1], part, *part.restarted):
+            if _is_retry(joined[-1], part, *part.restarted):
+                _absorb(joined[-1], part)
+                continue
+            for name, trail in joined[-1].trails.items():
+                ended = trail.last("succeeded", "planned")
+                if ended and (again := part.trails.get(name, Trail()).first("work")):
+                    trail.note("again", again)
+        joined.append(part)
     return joined
 
 
+def _begins_soon(run: Evidence, part: Evidence, unit: str) -> bool:
+    """Whether the unit begins the same command again, within the wait of a retry."""
+    before, after = run.trails[unit], part.trails[unit]
+    ended, again = before.last("work"), after.first("work")
+    alike = "succeeded" not in before or ("changing" in before) == ("changing" in after)
+    return bool(ended and again and alike and 0 <= again.time - ended.time < _RETRY)
+
+
 def _is_retry(run: Evidence, part: Evidence, unit: str) -> bool:
-    ended, again = run.trails[unit].last("work"), part.trails[unit].first("work")
-    before = run.trails[unit]
-    alike = "succeeded" not in before or ("changing" in before) == ("changing" in part.trails[unit])
-    if not (ended and again and alike and 0 <= again.time - ended.time < _RETRY):
-        return False
+    ended = run.trails[unit]["work"][1]
     others = [each.first("work") for name, each in run.trails.items() if name != unit]
     overtaken = any(start and start.time > ended.time for start in others)
     return not _at_work(part) <= _at_work(run) or (any(others) and not overtaken)

@@ -157,6 +157,11 @@ def _note(run: Evidence, row: _Row, form: Form, last_success: float) -> None:
         shown = f"{row.name}: {column} {when}, {row.result}"
         return Record(stamp.time, row.line, run.files[0], "", row.name, "", shown, form)
 
+    # The pool calls a unit that failed an early exit if one of its dependencies failed or exited
+    # early too. A true early exit takes no time.
+    took = row.ended.time - row.started.time if row.ended else 0
+    if row.command and row.result == "early exit" and took > max(form.tick, _AT_ONCE):
+        row = row._replace(result="failed", cause="")
     trail, started = run.trail(row.name), record("Started", row.started)
     trail.note(_RESULTS[row.result], started)
     if row.result == "failed":
@@ -168,7 +173,7 @@ def _note(run: Evidence, row: _Row, form: Form, last_success: float) -> None:
     # The pool overwrites a failed unit's `Ended` with the end of the run, and also its `Started`
     # if it failed while parsing. An end before another unit's is a true one.
     true_end = row.result == "succeeded" or row.ended.time < last_success
-    if true_end or row.ended.time - row.started.time > _AT_ONCE:
+    if true_end or took > _AT_ONCE:
         trail.note("start", started)
     if true_end:
         trail.note("end", record("Ended", row.ended))

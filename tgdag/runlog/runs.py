@@ -135,15 +135,22 @@ def runs_of(
 
 
 def _with_lost_failures(run: Run, graph: UnitGraph) -> Run:
-    """In a destroy, the report of 1.0.6 may call a unit that failed an early exit too."""
-    stopped = {path for path, unit in run.units.items() if unit.result == "early exit"}
-    failed = any(unit.result == "failed" for unit in run.units.values())
-    is_report = run.form and run.form.format.endswith("report")
-    if failed or not (stopped and is_report and run.direction.reverse):
+    """In a destroy, the report of 1.0.6 may call a unit that failed an early exit too.
+
+    It is one that no dependent blocked. `--fail-fast` stops such units as well, but only once
+    another has failed, and then their dependencies never run.
+    """
+    if not (run.form and run.form.format.endswith("report") and run.direction.reverse):
         return run
     known = graph.whole.units
-    blocked = {x for path in stopped & known.keys() for x in known[path].dependencies}
-    causes = {path: replace(run.units[path], result="failed") for path in stopped - blocked}
+    stopped = {path for path, unit in run.units.items() if unit.result == "early exit"}
+    failed = {path for path, unit in run.units.items() if unit.result == "failed"}
+    blocked = {x for path in (stopped | failed) & known.keys() for x in known[path].dependencies}
+    causes = {
+        path: replace(run.units[path], result="failed")
+        for path in stopped - blocked
+        if not failed or (path in known and not failed.isdisjoint(known[path].dependencies))
+    }
     return replace(run, units=run.units | causes)
 
 

@@ -64,7 +64,7 @@ class Turns:
         """Those that may be its first, or last: with True if surely its own, or a hook's name."""
         unit = self._run.units[path]
         trail = unit.trail or Trail()
-        if own := unit.first if first else unit.last or trail.last("end"):
+        if own := (unit.first if first else unit.last) or trail.last("end"):
             yield own, True
         yield from ((line, name) for name, lines in trail.hooks.items() for line in lines)
         if first or not own:  # `init` comes before the command, so only a hook ends a turn later
