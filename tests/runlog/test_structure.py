@@ -387,6 +387,21 @@ def test_a_unit_whose_failure_is_announced_had_begun_by_then(check):
     assert check(log, files=FETCHES)["verdict"] == "violation"
 
 
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "./app/terragrunt.hcl:3,8-18: Unknown variable; There is no variable named dependency.",
+        "Unit './dns' did not run due to a failure in './app'",
+    ],
+)
+def test_the_closing_list_and_the_summary_tell_whose_failure_a_fetch_is(check, entry):
+    log = header("vpc", "app") + line(1, "vpc", "Executing hook: x", "INFO")
+    log += line(2, "", "Run failed: 2 errors occurred:", "ERROR")
+    log += f'* {entry}\n* Failed to execute "tofu init" in ./vpc\n' + summary(Succeeded=1, Failed=1)
+    seen = results(check(log, files=FETCHES))
+    assert (seen["vpc"], seen["app"]) == ("ran", "failed")
+
+
 def test_a_hook_that_fails_shows_how_long_the_turn_lasted(check):
     config = hook("x", "apply") + "inputs = { command = get_terraform_command() }"
     log = header("vpc", "app") + line(1, "vpc", "Executing hook: x", "INFO") + applied("app", 2, 4)

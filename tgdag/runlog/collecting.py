@@ -305,6 +305,10 @@ class Collector:
             name = said["skipped"] or said["failed"] or said["starved"]
             failure: Sign = "unready" if said["init"] or said["starved"] else "failed"
             part.trail(name).note("skipped" if said["skipped"] else failure, record)
+            if blamed := phrases.BLAMED.search(text):
+                part.trail(blamed["unit"]).note("failed", record)
+        elif part.queue and "* " in text and (said := phrases.UNPARSED.search(text)):
+            part.trail(said["unit"]).note("unparsed", record)
         elif text.startswith("Destroy complete!") and not part.closed:
             part.destroyed = True
         elif "terragrunt" in text and phrases.ECHO.search(text):

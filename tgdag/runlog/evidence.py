@@ -29,6 +29,7 @@ Sign = Literal[
     "succeeded",
     "failed",
     "unready",  # its `init` failed or it lacked outputs: in its own turn, or in a fetch
+    "unparsed",  # its configuration did not evaluate, likewise
     "outputs",  # the apply printed some
     "forgiven",  # an error was retried or ignored
     "again",  # in stdout alone, it began anew: a retry, or a later run

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from tgdag.runlog.direction import Direction
@@ -44,12 +44,21 @@ def sightings(run: Evidence, direction: Direction) -> tuple[Basis, dict[str, Sig
     results = [sighting.result for sighting in found.values()]
     if run.tally.get("Failed") == results.count("failed") + results.count("not seen"):
         found |= {name: _as_failed(run, name) for name in found if found[name].result == "not seen"}
+    # If the summary counts only the other failures, an `init` that failed did so in a fetch.
+    unsure = {name: each for name, each in found.items() if _is_only_unready(each)}
+    if run.tally.get("Failed") == results.count("failed") - len(unsure):
+        for name, each in unsure.items():
+            found[name] = replace(each, result="ran" if each.first else "not seen", outcome=None)
     placed = any(sighting.first for sighting in found.values())
     return rules.basis if placed else "nothing", found
 
 
 def _as_failed(run: Evidence, name: str) -> Sighting:
     return Sighting("failed", trail=run.trails.get(name))
+
+
+def _is_only_unready(unit: Sighting) -> bool:
+    return bool(unit.trail and unit.outcome and unit.outcome == unit.trail.first("unready"))
 
 
 class _Rules:
@@ -137,4 +146,4 @@ class _Rules:
         done, refused = trail.last("initialised"), trail.last("init_error")
         ran = ran or bool(self._reverse and done and refused and refused.time < done.time)
         ran = ran and not (self._init_run and error)
-        return trail.first("failed") or (None if ran else trail.first("unready"))
+        return trail.first("failed") or (None if ran else trail.first("unparsed", "unready"))
