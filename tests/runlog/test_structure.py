@@ -437,3 +437,10 @@ def test_in_reverse_the_last_init_is_the_units_own(check, failed_at, result):
     log = header("app", "vpc") + line(1, "vpc", INIT, "INFO") + "".join(sorted(lines))
     log += '* Failed to execute "tofu init" in ./vpc\n'
     assert results(check(log, "--as", "destroy", files=FETCHES))["vpc"] == result
+
+
+@pytest.mark.parametrize(("ending", "said"), [(DESTROYED, True), (APPLIED, False)])
+def test_a_reverse_run_says_that_an_early_init_reads_like_a_fetch(tree, tgdag, ending, said):
+    log = line(1, "vpc", INIT, "INFO") + applied("app", 2, 3, ending) + applied("vpc", 4, 5, ending)
+    tree({**units({"vpc": []}), **FETCHES, "run.log": log})
+    assert ("a dependent's fetch prints the same" in tgdag("check", "run.log").stdout) == said

@@ -169,7 +169,9 @@ def describe(run: Run) -> str:
 def basis_note(run: Run) -> str:
     coarse = run.timed and run.form and run.form.tick >= 1
     seconds = " They are in whole seconds, so an overlap within one second cannot be seen."
-    return _BASES.get(run.basis, "") + (seconds if coarse else "")
+    reverse = run.basis == "output" and run.direction.reverse
+    fetch = " Nor can one that shows only in an init, since a dependent's fetch prints the same."
+    return _BASES.get(run.basis, "") + (fetch if reverse else "") + (seconds if coarse else "")
 
 
 def conclusion(checked: CheckedRun) -> str:
