@@ -387,19 +387,36 @@ def test_a_unit_whose_failure_is_announced_had_begun_by_then(check):
     assert check(log, files=FETCHES)["verdict"] == "violation"
 
 
+UNPARSED = "./app/terragrunt.hcl:3,8-18: Unknown variable; There is no variable named dependency."
+BLAMED = "Unit './dns' did not run due to a failure in './app'"
+
+
 @pytest.mark.parametrize(
-    "entry",
+    ("entry", "counts", "vpc"),
     [
-        "./app/terragrunt.hcl:3,8-18: Unknown variable; There is no variable named dependency.",
-        "Unit './dns' did not run due to a failure in './app'",
+        (UNPARSED, {"Failed": 1}, "ran"),
+        (BLAMED, {"Failed": 1, "Early_Exits": 1}, "ran"),
+        (UNPARSED, {"Failed": 1, "Early_Exits": 1}, "failed"),
     ],
 )
-def test_the_closing_list_and_the_summary_tell_whose_failure_a_fetch_is(check, entry):
-    log = header("vpc", "app") + line(1, "vpc", "Executing hook: x", "INFO")
+def test_the_closing_list_and_the_summary_tell_whose_failure_an_init_is(check, entry, counts, vpc):
+    log = header("vpc", "app", "dns") + line(1, "vpc", "Executing hook: x", "INFO")
+    log += line(1.5, "dns", "Executing hook: x", "INFO") if entry == UNPARSED else ""
     log += line(2, "", "Run failed: 2 errors occurred:", "ERROR")
-    log += f'* {entry}\n* Failed to execute "tofu init" in ./vpc\n' + summary(Succeeded=1, Failed=1)
+    log += f'* {entry}\n* Failed to execute "tofu init" in ./vpc\n' + summary(**counts)
     seen = results(check(log, files=FETCHES))
-    assert (seen["vpc"], seen["app"]) == ("ran", "failed")
+    assert (seen["vpc"], seen["app"]) == (vpc, "failed")
+
+
+def test_a_fetch_that_fails_in_a_run_of_init_does_not_lengthen_the_turn(check):
+    def init(unit, at):
+        done = line(at + 0.5, unit, "OpenTofu has been successfully initialized!")
+        return line(at, unit, "Initializing the backend...") + done
+
+    log = old_header("init", "vpc", "dns", "app") + init("vpc", 1) + init("dns", 2)
+    log += line(3, "vpc", "Initializing the backend...") + line(3, "vpc", "Error: no", "STDERR")
+    log += line(4, "app", "Module ./app has finished with an error: no", "ERROR")
+    assert check(log, files=FETCHES | units({"dns": ["vpc"]}))["verdict"] == "ok"
 
 
 def test_a_hook_that_fails_shows_how_long_the_turn_lasted(check):

@@ -46,7 +46,8 @@ def sightings(run: Evidence, direction: Direction) -> tuple[Basis, dict[str, Sig
         found |= {name: _as_failed(run, name) for name in found if found[name].result == "not seen"}
     # If the summary counts only the other failures, an `init` that failed did so in a fetch.
     unsure = {name: each for name, each in found.items() if _is_only_unready(each)}
-    if run.tally.get("Failed") == results.count("failed") - len(unsure):
+    others = results.count("failed") + results.count("early exit") - len(unsure)
+    if 0 < run.tally.get("Failed", 0) + run.tally.get("Early Exits", 0) <= others:
         for name, each in unsure.items():
             found[name] = replace(each, result="ran" if each.first else "not seen", outcome=None)
     placed = any(sighting.first for sighting in found.values())
@@ -108,7 +109,8 @@ class _Rules:
         if self._init_run:
             own = ["start", "init"] if queued else ["start"]
         could_fail = "work" in trail and "succeeded" not in trail and self._may_have_failed(trail)
-        if not self._loud_fetches or could_fail:
+        in_fetch = self._loud_fetches or (self._init_run and not self._may_have_failed(trail))
+        if not in_fetch or could_fail:
             own.append("error")
         first = trail.first("start") or trail.first(*own)
         return first, (trail.last("end") or trail.last(*own)) if first else None
