@@ -111,6 +111,8 @@ class Truth:
         if unit not in self.own:
             return "no call"
         last = {call.name: call for call in self.own[unit]}
+        if "main" in last:
+            last.pop("init", None)  # the retry found that a fetch had done it
         done = "main" in last and not any(call.failed for call in last.values())
         return "succeeded" if done else "failed"
 

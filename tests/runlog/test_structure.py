@@ -20,6 +20,11 @@ def applied(unit, start, end, ending=APPLIED):
     return line(start, unit, OPENING) + line(end, unit, ending)
 
 
+def init(unit, at):
+    done = line(at + 0.5, unit, "OpenTofu has been successfully initialized!")
+    return line(at, unit, "Initializing the backend...") + done
+
+
 def summary(**counts):
     rows = "".join(f"   {label.replace('_', ' ')}    {n}\n" for label, n in counts.items())
     return f"\n❯❯ Run Summary  2 units  1s\n   ────\n{rows}"
@@ -409,14 +414,17 @@ def test_the_closing_list_and_the_summary_tell_whose_failure_an_init_is(check, e
 
 
 def test_a_fetch_that_fails_in_a_run_of_init_does_not_lengthen_the_turn(check):
-    def init(unit, at):
-        done = line(at + 0.5, unit, "OpenTofu has been successfully initialized!")
-        return line(at, unit, "Initializing the backend...") + done
-
     log = old_header("init", "vpc", "dns", "app") + init("vpc", 1) + init("dns", 2)
     log += line(3, "vpc", "Initializing the backend...") + line(3, "vpc", "Error: no", "STDERR")
     log += line(4, "app", "Module ./app has finished with an error: no", "ERROR")
     assert check(log, files=FETCHES | units({"dns": ["vpc"]}))["verdict"] == "ok"
+
+
+def test_a_hook_in_a_fetch_does_not_lengthen_an_init_that_gave_no_closing_advice(check):
+    log = old_header("init", "vpc", "dns", "app") + init("vpc", 1) + init("dns", 2)
+    log += line(3, "vpc", "Executing hook: x", "INFO") + line(3, "vpc", "said by the hook")
+    files = FETCHES | units({"dns": ["vpc"]}) | {"vpc/terragrunt.hcl": hook("x", "init")}
+    assert check(log + init("app", 4), files=files)["verdict"] == "ok"
 
 
 def test_a_hook_that_fails_shows_how_long_the_turn_lasted(check):

@@ -71,7 +71,6 @@ class Collector:
         self._at_work: dict[str, list[Record]] = {}
         self._last_said: dict[str, str] = {}
         self._said_before: dict[str, str] = {}
-        self._init_done: set[str] = set()
         self._initialised: set[str] = set()
         self._latest = float("-inf")
 
@@ -191,16 +190,14 @@ class Collector:
     def _init_phrase(self, unit: str, record: Record, trail: Trail, kind: str) -> None:
         if kind != "init" and unit not in self._in_init and "command" not in trail:
             trail.pop("work", None)  # the file began in the middle of this `init`
-        if kind == "init" and unit in self._init_done:
-            self._initialised.add(unit)  # under TF_IN_AUTOMATION, `init` has no closing advice
-        elif kind == "init_done":
-            self._init_done.add(unit)
-            trail.note("initialised", record)
         self._in_init.add(unit)
         self._at_work.pop(unit, None)
         self._init_line(unit, record, trail)
-        if kind == "init_end":
+        if kind == "init_done":
+            trail.note("initialised", record)
+        elif kind == "init_end":  # the closing advice, which TF_IN_AUTOMATION leaves out
             self._in_init.remove(unit)
+        if kind in ("init_done", "init_end"):
             self._initialised.add(unit)
 
     def _init_line(self, unit: str, record: Record, trail: Trail) -> None:
