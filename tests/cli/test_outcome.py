@@ -1,6 +1,7 @@
 """What broke, and what to run again."""
 
 import json
+import re
 import shlex
 from xml.etree import ElementTree
 
@@ -186,6 +187,49 @@ def test_many_units_go_through_a_file_that_the_printed_command_writes(check, tgd
     assert second == '  terragrunt run --all --filters-file "$PWD/again.txt" -- apply'
     _, *words, _, file = shlex.split(first)
     assert file == "again.txt" and len(tgdag(*words).stdout.splitlines()) == 10
+
+
+@pytest.mark.parametrize("version", ["1.0.6", "0.85.1"])
+def test_the_command_keeps_a_pasted_line_but_for_its_selection_and_secrets(check, version):
+    kept = ["--parallelism", "2", "--iam-assume-role=arn:x", "--out-dir", "my plans", "--new", "v"]
+    left = ["--queue-exclude-dir", "other", "--provider-cache-token=hush"]
+    command = ["apply", "-var", "name=My App"]
+    pasted = ["STAGE=hush", "terragrunt", "run", "--all", *kept, *left, "--", *command]
+    last = check("--terragrunt-version", version, "--", *pasted).stdout.splitlines()[-1]
+    start = ["STAGE=${STAGE:?}", "terragrunt", "run", "--all", *kept, "--provider-cache-token"]
+    words = shlex.split(last)
+    assert words[: len(start)] == start and words[-4:] == ["--", *command]
+    assert "hush" not in last and "other" not in last
+
+
+def test_the_command_keeps_the_quoted_words_of_as(check):
+    assert check("--as", "apply -var 'a=b c'").stdout.endswith("-- apply -var 'a=b c'\n")
+
+
+def test_an_apply_cancels_an_earlier_destroy_that_failed(check):
+    destroy = header(*NEEDS) + log_of({"edge": (0, 1)}, DESTROYED) + error_of(2, "api", "Error: no")
+    spans = {unit: (100 + 2 * n, 101 + 2 * n) for n, unit in enumerate(NEEDS)}
+    assert "{./api}" in check("--format=filters", logs=[destroy]).stdout
+    logs = [destroy, header(*NEEDS, at=99) + log_of(spans)]
+    assert check("--format=filters", logs=logs).stdout == "!{./**}\n"
+
+
+def test_runs_count_by_their_dates_and_without_one_a_doubtful_order_is_named(check):
+    spans = {"db": (100, 101), "api": (102, 103), "edge": (104, 105)}
+    retry = header(*spans, at=99) + log_of(spans)
+    assert "[file-order]" in check("--format=filters", logs=[retry, NIGHT]).stderr
+    assert "[file-order]" not in check("--format=filters", logs=[NIGHT, retry]).stderr
+    dated = [
+        re.sub(r"(?m)^(\d\d:\S+)", rf"2026-03-0{day}T\g<1>0000Z \1", log)
+        for day, log in ((2, retry), (1, NIGHT))
+    ]
+    assert check("--format=filters", logs=dated).stdout == "!{./**}\n"
+
+
+def test_an_error_before_any_unit_is_shown(check):
+    result = check(logs=[line(0, "", "Error: Unclosed configuration block", "ERROR")])
+    assert result.code == 3 and "Terragrunt failed before any unit" in result.stdout
+    assert "Unclosed configuration block" in result.stderr
 
 
 def test_logs_takes_several_files(tgdag, tree):

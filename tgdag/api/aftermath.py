@@ -2,20 +2,14 @@
 
 from __future__ import annotations
 
-import os
-import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from tgdag.api.durations import read_past
-from tgdag.api.loading import options_of
-from tgdag.api.options import SELECTION, TABLE, Options, flags_of, terragrunt_flags
-from tgdag.base import paths
 from tgdag.base.diagnostics import Finding, Location, TgdagError, counted, some
 from tgdag.config.command import Command
-from tgdag.config.releases import Release
 from tgdag.graph.unit_graph import UnitGraph
-from tgdag.runlog.again import Again, what_is_left
+from tgdag.runlog.again import what_is_left
 from tgdag.runlog.check import Check, CheckedRun
 from tgdag.runlog.expected import Observed, compare
 from tgdag.runlog.outcome import outcome_of
@@ -25,10 +19,6 @@ from tgdag.runs.expectation import Expectation
 from tgdag.runs.gates import as_error
 from tgdag.runs.history import RunRecord, write_record
 from tgdag.runs.run_queue import build_queue
-
-_FILE = "again.txt"
-_MOST_FILTERS, _MOST_LOGS = 6, 8
-_KEPT_IN_RERUN = ("features", "experiments", "experiment_mode", "parallelism")
 
 
 def with_outcome(
@@ -113,49 +103,3 @@ def with_history(
     return replace(
         check, runs=tuple(runs), recorded=recorded, findings=(*check.findings, *findings)
     )
-
-
-def rerun_commands(
-    again: Again, graph: UnitGraph, logs: Sequence[str], flags: Sequence[str]
-) -> list[str]:
-    """Shell commands that run what is left, from the current directory. `flags` are check's own."""
-    if not again.units:
-        return []
-    options, release = options_of(graph), graph.tree.release
-    directory = _from_here(graph.tree.root)
-    command = (options.command or again.command or "COMMAND").split()
-    command += ["ARGUMENTS"] * (again.needs_arguments and not options.command)
-    if not release.has_filters:
-        return [_without_filters(again, options, release, directory, command)]
-    start = ["terragrunt", "run", "--all", *(["--working-dir", directory] * (directory != "."))]
-    start += terragrunt_flags(options, "run", _KEPT_IN_RERUN)
-    if len(again.units) <= _MOST_FILTERS:
-        filters = [word for query in again.filters for word in ("--filter", query)]
-        return [shlex.join([*start, "--no-filters-file", *filters, "--", *command])]
-    repeated = flags_of(options, ("working_dir", "profile", *SELECTION, "command"), _from_here)
-    named = len(logs) <= _MOST_LOGS and all(map(os.path.exists, logs))
-    words = f"{shlex.join(logs) if named else 'LOG...'} {shlex.join([*flags, *repeated])}"
-    return [
-        f"tgdag check {words.rstrip()} --format filters > {_FILE}",
-        f'{shlex.join(start)} --filters-file "$PWD/{_FILE}" -- {shlex.join(command)}',
-    ]
-
-
-def _without_filters(
-    again: Again, options: Options, release: Release, directory: str, command: list[str]
-) -> str:
-    def flag(name: str) -> str:
-        spelling = TABLE[name].spellings[0]
-        return f"--{spelling.name}" if release.has_run_command else f"--terragrunt-{spelling.old}"
-
-    words = [flag("working_dir"), directory] * (directory != ".")
-    words += [flag("parallelism"), str(options.parallelism)] * bool(options.parallelism)
-    words.append(flag("strict_include"))
-    words += [word for unit in again.units for word in (flag("include_dirs"), f"./{unit}")]
-    if release.has_run_command:
-        return shlex.join(["terragrunt", "run", "--all", *words, "--", *command])
-    return shlex.join(["terragrunt", "run-all", *command, *words])
-
-
-def _from_here(path: str) -> str:
-    return paths.relative(paths.absolute(path), paths.absolute("."))

@@ -17,7 +17,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from tgdag.api.options import QUIET_SWITCHES, QUIET_VALUED, TABLE, Spelling
+from tgdag.api.options import QUIET_SWITCHES, QUIET_VALUED, SELECTION, TABLE, Spelling
 from tgdag.base.diagnostics import Finding, InputError, suggest
 
 _PROGRAM = re.compile(r"(?:\S*[/\\])?(?:tg|terragrunt(?:[-_][\w-]+|[-_]?v?\d[\d.]*)?)(?:\.exe)?")
@@ -42,6 +42,8 @@ _TOOL_FLAGS = frozenset(
     }
 )
 
+_WHICH_UNITS = frozenset({"working_dir", "graph", "graph_root", *SELECTION})
+
 _FLAGS: dict[str, tuple[str, Spelling]] = {
     flag: (name, spelling)
     for name, row in TABLE.items()
@@ -56,6 +58,10 @@ class Pasted:
     values: dict[str, Any] = field(default_factory=dict)
     variables: dict[str, str] = field(default_factory=dict)
     """Those set in front of the program: `STAGE=prod terragrunt ...`."""
+    command: list[str] = field(default_factory=list)
+    """The tool's words, exactly."""
+    other_flags: list[list[str]] = field(default_factory=list)
+    """Terragrunt's flags that do not say which units run, each as typed with its value."""
     spellings: list[Spelling] = field(default_factory=list)
     """The current names that it uses, which an old release lacks."""
     last_release: str | None = None
@@ -114,7 +120,7 @@ class _Reader:
         self._texts: dict[str, list[str]] = {}
         self._form = ""
         """`run`, `stack` until its `run` comes, or a `shortcut`, which passes flags to the tool."""
-        self._command: list[str] = []
+        self._command = self.pasted.command
 
     def read(self) -> Pasted:
         while self._words:
@@ -170,9 +176,14 @@ class _Reader:
                 value = "true" if TABLE[name].kind == "switch" else self._value_of(word)
             self._texts.setdefault(name, []).append(value)
             self.pasted.spellings += [spelling] if flag == bare else []
-        elif bare in QUIET_VALUED:
-            _ = equals or self._value_of(word)
-        elif bare not in QUIET_SWITCHES:
+            if name not in _WHICH_UNITS:
+                alone = equals or TABLE[name].kind == "switch"
+                self.pasted.other_flags.append([word] if alone else [word, value])
+        elif bare in QUIET_VALUED and not equals:
+            self.pasted.other_flags.append([word, self._value_of(word)])
+        elif bare in QUIET_VALUED or bare in QUIET_SWITCHES:
+            self.pasted.other_flags.append([word])
+        else:
             self._unknown(word, flag)
 
     def _value_of(self, word: str) -> str:
@@ -192,6 +203,8 @@ class _Reader:
             message = f"terragrunt run refuses {shown}, which is a flag of the tool"
             raise InputError(message, help="put -- in front of the tool's command")
         elif "=" not in word and self._words and not _STARTS_MORE.fullmatch(self._words[0]):
-            self._words.popleft()  # its value
+            self.pasted.other_flags.append([word, self._words.popleft()])
+        else:
+            self.pasted.other_flags.append([word])
         message = f"tgdag does not know Terragrunt's flag {shown}, and takes it to change nothing"
         self.pasted.notices.append(Finding("unknown-flag", "warning", message, help=help))

@@ -55,7 +55,7 @@ def _files_below(top: str) -> Iterator[str]:
 def _is_zip(name: str) -> bool:
     try:
         with open(name, "rb") as file:
-            return file.read(4) == b"PK\x03\x04"
+            return file.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
     except OSError as error:
         raise textio.unreadable(error, name) from error
 

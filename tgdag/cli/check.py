@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from tgdag.api import runs as api
-from tgdag.api.aftermath import rerun_commands
+from tgdag.api.rerun import rerun_commands
 from tgdag.cli import console
 from tgdag.cli.loading import check_files, load_graph
 from tgdag.cli.options import TreeOptions, takes_run

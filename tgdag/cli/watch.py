@@ -12,9 +12,10 @@ from typing import Annotated, Any
 import typer
 
 from tgdag.api import runs, watching
-from tgdag.api.aftermath import rerun_commands, with_history
+from tgdag.api.aftermath import with_history
 from tgdag.api.durations import read_past
 from tgdag.api.options import Options
+from tgdag.api.rerun import rerun_commands
 from tgdag.api.resolving import resolve
 from tgdag.api.watching import UnitGraph
 from tgdag.base.diagnostics import Exit, Finding, InputError, TgdagError, exit_code

@@ -154,7 +154,7 @@ def run_title(run: Run) -> str:
 def describe(run: Run) -> str:
     """`destroy, reverse (by its header), pretty format`."""
     if run.form is None:
-        return "no Terragrunt records"
+        return "Terragrunt failed before any unit" if run.refusal else "no Terragrunt records"
     direction, format = run.direction, run.form.format
     way = "reverse" if direction.reverse else "forward"
     parts = [

@@ -104,6 +104,7 @@ def against_prediction(comparison: Comparison) -> list[str]:
     ]
     order = "order not compared" if comparison.out_of_order is None else "same order"
     facts = (facts or ["same units"]) + ([] if comparison.out_of_order else [order])
+    facts += [each.message for each in comparison.findings if each.rule == "other-command"]
     rows = [f"Prediction {'held' if comparison.holds else 'broken'}: {', '.join(facts)}"]
     if comparison.unexpected:
         rows.append(f"Not predicted: {names(comparison.unexpected)}")

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from tgdag.base import dag
 from tgdag.base.diagnostics import Finding, InputError, Location, counted, some
 from tgdag.graph.exact_filter import NOTHING, filter_to_run
 from tgdag.graph.unit_graph import UnitGraph
+from tgdag.runlog.clock import DAY
 from tgdag.runlog.outcome import Outcome
 from tgdag.runlog.runs import Run
 from tgdag.schedule.lost_order import lost_order
@@ -37,6 +39,8 @@ class Again:
 
 def what_is_left(graph: UnitGraph, runs: Sequence[tuple[Run, Outcome]]) -> Again:
     """A unit counts by its last run, so that the logs of a run and its retry leave nothing."""
+    if all(run.form and run.form.clock == "dated" and run.spans for run, _ in runs):
+        runs = sorted(runs, key=lambda each: _period(each[0]))
     left: dict[str | None, dict[str, None]] = {}
     done: set[str] = set()
     for run, outcome in runs:
@@ -48,6 +52,7 @@ def what_is_left(graph: UnitGraph, runs: Sequence[tuple[Run, Outcome]]) -> Again
         left[command] = left.pop(command, {}) | dict.fromkeys(outcome.left)
         done.update(outcome.succeeded)
     findings = [finding for run, outcome in runs for finding in _doubts(run, outcome)]
+    findings += [finding for pair in pairwise(runs) for finding in _out_of_time(*pair)]
     commands = [command for command, units in left.items() if units]
     if not commands:
         return Again(findings=tuple(findings))
@@ -81,8 +86,25 @@ def _command(run: Run) -> str | None:
 
 
 def _makes_up_for(later: str | None, earlier: str | None) -> bool:
-    """An apply makes up for a failed plan, but no plan for a failed apply."""
-    return later == earlier or earlier not in _CHANGING or (earlier is None and later in _CHANGING)
+    """An apply makes up for a failed plan or destroy, but no plan for a failed apply."""
+    return later in (earlier, "apply", "destroy") or earlier not in _CHANGING
+
+
+def _period(run: Run) -> tuple[float, float]:
+    spans = run.spans.values()
+    return min(span.start.time for span in spans), max(span.end.time for span in spans)
+
+
+def _out_of_time(first: tuple[Run, Outcome], second: tuple[Run, Outcome]) -> Iterator[Finding]:
+    """With no date, the order of the files decides, though `retry.log` sorts before `run.log`."""
+    (earlier, was), (later, now) = first, second
+    if not all(x.form and x.form.clock == "time of day" and x.spans for x in (earlier, later)):
+        return
+    differ = {*was.left} & {*now.succeeded} or {*now.left} & {*was.succeeded}
+    if differ and 0 < (_period(earlier)[0] - _period(later)[1]) % DAY < DAY / 4:
+        message = f"taken to be later than {earlier.files[0]}, though its time of day is earlier"
+        help = "name the files in the order of their runs"
+        yield Finding("file-order", "warning", message, Location(later.files[0]), help=help)
 
 
 def _can_select(path: str, whole: dag.Needs) -> bool:
@@ -94,7 +116,10 @@ def _can_select(path: str, whole: dag.Needs) -> bool:
 
 def _doubts(run: Run, outcome: Outcome) -> Iterator[Finding]:
     place = Location(run.files[0])
-    if not run.units:
+    if run.refusal:
+        message = "Terragrunt failed before it named any unit, so the whole run must be repeated"
+        yield Finding("outcome-unknown", "warning", message, place)
+    elif not run.units:
         yield Finding("outcome-unknown", "warning", "it shows no unit's outcome", place)
     elif outcome.status == "failed" and not outcome.failures:
         message = "a unit failed, and the file does not show which"

@@ -117,8 +117,12 @@ class Collector:
             self._output(unit, record)
         elif level == "STDERR":
             self._error_output(unit, record)
-        elif not self._about_run(record) and unit:
+        elif self._about_run(record):
+            return
+        elif unit:
             self._about_unit(unit, record)
+        elif level == "ERROR" and not self.part.refusal:
+            self.part.refusal = record
 
     def _trail(self, unit: str, record: Record) -> Trail:
         """The unit's trail, for a record which shows that a run is under way."""

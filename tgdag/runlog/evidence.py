@@ -97,6 +97,8 @@ class Evidence:
     trails: dict[str, Trail] = field(default_factory=dict)
     form: Form | None = None
     header: Record | None = None
+    refusal: Record | None = None
+    """Terragrunt's first error that is about no unit."""
     queue: dict[str, None] = field(default_factory=dict)
     """The units that the header lists: a plan, and no sign that any ran."""
     closed: bool = False

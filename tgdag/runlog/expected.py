@@ -58,7 +58,9 @@ def compare(expected: Expectation, runs: Sequence[Observed]) -> Comparison:
         overtaken = tuple(pair for each in runs for pair in _overtaken(each.run, place))
     verbs = dict.fromkeys(each.run.direction.verb for each in runs)
     findings = (
-        *_findings(expected, unexpected, missing, overtaken or ()),
+        *_findings(
+            expected, unexpected, missing, overtaken or (), runs[0].run.root if runs else "."
+        ),
         *(finding for verb in verbs for finding in other_command(expected, verb)),
     )
     makespan = runs[0].makespan if len(runs) == 1 else None
@@ -92,12 +94,16 @@ def _findings(
     unexpected: Sequence[str],
     missing: Sequence[str],
     overtaken: Sequence[tuple[str, str]],
+    root: str,
 ) -> Iterator[Finding]:
     place = expected.place
     if unexpected:
         message = f"{counted(len(unexpected), 'unit')} ran and had not been predicted"
         details = first_rows([f"+ {path}" for path in unexpected], _MOST_ROWS)
-        yield Finding("unexpected-unit", "error", message, place, details=details)
+        help = None
+        if {path.removeprefix(f"{root}/") for path in unexpected} <= {*missing}:
+            help = f"if the prediction was made in {root}, pass --working-dir {root}"
+        yield Finding("unexpected-unit", "error", message, place, details=details, help=help)
     if overtaken:
         rows = [f"{unit} started before {other}" for unit, other in overtaken]
         message = "the units did not start in the order that was predicted for parallelism 1"

@@ -69,13 +69,18 @@ def inconclusive(run: Run) -> Finding:
     cause, help = _why_inconclusive(run)
     place = Location(run.files[0], run.header.line if run.header else 0)
     message = f"no edge could be checked: {cause}"
-    return Finding("inconclusive", "error", message, place, help=help, exit=Exit.UNDECIDED)
+    details = (_cited(run.refusal),) if run.refusal else ()
+    return Finding(
+        "inconclusive", "error", message, place, details=details, help=help, exit=Exit.UNDECIDED
+    )
 
 
 def _why_inconclusive(run: Run) -> tuple[str, str]:
     if run.rival_roots:
         cause = f"the run could have started in any of {some(run.rival_roots)}"
         return cause, "say which with --working-dir, or run Terragrunt with --log-show-abs-paths"
+    if run.refusal:
+        return "Terragrunt failed before it named any unit", "mend that, and repeat the whole run"
     if run.form is None and not run.units:
         help = "run Terragrunt with --log-format pretty and without --log-disable, or give "
         return "no line of it names a unit", f"{help}the file of {_REPORT}"
@@ -90,6 +95,8 @@ def _why_inconclusive(run: Run) -> tuple[str, str]:
         cause += ", with no edge between any two"
     if all(unit.first or unit.result == "excluded" for unit in run.units.values()):
         return cause, "give check the run's --filter; for the logs of separate jobs, pass --one-run"
+    if run.closed and any(unit.result == "failed" for unit in run.units.values()):
+        return cause, "too few units ran for an order to show; check the retry's log"
     return cause, f"give the whole log, or run Terragrunt with {_REPORT}"
 
 

@@ -49,6 +49,8 @@ class Run:
     """Where the log says that a (dependent, dependency) pair used mock outputs."""
     complaints: dict[str, Complaint]
     header: Record | None
+    refusal: Record | None
+    """The error with which Terragrunt stopped before it named any unit."""
     closed: bool
     in_line_order: bool
     parallelism: int | None
@@ -101,7 +103,8 @@ def read_runs(
     """Raises InputError for a file that names units, but none of this tree."""
     roots = roots_of(graph)
     parts = [part for file in files for part in read_parts(file, roots.could_be_unit)]
-    found = joining.into_runs(parts) or [Evidence([file.name for file in files])]
+    refusal = next((part.refusal for part in parts if part.refusal), None)
+    found = joining.into_runs(parts) or [Evidence([x.name for x in files], refusal=refusal)]
     return runs_of(graph, roots, found, command, one_run=one_run and bool(found[0].parts))
 
 
@@ -216,6 +219,7 @@ def _run(
         },
         complaints={path: each.complaint for path, each in run.trails.items() if each.complaint},
         header=run.header,
+        refusal=None if units else run.refusal,
         closed=run.closed,
         in_line_order=run.in_line_order,
         parallelism=run.parallelism,

@@ -69,7 +69,8 @@ def parse_record(text: str, file: str) -> RunRecord:
     data = textio.parse_json(text, file)
     version = data.get(_MARK) if isinstance(data, dict) else None
     if type(version) is int and version > VERSION:
-        raise InputError("a later release of tgdag wrote this record", Location(file))
+        message = "a later release of tgdag wrote this record"
+        raise InputError(message, Location(file), help="upgrade tgdag")
     try:
         return msgspec.convert(data, RunRecord)
     except (msgspec.ValidationError, UnicodeError) as error:
@@ -104,7 +105,7 @@ def read_records(files: Iterable[str]) -> tuple[list[RunRecord], list[Finding]]:
         try:
             records.append(read_record(file))
         except InputError as error:
-            message, help = f"skipped: {error.message}", "delete the file"
+            message, help = f"skipped: {error.message}", error.findings[0].help or "delete the file"
             findings.append(
                 Finding("damaged-record", "warning", message, error.location, help=help)
             )

@@ -1,0 +1,84 @@
+"""The shell commands that run what a broken run has left."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections.abc import Iterator, Sequence
+
+from tgdag.api.loading import options_of
+from tgdag.api.options import SELECTION, TABLE, Options, flags_of, terragrunt_flags
+from tgdag.api.pasted import Pasted, parse
+from tgdag.base import paths
+from tgdag.config.releases import Release
+from tgdag.graph.unit_graph import UnitGraph
+from tgdag.runlog.again import Again
+
+_FILE = "again.txt"
+_MOST_FILTERS, _MOST_LOGS = 6, 8
+_KEPT = ("features", "experiments", "experiment_mode", "parallelism")
+
+
+def rerun_commands(
+    again: Again, graph: UnitGraph, logs: Sequence[str], flags: Sequence[str]
+) -> list[str]:
+    """They are for the current directory. `flags` are check's own."""
+    if not again.units:
+        return []
+    options, release = options_of(graph), graph.tree.release
+    pasted = parse(options.command_line) if options.command_line else Pasted()
+    directory = _from_here(graph.tree.root)
+    command = pasted.command or _command(again, options)
+    # A variable's value may be secret. The shell refuses the line until it is set.
+    variables = "".join(f'{name}="${{{name}:?}}" ' for name in pasted.variables)
+    if not release.has_filters:
+        words = _without_filters(again, options, pasted, release, directory)
+        if release.has_run_command:
+            return [variables + shlex.join(["terragrunt", "run", "--all", *words, "--", *command])]
+        return [variables + shlex.join(["terragrunt", "run-all", *command, *words])]
+    start = ["terragrunt", "run", "--all", *(["--working-dir", directory] * (directory != "."))]
+    start += terragrunt_flags(options, "run", (x for x in _KEPT if x not in pasted.values))
+    start += _other_flags(pasted)
+    if len(again.units) <= _MOST_FILTERS:
+        filters = [word for query in again.filters for word in ("--filter", query)]
+        return [variables + shlex.join([*start, "--no-filters-file", *filters, "--", *command])]
+    repeated = flags_of(options, ("working_dir", "profile", *SELECTION, "command"), _from_here)
+    named = len(logs) <= _MOST_LOGS and all(map(os.path.exists, logs))
+    check = f"{shlex.join(logs) if named else 'LOG...'} {shlex.join([*flags, *repeated])}"
+    return [
+        f"tgdag check {check.rstrip()} --format filters > {_FILE}",
+        f'{variables}{shlex.join(start)} --filters-file "$PWD/{_FILE}" -- {shlex.join(command)}',
+    ]
+
+
+def _command(again: Again, options: Options) -> list[str]:
+    if not options.command:
+        return [*(again.command or "COMMAND").split(), *["ARGUMENTS"] * again.needs_arguments]
+    try:
+        return shlex.split(options.command)
+    except ValueError:  # a quote is not closed
+        return [options.command.split()[0], "ARGUMENTS"]
+
+
+def _other_flags(pasted: Pasted) -> Iterator[str]:
+    for words in pasted.other_flags:
+        flag = words[0].partition("=")[0]
+        yield from [flag, "TOKEN"] if flag.endswith("-token") else words
+
+
+def _without_filters(
+    again: Again, options: Options, pasted: Pasted, release: Release, directory: str
+) -> list[str]:
+    def flag(name: str) -> str:
+        spelling = TABLE[name].spellings[0]
+        return f"--{spelling.name}" if release.has_run_command else f"--terragrunt-{spelling.old}"
+
+    words = [flag("working_dir"), directory] * (directory != ".")
+    if options.parallelism and "parallelism" not in pasted.values:
+        words += [flag("parallelism"), str(options.parallelism)]
+    words += [*_other_flags(pasted), flag("strict_include")]
+    return words + [word for unit in again.units for word in (flag("include_dirs"), f"./{unit}")]
+
+
+def _from_here(path: str) -> str:
+    return paths.relative(paths.absolute(path), paths.absolute("."))
