@@ -94,12 +94,32 @@ def test_an_unknown_flag_gets_a_warning(simulate, flag):
         ("terragrunt find --dag", "no run of the queue"),
         ("terragrunt run --all destory", "did you mean destroy?"),
         ("'terragrunt run --all plan && terragrunt run --all destroy'", "more than once"),
+        ("'export F=-destroy; terragrunt run --all -- apply $F'", "does not expand $F"),
+        ("'terragrunt run --all --filter \"./${ENV}/**\" -- plan'", "does not expand ${ENV}"),
+        ("'cd $(pwd) && terragrunt run --all -- plan'", "does not expand $"),
         ("terragrunt run --graph --working-dir db --graph-root /none apply", "does not hold"),
     ],
 )
 def test_what_is_no_run_is_refused(simulate, line, said):
     result = simulate(line)
     assert (result.code, said in result.stderr) == (2, True), result.stderr
+
+
+def test_a_dollar_that_the_run_does_not_depend_on_is_no_fault(simulate):
+    assert simulate("terragrunt run --all -- apply -var 'a=$B'").code == 0
+    assert simulate("'echo $A; terragrunt run --all -- apply | tee $LOG'").code == 0
+
+
+def test_the_command_after_the_dashes_wins_over_an_unknown_flags_value(simulate):
+    assert simulate("terragrunt run --all --new destroy -- plan").json["command"] == "plan"
+    with_flags = simulate("terragrunt run --all --new destroy -- -lock=false")
+    assert with_flags.json["command"].startswith("destroy")
+
+
+def test_a_command_that_all_does_not_take_is_refused(simulate):
+    result = simulate("terragrunt run --all -- import a b")
+    assert (result.code, "[disabled-command]" in result.stderr) == (1, True)
+    assert simulate("terragrunt run --graph --working-dir db -- taint a").code == 0
 
 
 def test_a_flag_may_not_contradict_the_command(simulate):

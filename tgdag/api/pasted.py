@@ -15,6 +15,7 @@ import shlex
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 from tgdag.api.options import QUIET_SWITCHES, QUIET_VALUED, SELECTION, TABLE, Spelling
@@ -25,6 +26,8 @@ _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _WORD = r"""(?:'[^']*'|"(?:\\[\s\S]|[^"\\])*"|\\.|[^\s|;&()<>'"\\])+"""
 _SKIPPED = rf"\\\n|#.*|(?:\d*|&)[<>]+&?[ \t]*{_WORD}"
 _TOKEN = re.compile(rf"(?P<skip>{_SKIPPED})|(?P<end>[|;&()\n])|(?P<word>{_WORD})|\S")
+_PIECE = re.compile(r"""'[^']*'|"(?:\\[\s\S]|[^"\\])*"|\\.|[^'"\\]+""")
+_EXPANSION = re.compile(r"(?<!\\)(?:\$(?:\w+|\{[^}]*\}?|[(@*]|$)|`)")
 _OLD = "terragrunt-"
 _OLD_COMMANDS = {"spin-up": "apply", "tear-down": "destroy"} | {
     f"{name}-all": name for name in ("apply", "destroy", "output", "plan", "validate")
@@ -79,7 +82,8 @@ def as_command_line(words: Sequence[str]) -> str | None:
 
 def parse(line: str) -> Pasted:
     """The one Terragrunt command of a shell line, after any `cd` and `export` in front of it."""
-    commands = _simple_commands(line)
+    typed = _simple_commands(line)
+    commands = [[each for word in words for each in shlex.split(word)] for words in typed]
     runs = [words for words in commands if any(map(_PROGRAM.fullmatch, words)) and words[0] != "cd"]
     if not runs:
         raise InputError("the command does not start terragrunt", help=_EXAMPLE)
@@ -87,6 +91,10 @@ def parse(line: str) -> Pasted:
         raise InputError("the line starts terragrunt more than once", help="give just the one run")
     start = next(at for at, word in enumerate(runs[0]) if _PROGRAM.fullmatch(word))
     before = commands[: commands.index(runs[0])]
+    for words in typed[: len(before)]:
+        if words[0] in ("cd", "pushd", "export"):
+            _refuse_expansions(words)
+    _refuse_expansions(typed[len(before)])
     pasted = _Reader(runs[0][start + 1 :]).read()
     settings = [*(x for words in before if words[0] == "export" for x in words), *runs[0][:start]]
     assignments = (word.partition("=") for word in settings if _ASSIGNMENT.match(word))
@@ -101,16 +109,24 @@ def parse(line: str) -> Pasted:
 
 
 def _simple_commands(line: str) -> list[list[str]]:
-    """Without comments and redirections. `shlex` alone cannot tell `2>log` from `2 >log`."""
+    """As typed, without comments and redirections. `shlex` cannot tell `2>log` from `2 >log`."""
     commands: list[list[str]] = [[]]
     for token in _TOKEN.finditer(line):
         if token["word"]:
-            commands[-1] += shlex.split(token["word"])
+            commands[-1].append(token["word"])
         elif token["end"]:
             commands.append([])
         elif not token["skip"]:
             raise InputError(f"cannot read the Terragrunt command: {token[0]} is not closed")
     return list(filter(None, commands))
+
+
+def _refuse_expansions(words: Sequence[str]) -> None:
+    """`apply $FLAGS` may be a destroy."""
+    for piece in (piece for word in words for piece in _PIECE.findall(word)):
+        if not piece.startswith("'") and (found := _EXPANSION.search(piece)):
+            help = "write its value, or give the command unquoted so that your shell expands it"
+            raise InputError(f"tgdag does not expand {found[0]} in the command", help=help)
 
 
 class _Reader:
@@ -191,6 +207,11 @@ class _Reader:
             raise InputError(f"{word} has no value in the Terragrunt command")
         return self._words.popleft()
 
+    def _is_value(self, word: str) -> bool:
+        """After an unknown flag, `destroy` is the command, unless another comes after `--`."""
+        later = any(a == "--" and not b.startswith("-") for a, b in pairwise(self._words))
+        return not _STARTS_MORE.fullmatch(word) or (later and bool(self._form) and word[0] != "-")
+
     def _unknown(self, word: str, flag: str) -> None:
         shown = word.partition("=")[0]
         known = [f"--{name}" for name in (*_FLAGS, *QUIET_SWITCHES, *QUIET_VALUED)]
@@ -202,7 +223,7 @@ class _Reader:
         elif flag in _TOOL_FLAGS:
             message = f"terragrunt run refuses {shown}, which is a flag of the tool"
             raise InputError(message, help="put -- in front of the tool's command")
-        elif "=" not in word and self._words and not _STARTS_MORE.fullmatch(self._words[0]):
+        elif "=" not in word and self._words and self._is_value(self._words[0]):
             self.pasted.other_flags.append([word, self._words.popleft()])
         else:
             self.pasted.other_flags.append([word])

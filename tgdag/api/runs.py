@@ -13,6 +13,7 @@ from tgdag.base.textio import StrPath, several
 from tgdag.config.command import Command
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.runs.durations import Durations
+from tgdag.runs.run_queue import refuse_under_all
 from tgdag.runs.simulation import Simulation, TimedQueue, predict, timed_queue
 from tgdag.schedule.policy import Rules
 
@@ -146,6 +147,8 @@ def _timed(
 ) -> tuple[UnitGraph, TimedQueue]:
     options, files = options_of(graph), duration_files(graph)
     graph, run = for_command(graph, command)
+    if not options.graph:
+        refuse_under_all(run)
     command = str(run)
     if durations is None or isinstance(durations, str | os.PathLike):
         durations = read_durations(graph, durations or files, command=command, progress=progress)

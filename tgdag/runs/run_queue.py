@@ -101,6 +101,16 @@ def _waits(graph: UnitGraph, excluded: Mapping[str, Exclusion]) -> dag.Needs:
     return dag.contract(steps.needs(), queued)
 
 
+def refuse_under_all(command: Command) -> None:
+    """`--graph` runs them."""
+    if command.name in ("console", "force-unlock", "import", "taint", "untaint"):
+        message = f"Terragrunt does not run {command.name} with --all"
+        help = "run it in the one unit that it is meant for"
+        raise RefusalError(
+            Finding("disabled-command", "error", message, help=help, exit=Exit.FINDING)
+        )
+
+
 def _refuse(graph: UnitGraph, rules: tuple[str, ...]) -> None:
     if any(finding.rule in rules for finding in graph.findings):
         raise RefusalError(
