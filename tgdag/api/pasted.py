@@ -23,10 +23,11 @@ from tgdag.base.diagnostics import Finding, InputError, suggest
 
 _PROGRAM = re.compile(r"(?:\S*[/\\])?(?:tg|terragrunt(?:[-_][\w-]+|[-_]?v?\d[\d.]*)?)(?:\.exe)?")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_WORD = r"""(?:'[^']*'|"(?:\\[\s\S]|[^"\\])*"|\\.|[^\s|;&()<>'"\\])+"""
+_QUOTED = r"""'[^']*'|"(?:\\[\s\S]|[^"\\])*"|\\."""
+_WORD = rf"""(?:{_QUOTED}|[^\s|;&()<>'"\\])+"""
 _SKIPPED = rf"\\\n|#.*|(?:\d*|&)[<>]+&?[ \t]*{_WORD}"
 _TOKEN = re.compile(rf"(?P<skip>{_SKIPPED})|(?P<end>[|;&()\n])|(?P<word>{_WORD})|\S")
-_PIECE = re.compile(r"""'[^']*'|"(?:\\[\s\S]|[^"\\])*"|\\.|[^'"\\]+""")
+_PIECE = re.compile(rf"""{_QUOTED}|[^'"\\]+""")
 _EXPANSION = re.compile(r"(?<!\\)(?:\$(?:\w+|\{[^}]*\}?|[(@*]|$)|`)")
 _OLD = "terragrunt-"
 _OLD_COMMANDS = {"spin-up": "apply", "tear-down": "destroy"} | {
@@ -195,10 +196,9 @@ class _Reader:
             if name not in _WHICH_UNITS:
                 alone = equals or TABLE[name].kind == "switch"
                 self.pasted.other_flags.append([word] if alone else [word, value])
-        elif bare in QUIET_VALUED and not equals:
-            self.pasted.other_flags.append([word, self._value_of(word)])
         elif bare in QUIET_VALUED or bare in QUIET_SWITCHES:
-            self.pasted.other_flags.append([word])
+            alone = equals or bare in QUIET_SWITCHES
+            self.pasted.other_flags.append([word] if alone else [word, self._value_of(word)])
         else:
             self._unknown(word, flag)
 

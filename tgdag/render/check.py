@@ -160,7 +160,7 @@ def describe(run: Run) -> str:
     parts = [
         direction.verb,
         f"{way} ({_DIRECTION_BASES[direction.basis]})",
-        format if format.endswith("report") else f"{format} format",
+        format if run.form.is_report else f"{format} format",
         f"run from {run.root}" if run.root != "." else None,
     ]
     return ", ".join(filter(None, parts))

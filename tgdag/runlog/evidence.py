@@ -131,7 +131,7 @@ class Evidence:
 
     @property
     def is_report(self) -> bool:
-        return self.form is not None and self.form.format.endswith("report")
+        return self.form is not None and self.form.is_report
 
     def trail(self, name: str) -> Trail:
         if name not in self.trails:

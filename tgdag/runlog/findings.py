@@ -84,7 +84,7 @@ def _why_inconclusive(run: Run) -> tuple[str, str]:
     if run.form is None and not run.units:
         help = "run Terragrunt with --log-format pretty and without --log-disable, or give "
         return "no line of it names a unit", f"{help}the file of {_REPORT}"
-    if run.basis == "nothing" and run.form and not run.form.format.endswith("report"):
+    if run.basis == "nothing" and run.form and not run.form.is_report:
         cause = "the tool's output has no unit prefixes"
         if run.direction.reverse:
             cause += ", and first mentions show no order in a reverse run"

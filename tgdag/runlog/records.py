@@ -18,6 +18,10 @@ class Form(NamedTuple):
     zone: float = 0.0
     """Seconds to add to a time to get the clock on the writer's wall."""
 
+    @property
+    def is_report(self) -> bool:
+        return self.format.endswith("report")
+
 
 class Record(NamedTuple):
     """One line of a log or row of a report. Records sort by time, then by line."""

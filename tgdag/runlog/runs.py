@@ -103,8 +103,9 @@ def read_runs(
     """Raises InputError for a file that names units, but none of this tree."""
     roots = roots_of(graph)
     parts = [part for file in files for part in read_parts(file, roots.could_be_unit)]
-    refusal = next((part.refusal for part in parts if part.refusal), None)
-    found = joining.into_runs(parts) or [Evidence([x.name for x in files], refusal=refusal)]
+    if not (found := joining.into_runs(parts)):
+        refusal = next((part.refusal for part in parts if part.refusal), None)
+        found = [Evidence([file.name for file in files], refusal=refusal)]
     return runs_of(graph, roots, found, command, one_run=one_run and bool(found[0].parts))
 
 
@@ -143,7 +144,7 @@ def _with_lost_failures(run: Run, graph: UnitGraph) -> Run:
     It is one that no dependent blocked. `--fail-fast` stops such units as well, but only once
     another has failed, and then their dependencies never run.
     """
-    if not (run.form and run.form.format.endswith("report") and run.direction.reverse):
+    if not (run.form and run.form.is_report and run.direction.reverse):
         return run
     known = graph.whole.units
     stopped = {path for path, unit in run.units.items() if unit.result == "early exit"}
