@@ -202,6 +202,12 @@ def test_the_command_keeps_a_pasted_line_but_for_its_selection_and_secrets(check
     assert "hush" not in last and "other" not in last
 
 
+def test_the_command_keeps_a_feature_that_is_given_beside_a_pasted_one(check):
+    pasted = ["terragrunt", "run", "--all", "--feature", "a=1", "--", "apply"]
+    last = check("--feature", "b=2", "--", *pasted).stdout.splitlines()[-1]
+    assert "--feature a=1" in last and "--feature b=2" in last
+
+
 def test_the_command_keeps_the_quoted_words_of_as(check):
     assert check("--as", "apply -var 'a=b c'").stdout.endswith("-- apply -var 'a=b c'\n")
 

@@ -37,7 +37,8 @@ def rerun_commands(
             return [variables + shlex.join(["terragrunt", "run", "--all", *words, "--", *command])]
         return [variables + shlex.join(["terragrunt", "run-all", *command, *words])]
     start = ["terragrunt", "run", "--all", *(["--working-dir", directory] * (directory != "."))]
-    start += terragrunt_flags(options, "run", (x for x in _KEPT if x not in pasted.values))
+    beyond_pasted = (x for x in _KEPT if getattr(options, x) != pasted.values.get(x))
+    start += terragrunt_flags(options, "run", beyond_pasted)
     start += _other_flags(pasted)
     if len(again.units) <= _MOST_FILTERS:
         filters = [word for query in again.filters for word in ("--filter", query)]
