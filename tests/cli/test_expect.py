@@ -92,6 +92,18 @@ def test_a_unit_that_was_not_predicted_fails(predict, check):
     assert result.json["expect"]["unexpected"] == ["cache"]
 
 
+def test_a_prediction_from_another_directory_fails_and_says_where(tree, predict, check):
+    tree(units({"dev/a": [], "dev/b": ["dev/a"]}))
+    predict("--working-dir=dev")
+    result = check(["a", "b"])
+    assert (result.code, "pass --working-dir dev" in result.stderr) == (1, True)
+
+
+def test_the_headline_names_a_prediction_of_another_command(predict, check):
+    predict("--as=plan")
+    assert "the prediction is for plan" in check(["net", "cache", "db", "api"]).stdout
+
+
 def test_units_that_did_not_run_are_only_listed(predict, check):
     predict("--parallelism=1")
     log = failed_run(NEEDS, {"net": (0, 1), "cache": (1, 2)}, {"db": "no"})
