@@ -5,6 +5,7 @@ import pytest
 from tgdag.base import paths
 from tgdag.hcl.files import HclFiles
 from tgdag.hcl.outline import Source
+from tgdag.terraform.module_reads import ModuleReads
 from tgdag.terraform.modules import ModuleReader
 
 
@@ -140,14 +141,15 @@ def test_the_files_that_a_module_reads(read):
             "shared/other.md": "2",
         }
     )
-    reads = reader.reads(module, f"{reader.files.root}/root")
+    (use,) = ModuleReads(reader, reader.files.root).of(module, lambda name: [None])
+    reads = sorted(use.reads, key=lambda read: (read.location, read.path))
     assert [(r.kind, r.path and reader.files.shown(r.path), r.location.line) for r in reads] == [
         ("content", "shared/missing.json", 3),
         ("content", "m/t.tpl", 4),
         ("listing", "shared", 5),
         ("content", "shared/one.txt", 5),
-        ("unknown", "", 6),
-        ("presence", "root/beside-the-root", 7),
-        ("named", "src", 8),
+        ("pattern", "m", 6),
+        ("presence", "m/beside-the-root", 7),
+        ("content", "src", 8),
     ]
     assert reads[2].matches("new.txt") and not reads[2].matches("new.md")

@@ -2,14 +2,16 @@
 
 import sys
 from collections.abc import Collection, Iterable, Sequence
+from typing import get_args
 
-from tgdag.api.loading import for_command, refuse_empty, reload
+from tgdag.api.loading import change_settings, for_command, options_of, refuse_empty, reload
 from tgdag.base import paths
-from tgdag.base.diagnostics import InputError
+from tgdag.base.diagnostics import InputError, advise
 from tgdag.base.textio import StrPath, several
-from tgdag.changes.affected import Affected, Impact, answer, impact_of, with_lost_order
+from tgdag.changes.affected import Affected, FailOn, answer, with_lost_order
 from tgdag.changes.comparison import Changes, Comparison, compare, named_changes
 from tgdag.changes.file_list import parse_file_list
+from tgdag.changes.impact import Impact, impact_of
 from tgdag.config.settings import STACK_FILE, UNIT_FILE
 from tgdag.graph.unit_graph import UnitGraph
 
@@ -25,26 +27,44 @@ def affected(
     keep_order: bool = False,
     check_order: bool = False,
     command: str | None = None,
+    effective: bool | None = None,
+    fail_on: str | Iterable[str] = (),
 ) -> Affected:
     """The selected units that the changes from `base` to `head`, or the `files`, affect.
 
     `check_order` warns wherever Terragrunt, given just these units, would lose their order.
+    `effective` wins over the graph's option. `fail_on` makes errors of `state-moved` or `removed`.
     """
     graph, run = for_command(graph, command)
+    gates, settings = _gates(fail_on), change_settings(options_of(graph))
+    settings = settings if effective is None else settings._replace(effective=effective)
     if files is None:
         changes = compare(graph.tree.root, Comparison(base, head))
         graph = reload(graph, disk=changes.after)
     elif base is None and head is None:
+        asked = effective or (effective is None and "effective" in options_of(graph).given)
+        if asked or "state-moved" in gates:
+            flag = "--effective" if asked else "--fail-on state-moved"
+            raise InputError(f"{flag} compares two revisions, so it cannot go with --files")
         changes = _named(several(files), graph)
     else:
         raise InputError("--files takes the place of Git, so it cannot go with --base or --head")
     if not (changes.before and _removes_units(changes)):
         refuse_empty(graph)
-    impact = impact_of(changes, graph.tree, graph.units.values())
+    impact = impact_of(changes, graph.tree, settings, graph.units.values())
     reach = 0 if dependents and depth is None else depth
     removed = _selected_removals(impact, graph)
-    result = answer(impact, graph, removed, run, dependents=reach, keep_order=keep_order)
+    result = answer(
+        impact, graph, removed, run, dependents=reach, keep_order=keep_order, fail_on=gates
+    )
     return with_lost_order(result, graph, run) if check_order or keep_order else result
+
+
+def _gates(given: str | Iterable[str]) -> set[str]:
+    names = {name.strip() for listed in several(given) for name in listed.split(",")}
+    for name in sorted(names - {*get_args(FailOn)}):
+        raise InputError(f'--fail-on does not know "{name}"', help=advise(name, get_args(FailOn)))
+    return names
 
 
 def _named(given: Sequence[str], graph: UnitGraph) -> Changes:

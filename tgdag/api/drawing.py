@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from tgdag.api.loading import for_command
+from tgdag.api.loading import change_settings, for_command, options_of
 from tgdag.base.diagnostics import Finding
 from tgdag.config.command import Command
 from tgdag.graph.unit_graph import UnitGraph
@@ -22,10 +22,10 @@ def draw(graph: UnitGraph, focus: Iterable[str], base: str | None) -> Drawing:
     graph, run = for_command(graph, None)
     findings, affected = [*graph.findings, *graph.cycle_findings()], {}
     if base is not None:
-        from tgdag.changes.affected import find_affected
         from tgdag.changes.comparison import Comparison
+        from tgdag.changes.impact import find_affected
 
-        impact = find_affected(graph.tree, Comparison(base))
+        impact = find_affected(graph.tree, Comparison(base), change_settings(options_of(graph)))
         affected = {path: list(map(str, reasons)) for path, reasons in impact.units.items()}
         findings += [doubt for doubt in impact.findings if doubt not in findings]
     return Drawing(graph, run, [graph.unit(name).path for name in focus], affected, findings)

@@ -6,11 +6,12 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from tgdag.api.options import TABLE, Options
 from tgdag.api.resolving import environment, release_of, resolve
+from tgdag.api.settings import find_settings
 from tgdag.base import limits, paths, textio
 from tgdag.base.boundary import Boundary, refuse_links_out, repository_top
 from tgdag.base.diagnostics import Finding, InputError, Location, advise
@@ -31,6 +32,9 @@ from tgdag.graph.filters import (
 from tgdag.graph.selection import Selection
 from tgdag.graph.unit_graph import LeftOut, UnitGraph
 from tgdag.units.tree import Tree
+
+if TYPE_CHECKING:
+    from tgdag.changes.settings import Settings as ChangeSettings
 
 FILTERS_FILE = ".terragrunt-filters"
 EXCLUDES_FILE = ".terragrunt-excludes"
@@ -331,7 +335,13 @@ def _refuse_removed_units(doubts: Iterable[Finding]) -> None:
 def _units_in_range(tree: Tree, base: str | None, head: str) -> tuple[list[str], list[Finding]]:
     from tgdag.changes.ranges import units_in_range
 
-    return units_in_range(tree, base, head)
+    return units_in_range(tree, base, head, change_settings(_ORIGINS[tree].options))
+
+
+def change_settings(options: Options) -> ChangeSettings:
+    from tgdag.changes.settings import read_settings
+
+    return read_settings(find_settings(options), options.effective)
 
 
 def _exclusion(query: Query) -> Query:

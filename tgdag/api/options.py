@@ -171,6 +171,9 @@ class Options(NamedTuple):
     filter_affected: Annotated[bool, _row(
         "switch", "filter-affected", "Select what changed since the default branch.",
         **_FILTER)] = False
+    effective: Annotated[bool, _row(
+        "switch", "effective",
+        "Of the units that a change touches, only those that come out differently.")] = False
     filter_allow_destroy: Annotated[bool, _row(
         "switch", "filter-allow-destroy", readers="run", since=(0, 91, 0))] = False
     filters_file: Annotated[str | None, _row(

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import Literal, NamedTuple, get_args
 
 from tgdag.api.durations import read_durations
-from tgdag.api.loading import duration_files, for_command, options_of
+from tgdag.api.loading import change_settings, duration_files, for_command, options_of
 from tgdag.api.options import EVALUATION, SELECTION, TIMING, Options, flags_of, terragrunt_flags
 from tgdag.base import dag, paths, textio
 from tgdag.base.diagnostics import Finding, InputError, Location, Progress, advise
@@ -109,7 +109,8 @@ def pipeline(
         from tgdag.changes.patterns import watch_patterns
 
         packing = pack_needs(work.needs, seconds, len(work.needs), len(work.needs))
-        patterns = watch_patterns(graph.tree, (graph.units[path] for path in work.needs), top)
+        units = (graph.units[path] for path in work.needs)
+        patterns = watch_patterns(graph.tree, units, top, change_settings(options))
         projects = atlantis.projects_of(packing, graph, top, patterns)
         text = atlantis.render_atlantis(projects, settings(atlantis.RESERVED), depends_on)
         findings += atlantis.generated_projects(graph, work.needs)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 FILE_NAME = "tgdag.toml"
 _VERSION = 1
-_SECTIONS = ("lint", "profiles", "version")
+_SECTIONS = ("affected", "lint", "profiles", "version")
 """Besides the options. Each command reads its own section."""
 _LINT_KEYS = ("boundaries", "fail_on", "ignore_paths", "severity")
 _KEYS = [name for name, row in TABLE.items() if row.stored]
@@ -70,7 +70,9 @@ def defaults(file: TomlFile | None, profile: str | None, untrusted: bool) -> lis
     if file is None:
         return [{}, {}]
     tables = {name: file.table(file.document["profiles"][name], name, _KEYS) for name in names}
-    chosen = [("", file.document), (profile or "", tables[profile] if profile else {})]
+    affected = file.table(file.document.get("affected", {}), "affected", None)
+    top = {key: affected[key] for key in ("effective",) if key in affected} | file.document
+    chosen = [("", top), (profile or "", tables[profile] if profile else {})]
     return [
         {key: _value(file, owner, key, table[key], untrusted) for key in _KEYS if key in table}
         for owner, table in chosen

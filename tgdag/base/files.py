@@ -8,7 +8,7 @@ from typing import Literal
 
 from tgdag.base import limits, paths, textio
 from tgdag.base.boundary import Boundary, OutsideError
-from tgdag.base.diagnostics import InputError, Location
+from tgdag.base.diagnostics import InputError, Location, TgdagError
 
 Kind = Literal["file", "dir", "other"]
 Entry = Literal["file", "dir", "link"]
@@ -20,6 +20,11 @@ the cache may be kept inside a checkout, as some CI systems require."""
 
 _MANIFEST = ".terragrunt-stack-manifest"
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+
+
+class AbsentContent(TgdagError):
+    """A revision has the file, but the clone lacks its content. It is no `InputError`, which would
+    be taken for a fault of the file."""
 
 
 class Disk:

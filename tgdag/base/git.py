@@ -22,6 +22,7 @@ from typing import NamedTuple
 from tgdag.base import paths
 from tgdag.base.boundary import Boundary, repository_top
 from tgdag.base.diagnostics import Exit, Finding, InputError, TgdagError
+from tgdag.base.files import AbsentContent
 
 _GUARDS = {
     "safe.bareRepository": "explicit",
@@ -51,6 +52,10 @@ class GitError(TgdagError):
         super().__init__(Finding("git", "error", message, help=help, exit=Exit.BAD_INPUT))
 
 
+class _Lacking(GitError, AbsentContent):
+    pass
+
+
 class _Setting(NamedTuple):
     file: str | None
     key: str
@@ -62,6 +67,7 @@ class Repository:
         self.root = root
         self._lacking: dict[str, str] = {}
         """In a partial clone, the name of each blob that may be asked for but is not here."""
+        self._cannot_fetch = ""
 
     @classmethod
     def around(cls, directory: str) -> Repository:
@@ -112,7 +118,7 @@ class Repository:
         requests.flush()
         header = replies.readline().split()
         if len(header) != 3:
-            raise GitError(f"this clone lacks the object {blob}", help=_CLONE_WHOLE)
+            raise _Lacking(f"this clone lacks the object {blob}", help=_CLONE_WHOLE)
         size = int(header[2])
         data = replies.read(min(size, most))
         for rest in range(size + 1 - len(data), 0, -(2**20)):
@@ -128,12 +134,13 @@ class Repository:
             wanted = [id for id in wanted if posixpath.splitext(self._lacking[id])[1] in kinds]
         flags = ("--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--stdin")
         arguments = ["fetch", *flags, "--filter=blob:none", "--", str(self._promisor)]
-        done = _run(self.root, arguments, self._environment, "\n".join([*wanted, ""]).encode())
-        if done.returncode:
-            cause = _failure(done).findings[0].message
+        if not self._cannot_fetch:
+            done = _run(self.root, arguments, self._environment, "\n".join([*wanted, ""]).encode())
+            self._cannot_fetch = _failure(done).findings[0].message if done.returncode else ""
+        if cause := self._cannot_fetch:
             if self._tracked_settings:
                 cause = f"{self._tracked_settings} is among Git's settings, so tgdag will not fetch"
-            raise GitError(f"this clone lacks {self._lacking[blob]}: {cause}", _CLONE_WHOLE)
+            raise _Lacking(f"this clone lacks {self._lacking[blob]}: {cause}", _CLONE_WHOLE)
         for id in wanted:
             del self._lacking[id]
 

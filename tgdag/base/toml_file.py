@@ -10,6 +10,8 @@ from typing import Any
 
 from tgdag.base import limits, paths, textio
 from tgdag.base.diagnostics import InputError, Location, advise
+from tgdag.base.globs import GlobError
+from tgdag.base.path_patterns import Patterns
 
 _PLACE = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
 
@@ -56,3 +58,16 @@ class TomlFile:
         ]
         place = places[min(occurrence, len(places) - 1)] if places else Location(self.name)
         return place if self._may_quote else place.bare
+
+    def patterns(self, table: dict[str, Any], key: str) -> Patterns:
+        value = table.get(key, [])
+        texts = value if isinstance(value, list) else [value]
+        if not all(isinstance(text, str) and text for text in texts):
+            raise InputError(f"{key} must be a path pattern or a list of them", self.place(key))
+        if any(text.startswith("!") or "\\" in text for text in texts):
+            message = f"a pattern of {key} begins with ! or holds a backslash"
+            raise InputError(message, self.place(key), help="list what is to match, using /")
+        try:
+            return Patterns(texts, self.directory)
+        except GlobError as error:
+            raise InputError(f"in a pattern of {key}, {error}", self.place(key)) from None

@@ -8,7 +8,7 @@ from tgdag.base import paths
 from tgdag.base.diagnostics import Finding, InputError, Location
 from tgdag.changes.comparison import Changes
 from tgdag.changes.matching import Matcher
-from tgdag.changes.watches import Watch
+from tgdag.changes.watch import Watch
 from tgdag.hcl import nodes
 from tgdag.hcl.files import HclFiles
 from tgdag.units.arguments import VAR_FILE
@@ -40,11 +40,11 @@ def removed_dependencies(unit: Unit, removed: Collection[str]) -> Iterator[Findi
 def deleted_reads(
     unit: Unit, watches: Sequence[Watch], matcher: Matcher, changes: Changes
 ) -> Iterator[Finding]:
-    """`watches` are the unit's after the change."""
+    """`watches` are those of the unit's that see a change."""
     files = unit.tree.files
-    found = {w.chain for w in watches if w.via == _SEARCH and files.kind(w.path)}
+    found = {x.chain[0] for x in unit.reads if x.function == _SEARCH and files.kind(x.path)}
     for watch in watches:
-        if not _is_needed(watch) or watch.chain in found or not _is_gone(watch, files):
+        if not _is_needed(watch) or watch.chain[0] in found or not _is_gone(watch, files):
             continue
         if not any(changes.files[path] == "deleted" for path in matcher.seen_by(watch)):
             continue
@@ -61,6 +61,8 @@ def deleted_reads(
 
 
 def _is_needed(watch: Watch) -> bool:
+    if watch.guess or watch.kind == "pattern":
+        return False
     if watch.kind == "content":
         return watch.via.startswith(_NEEDS_ITS_FILE)
     return watch.via in (_SEARCH, "module")

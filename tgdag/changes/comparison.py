@@ -81,6 +81,8 @@ def _meant(name: str, bases: Sequence[str]) -> list[str]:
     """What is not there may be a whole list: in lines, or between spaces or commas."""
     if any(map(os.path.lexists, _places(name, bases))):
         return [name]
+    if "\\" in name and not name.startswith('"') and names_in_lines(name) == [name]:
+        return _meant(name.replace("\\", "/"), bases)  # as Windows writes it
     if (lines := names_in_lines(name)) != [name]:
         return [each for line in lines for each in _meant(line, bases)]
     words = re.findall(r"[^\s,]+", name)

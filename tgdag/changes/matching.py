@@ -7,7 +7,8 @@ from functools import cache
 
 from tgdag.base import paths
 from tgdag.changes.comparison import Changes
-from tgdag.changes.watches import GLOB_MARK, Watch
+from tgdag.changes.settings import DECLARED, Settings
+from tgdag.changes.watch import GLOB_MARK, Watch
 from tgdag.config.settings import SKIPPED_DIRECTORIES, STACK_FILE, UNIT_FILE
 from tgdag.units.tree import Tree
 
@@ -15,8 +16,11 @@ from tgdag.units.tree import Tree
 class Matcher:
     """Indexes the changes by directory, so that a watch costs little however many there are."""
 
-    def __init__(self, changes: Changes, before: Tree | None, after: Tree) -> None:
+    def __init__(
+        self, changes: Changes, before: Tree | None, after: Tree, settings: Settings
+    ) -> None:
         self._files = changes.files
+        self._ignored = set(filter(settings.ignore.match, self._files))
         self._before = before
         self._after = after
         self._below: dict[str, list[str]] = {}
@@ -24,12 +28,19 @@ class Matcher:
         """As `_below`, but a file counts no higher up than the unit that holds it."""
         self._relinked: dict[str, list[str]] = {}
         """The changed links, by where they now lead."""
-        self._seen = cache(lambda watch: list(dict.fromkeys(self._find(watch))))
+        self._seen = cache(self._heeded)
         for path in self._files:
             self._index(path)
 
     def seen_by(self, watch: Watch) -> list[str]:
         return self._seen(watch._replace(chain=()))
+
+    def _heeded(self, watch: Watch) -> list[str]:
+        found = dict.fromkeys(self._find(watch))
+        if not watch.guess and (watch.kind in ("presence", "listing") or watch.via == DECLARED):
+            return list(found)
+        named = None if watch.guess else watch.path
+        return [path for path in found if path not in self._ignored or path == named]
 
     def _index(self, path: str) -> None:
         owned = True
@@ -53,6 +64,9 @@ class Matcher:
 
     def _find(self, watch: Watch) -> Iterator[str]:
         path = watch.path
+        if watch.kind == "unknown":
+            yield from (x for x in self._files if self._may_be(watch, x))
+            return
         # A link or a submodule on the way to the path may change all that is behind it.
         for place in paths.ancestors(path):
             if place in self._files and (watch.kind != "presence" or self._comes_or_goes(path)):
@@ -62,16 +76,23 @@ class Matcher:
         below = self._below.get(path, [])
         if watch.kind == "directory":
             yield from self._owned.get(path, ())
-        elif watch.kind == "listing":
+        elif watch.kind in ("listing", "pattern"):
             yield from (changed for changed in below if self._is_listed(watch, changed))
         elif below and (watch.kind == "content" or self._comes_or_goes(path)):
             yield from below
 
+    def _may_be(self, watch: Watch, changed: str) -> bool:
+        return not watch.matches or watch.matches(changed) or self._is_directory(changed)
+
+    def _is_directory(self, changed: str) -> bool:
+        return self._after.files.kind(changed) == "dir"
+
     def _is_listed(self, watch: Watch, changed: str) -> bool:
-        if self._after.files.kind(changed) == "dir":
+        if self._is_directory(changed):
             return True
         matches = watch.matches is None or watch.matches(paths.relative(changed, watch.path))
-        return matches and (watch.via == GLOB_MARK or self._comes_or_goes(changed))
+        read = watch.kind == "pattern" or watch.via == GLOB_MARK
+        return matches and (read or self._comes_or_goes(changed))
 
     def _comes_or_goes(self, path: str) -> bool:
         files = self._after.files

@@ -6,19 +6,23 @@ import re
 from collections.abc import Iterable
 
 from tgdag.base import paths
-from tgdag.changes.watches import Watch, Watcher
+from tgdag.changes.settings import Settings
+from tgdag.changes.watch import Watch
+from tgdag.changes.watches import Watcher
 from tgdag.units.tree import Tree
 from tgdag.units.unit import Unit
 
 _SPECIAL = re.compile(r"[\\*?\[\]]|^!")
 
 
-def watch_patterns(tree: Tree, units: Iterable[Unit], top: str) -> dict[str, list[str]]:
+def watch_patterns(
+    tree: Tree, units: Iterable[Unit], top: str, settings: Settings
+) -> dict[str, list[str]]:
     """By unit, patterns from its directory. Only what lies in the repository at `top` can change.
 
     The last pattern that matches decides, so a file that is read from a nested unit still counts.
     """
-    watcher, nested = Watcher(tree), _nested(tree)
+    watcher, nested = Watcher(tree, settings), _nested(tree)
     found = {}
     for unit in units:
         inner = [f"!{_way(path, unit)}/**/*" for path in nested.get(unit.directory, ())]
@@ -55,7 +59,7 @@ def _pattern(watch: Watch, unit: Unit, top: str) -> str | None:
     if not paths.is_within(watch.path, top):
         return None
     way = _way(watch.path, unit)
-    everything = is_directory or watch.kind in ("directory", "listing")
+    everything = is_directory or watch.kind in ("directory", "listing", "pattern")
     return f"{way}/**/*".removeprefix("./") if everything else way
 
 

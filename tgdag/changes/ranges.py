@@ -6,19 +6,24 @@ from dataclasses import replace
 
 from tgdag.base import paths
 from tgdag.base.diagnostics import Finding, counted, some
-from tgdag.changes.affected import Impact, find_affected
+from tgdag.changes.affected import state_finding
 from tgdag.changes.comparison import Comparison
+from tgdag.changes.impact import Impact, find_affected
+from tgdag.changes.settings import Settings
 from tgdag.config.stacks import generated_by
 from tgdag.units.tree import Tree
 
 
-def units_in_range(tree: Tree, base: str | None, head: str) -> tuple[list[str], list[Finding]]:
+def units_in_range(
+    tree: Tree, base: str | None, head: str, settings: Settings
+) -> tuple[list[str], list[Finding]]:
     """The units that the commits affect or remove, and the stacks that generate them."""
-    impact = find_affected(tree.expanded(), Comparison(base, head))
+    impact = find_affected(tree.expanded(), Comparison(base, head), settings)
     stacks = [_stack_of(impact, tree, path) for path in (*impact.units, *impact.removed)]
     changed = dict.fromkeys([*impact.units, *impact.removed, *filter(None, stacks)])
     # A filter only selects; it is `tgdag affected` that fails a change.
     findings = [replace(finding, severity="warning") for finding in impact.findings]
+    findings += (state_finding(impact, move) for move in impact.states.values())
     if absent := [
         path
         for path in changed

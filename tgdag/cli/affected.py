@@ -65,6 +65,10 @@ def affected(
         bool,
         typer.Option("--keep-order", help="Add the units that lie between; never for a destroy."),
     ] = False,
+    fail_on: Annotated[
+        list[str] | None,
+        typer.Option(metavar="WHAT", help="Exit 1 on state-moved or removed; commas join them."),
+    ] = None,
     format: Annotated[Format, typer.Option(help="filters is for --filters-file.")] = "text",
     why: Annotated[bool, typer.Option("--why", help="Give the reasons on a pipe too.")] = False,
     output: Output = None,
@@ -77,6 +81,7 @@ def affected(
     \b
     Examples:
       tgdag affected --base origin/main --dependents
+      tgdag affected --effective --fail-on state-moved,removed
       tgdag affected --files modules/vpc/main.tf
       tgdag affected --format filters --keep-order -o affected.txt
     """
@@ -92,6 +97,7 @@ def affected(
         depth=depth,
         keep_order=keep_order,
         check_order=format == "filters",
+        fail_on=fail_on or (),
     )
     on_terminal = output is None and sys.stdout.isatty()
     explained = format == "text" and (why or on_terminal)

@@ -23,10 +23,12 @@ if TYPE_CHECKING:
     from tgdag.sources.copies import Copies
 
 _Type = TypeVar("_Type")
-TouchKind = Literal["content", "presence", "listing", "unknown", "search", "config"]
+TouchKind = Literal[
+    "content", "presence", "listing", "pattern", "unknown", "search", "config", "command"
+]
 Touch = tuple[TouchKind, str, str, CallSite | None, Any]
-"""A read in the raw: kind, path, function, call, and then for a listing its matcher, for a search
-the names, for a config the `Config`. `reads` works them up for whoever asks."""
+"""A read in the raw: kind, path, function, call, and then its matcher, or for a search the names,
+for a config the `Config`, for a command its words. `reads` works them up for whoever asks."""
 
 
 class Language(NamedTuple):
@@ -118,6 +120,10 @@ class Context:
         marker = self.search_upwards(start, (".git",))
         marker = marker or self.search_upwards(self.files.resolve(start), (".git",))
         return marker and paths.parent(marker)
+
+    def reach(self, start: str) -> str:
+        """What a change may lie in: the repository, or with none, all that is beside the tree."""
+        return self.repository_root(start) or paths.parent(self.files.root)
 
 
 class Config:

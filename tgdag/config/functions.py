@@ -17,7 +17,7 @@ from tgdag.config.settings import STACK_FILE, UNIT_FILE
 from tgdag.hcl import functions as terraform
 from tgdag.hcl.functions.declaration import ANYTHING, STRING, Function, Misuse, Parameter, function
 from tgdag.hcl.scope import CallSite
-from tgdag.hcl.unknowns import derived
+from tgdag.hcl.unknowns import ONE_NAME, derived
 from tgdag.hcl.values import Cause, EvalError, Lazy, NoSuchFile, Term, Unknown, Value
 
 _FUNCTIONS: dict[str, Function] = {}
@@ -41,44 +41,23 @@ _COMMANDS_THAT_NEED = {
 
 def call(file: ConfigFile, name: str, arguments: list[Value], site: CallSite) -> Value | Lazy:
     caller = Caller(file, name, site)
-    if name.startswith(_READERS):
-        _note_blocked_read(caller, arguments)
-    elif name == "run_cmd":
-        _note_scripts(caller, [word for word in arguments if isinstance(word, str)])
+    if name == "run_cmd":
+        caller.touch("command", file.config.directory, arguments)
     if name in _FUNCTIONS:
         result: Value | Lazy = _FUNCTIONS[name].call(name, arguments, caller)
     elif name in terraform.NAMES:
         result = terraform.call(name, arguments, site, caller)
     else:
         return terraform.not_known(name, site, _FUNCTIONS)
-    if isinstance(result, Unknown) and name.startswith((*_BY_UNIT, *_READERS)):
-        place = None if "--terragrunt-global-cache" in arguments else file.config.directory
-        return derived(result, "in", (place, result), result.arms)
-    return result
+    if not (isinstance(result, Unknown) and name.startswith((*_BY_UNIT, *_READERS))):
+        return result
+    arms = result.arms
+    if name.startswith(_READERS):
+        from tgdag.config.blocked_reads import note_blocked_read
 
-
-def _note_blocked_read(caller: Caller, arguments: list[Value]) -> None:
-    """A function with an unknown argument is not run, but in a real run it would read."""
-    naming = arguments[: 2 if caller.function == "fileset" else 1]
-    if any(isinstance(argument, Unknown) for argument in naming):
-        caller.touch("unknown", "")
-    elif any(isinstance(argument, Unknown) for argument in arguments):
-        _note_known_names(caller, [name for name in arguments if isinstance(name, str)])
-
-
-def _note_known_names(caller: Caller, names: list[str]) -> None:
-    if caller.function == "find_in_parent_folders":
-        caller.touch("search", paths.parent(caller.config.directory), tuple(names))
-    elif caller.function == "mark_glob_as_read":
-        caller.touch("unknown", "")
-
-
-def _note_scripts(caller: Caller, words: list[str]) -> None:
-    for path in map(caller.from_unit, words):
-        if caller.context.files.kind(path) == "file":  # most likely the script
-            caller.touch("content", path)
-        elif not paths.is_within(path, caller.config.directory):  # or one that is gone
-            caller.touch("presence", path)
+        arms = note_blocked_read(caller, arguments, result) or arms
+    place = None if "--terragrunt-global-cache" in arguments else file.config.directory
+    return derived(result, "in", (place, result), arms)
 
 
 def _declare(
@@ -172,8 +151,10 @@ def get_env(caller: Caller, name: str, default: str | None = None) -> Value:
         if settings.any_environment:
             help = f"pass --env {name}=VALUE, or set it under env in tgdag.toml"
             cause = Cause(f"reads {name}, which a run may set", caller.site.locate(), help)
-            other = Unknown(cause, term=Term("get_env", (name,)))
             here = [arm for arm in (value, default) if arm is not None]
+            # A variable that holds a name here is taken to hold one everywhere.
+            names = here and all("/" not in arm and arm not in ("", ".", "..") for arm in here)
+            other = Unknown(cause, term=Term(ONE_NAME if names else "get_env", (name,)))
             return derived(other, "get_env", (name,), (*here, other) if here else ())
     if value is not None:
         return value

@@ -106,10 +106,11 @@ class Include(NamedTuple):
 class Read(NamedTuple):
     """One way in which a unit's configuration depends on the file system."""
 
-    kind: Literal["content", "presence", "listing", "unknown"]
+    kind: Literal["content", "presence", "listing", "pattern", "unknown"]
     """`content`: the file at `path`, which may be missing. `presence`: only whether `path` exists,
-    as for each place that `find_in_parent_folders` tries. `listing`: the files below the directory
-    `path` that `matches` accepts. `unknown`: a path that cannot be worked out; `path` is empty.
+    as for each place that `find_in_parent_folders` tries. `listing`: which files below the
+    directory `path` there are that `matches` accepts. `pattern`: the content of any of those.
+    `unknown`: a path whose start cannot be worked out; `path` is empty.
     """
     path: str
     """Absolute. In a stack expanded in memory, `Files.origin` gives the file behind it."""

@@ -52,6 +52,12 @@ class Part(NamedTuple):
         return value
 
     @property
+    def own_value(self) -> Value:
+        """From its own expression, where the whole is unknown."""
+        value, node = self.value, self.node
+        return value_of_part(*self.bound, node) if node and isinstance(value, Unknown) else value
+
+    @property
     def node(self) -> nodes.Node | None:
         """Its own expression; None if the attribute does not spell one out."""
         try:

@@ -7,11 +7,13 @@ from collections.abc import Iterator
 
 from tgdag.base import paths
 from tgdag.base.diagnostics import Location
-from tgdag.config.config import Config, ConfigFile
+from tgdag.config.config import Bound, Config, ConfigFile
 from tgdag.config.exposed import declares_dependencies
 from tgdag.config.model import Read
 from tgdag.config.settings import SKIPPED_DIRECTORIES, candidates
+from tgdag.hcl.named_paths import in_command
 from tgdag.hcl.outline import Attribute
+from tgdag.hcl.partial_paths import existing, places_of
 from tgdag.hcl.values import Unknown
 from tgdag.terraform.declarations import EXTENSIONS
 
@@ -37,7 +39,7 @@ def all_reads(config: Config, *, discovery_only: bool = False) -> tuple[Read, ..
     """Each read once, by the first chain that leads to it."""
     unique: dict[object, Read] = {}
     for read in _Collector(discovery_only).config(config, ()):
-        place = read.chain[0] if read.kind in ("listing", "unknown") else None
+        place = read.chain[0] if read.kind in ("listing", "pattern", "unknown") else None
         unique.setdefault((read.kind, read.path, read.function, read.matches, place), read)
     return tuple(unique.values())
 
@@ -62,6 +64,15 @@ def configs_read(config: Config) -> list[Config]:
     return found[1:]
 
 
+def possible_includes(config: Config, path: Bound) -> Iterator[ConfigFile]:
+    """The files that an include might bring in, if its `path` is unknown."""
+    for place in places_of(path.value, config.directory):
+        for found in existing(place, config.context.files):
+            file = ConfigFile(config, found)
+            file.included_by = path.attribute
+            yield file
+
+
 def reported_reads(config: Config, module: str | None) -> tuple[str, ...]:
     """What `find --reading` prints, as absolute paths. `module` is the local source, if any."""
     files, marks_many = config.context.files, config.context.release.marks_many_as_read
@@ -74,7 +85,12 @@ def reported_reads(config: Config, module: str | None) -> tuple[str, ...]:
         exists = read.function in _REPORTED_IF_THERE and files.kind(read.path)
         if read.kind == "content" and (exists or read.function in _REPORTED):
             found.add(read.path)
-        elif read.matches and read.function == "mark_glob_as_read" and marks_many:
+        elif (
+            read.kind == "listing"
+            and read.matches
+            and read.function == "mark_glob_as_read"
+            and marks_many
+        ):
             matching = filter(read.matches, below(read.path))
             found.update(paths.child(read.path, name) for name in matching)
     if module and marks_many:
@@ -108,23 +124,31 @@ class _Collector:
                 through = (written.location, *chain)
                 if isinstance(path := written.value, str):
                     yield Read("content", paths.join(config.directory, path), "include", through)
-                elif isinstance(path, Unknown) and written.attribute not in config.own.touches:
-                    yield Read("unknown", "", "include", through)
+                elif isinstance(path, Unknown):
+                    for kind, place, matches in places_of(path, config.directory):
+                        yield Read(kind, place, "include", through, matches)
+                    for file in possible_includes(config, written):
+                        for attribute in file.body.all_attributes():
+                            yield from self.attribute(file, attribute, through)
 
     def attribute(self, file: ConfigFile, attribute: Attribute, chain: _Chain) -> Iterator[Read]:
         if not may_read(attribute):
             return
         file.lazy_value(attribute)
+        context = file.config.context
         for kind, path, function, site, detail in file.touches.get(attribute, ()):
             through = (site.locate() if site else attribute.location, *chain)
             if through[0].file != attribute.source.name:  # in a template that it renders
                 through = (through[0], attribute.location, *chain)
             if kind == "search":
-                found = file.config.context.search_upwards(path, detail)
+                found = context.search_upwards(path, detail)
                 for place in candidates(path, detail):
                     yield Read("presence", place, function, through)
                     if place == found:
                         break
+            elif kind == "command":
+                for word in in_command(detail, [path], context.reach(path), context.files):
+                    yield Read(word.kind, word.path, function, through, word.matches)
             elif kind == "config":
                 yield Read("content", path, function, through)
                 if path not in self.seen:

@@ -13,6 +13,8 @@ from tgdag.hcl.values import EvalError, Lazy, Term, Unknown, Value, force
 
 TEMPLATE = "${}"
 """The operator of a string that is joined from parts."""
+ONE_NAME = "name"
+"""The operator of a variable's value that holds no `/`."""
 
 Pieces = tuple[str | Unknown, ...]
 """A string as known text and the unknown values between: `("pages/", each.key, ".html")`."""
@@ -39,6 +41,11 @@ def derived(
     term = Term(operator, tuple(failed if isinstance(x, EvalError) else x for x in operands))
     few = tuple(kept.values()) if len(kept) <= _MOST_ARMS else ()
     return Unknown(unknown.cause, unknown.trail, term, few)
+
+
+def one_of(values: Sequence[Value], why: Unknown) -> Value:
+    """A value that is any of `values`, as a run decides."""
+    return values[0] if len(values) == 1 else derived(why, "one of", (why, *values), values)
 
 
 def for_each_arm(
@@ -82,6 +89,18 @@ def pieces(value: Value) -> Pieces:
     if pending and isinstance(value, Unknown):
         found.append(Unknown(value.cause, value.trail))
     return tuple(piece for piece in found if piece != "")
+
+
+def joined(parts: Sequence[str | Unknown]) -> str | Unknown:
+    """The string that has these pieces."""
+    unknown = next((part for part in parts if isinstance(part, Unknown)), None)
+    if unknown is None:
+        return "".join(map(str, parts))
+    return derived(unknown, TEMPLATE, parts, for_each_arm(lambda *x: joined(_texts(x)), parts))
+
+
+def _texts(values: Iterable[Value]) -> list[str | Unknown]:
+    return [piece for value in values for piece in pieces(value)]
 
 
 def prefix(value: Value) -> str:
@@ -130,21 +149,24 @@ def fingerprint(value: Value | Lazy) -> str | None:
 
     Files are not looked at: two calls of one script are the same even if it was edited between.
     """
-    try:
-        return _Fingerprints().of(value)
-    except (_Opaque, RecursionError, EvalError, InputError):
-        return None
+    return Fingerprints()(value)
 
 
 class _Opaque(Exception):
     pass
 
 
-class _Fingerprints:
-    """Shared parts let a small value stand for a huge one, so each is looked at once."""
+class Fingerprints:
+    """Gives the `fingerprint` of many values. Each part that they share is looked at once."""
 
     def __init__(self) -> None:
         self._known: dict[int, tuple[object, str]] = {}
+
+    def __call__(self, value: Value | Lazy) -> str | None:
+        try:
+            return self.of(value)
+        except (_Opaque, RecursionError, EvalError, InputError):
+            return None
 
     def of(self, value: Value | Lazy) -> str:
         if not isinstance(value, list | dict | Unknown | Lazy):

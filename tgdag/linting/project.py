@@ -12,6 +12,7 @@ from tgdag.config.command import Command
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.linting.settings import Settings
 from tgdag.units.backends import StateAddress
+from tgdag.units.parents import includers
 from tgdag.units.unit import Unit
 
 
@@ -68,11 +69,8 @@ class Project:
     def _real_units(self) -> list[Unit]:
         """Without those that are ignored, that others include, or that stacks make copies of."""
         units = [unit for unit in self.whole.units.values() if unit.kind == "unit"]
-        models: set[str] = set()
-        for unit in units:
-            used = [include.path for include in unit.config.includes]
-            used.append(self.files.origin(unit.config_path))
-            models.update(path for path in used if path != unit.config_path)
+        origins = {unit.config_path: self.files.origin(unit.config_path) for unit in units}
+        models = {*includers(units), *(x for path, x in origins.items() if x != path)}
         ignored = self.settings.ignored_paths.match
         return [u for u in units if u.config_path not in models and not ignored(u.config_path)]
 

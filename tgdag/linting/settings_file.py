@@ -5,9 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, get_args
 
 from tgdag.base.diagnostics import InputError, suggest
-from tgdag.base.globs import GlobError
 from tgdag.linting.catalog import RULES
-from tgdag.linting.settings import Boundary, FailOn, Level, Patterns, Settings
+from tgdag.linting.settings import Boundary, FailOn, Level, Settings
 
 if TYPE_CHECKING:
     from tgdag.base.toml_file import TomlFile
@@ -30,7 +29,7 @@ class _Reader:
         severities = self._table(lint.get("severity", {}), "severity", RULES)
         return Settings(
             severities={rule: self._choice(severities, rule, Level) for rule in severities},
-            ignored_paths=self._patterns(lint, "ignore_paths"),
+            ignored_paths=self._file.patterns(lint, "ignore_paths"),
             boundaries=self._boundaries(lint.get("boundaries", [])),
             fail_on=self._choice(lint, "fail_on", FailOn) if "fail_on" in lint else "error",
         )
@@ -48,7 +47,9 @@ class _Reader:
             raise InputError("a boundary needs both from and to", place)
         if not isinstance(reason := table.get("reason"), str | None):
             raise InputError("a boundary's reason must be a string", place)
-        sources, targets, exceptions = (self._patterns(table, k) for k in ("from", "to", "except"))
+        sources, targets, exceptions = (
+            self._file.patterns(table, k) for k in ("from", "to", "except")
+        )
         return Boundary(sources, targets, exceptions, reason, place)
 
     def _choice(self, table: dict[str, Any], key: str, kind: object) -> Any:
@@ -57,16 +58,3 @@ class _Reader:
             message = f"{key} must be one of {', '.join(choices)}"
             raise InputError(message, self._place(key), help=suggest(str(table[key]), choices))
         return table[key]
-
-    def _patterns(self, table: dict[str, Any], key: str) -> Patterns:
-        value = table.get(key, [])
-        texts = value if isinstance(value, list) else [value]
-        if not all(isinstance(text, str) and text for text in texts):
-            raise InputError(f"{key} must be a path pattern or a list of them", self._place(key))
-        if any(text.startswith("!") or "\\" in text for text in texts):
-            message = f"a pattern of {key} begins with ! or holds a backslash"
-            raise InputError(message, self._place(key), help="list what is to match, using /")
-        try:
-            return Patterns(texts, self._file.directory)
-        except GlobError as error:
-            raise InputError(f"in a pattern of {key}, {error}", self._place(key)) from None

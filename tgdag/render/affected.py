@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal
 
 from tgdag.base.diagnostics import counted, some
-from tgdag.changes.affected import Affected, Pair
+from tgdag.changes.affected import Affected
+from tgdag.changes.differences import FILES
+from tgdag.changes.impact import SETTLE_A_GUESS, Pair
 from tgdag.changes.reasons import MOST_REASONS, Reason
 from tgdag.graph.exact_filter import NOTHING, filter_to_run
 from tgdag.render.formats import markdown
@@ -16,6 +18,10 @@ from tgdag.render.formats.terminal import Painter, lines, printable
 Format = Literal["text", "json", "markdown", "filters"]
 
 _SHOWN = 3
+_SAME = "no effective change"
+_GUESS_COMMENT = "# On a guess; reads and ignore under [affected] in tgdag.toml settle it:"
+_MIGRATE = "To migrate the state, from the top of the repository"
+_DESTROY = "To destroy the removed units, from the top of the repository"
 
 
 def render_affected(answer: Affected, format: Format, explained: bool, paint: Painter) -> str:
@@ -27,35 +33,91 @@ def render_affected(answer: Affected, format: Format, explained: bool, paint: Pa
         case "markdown":
             return _markdown(answer)
         case "filters":
-            return lines([*map(filter_to_run, answer.units)] or [NOTHING])
+            sure, guessed = ([*map(filter_to_run, units)] for units in _apart(answer))
+            return lines([*sure, *[_GUESS_COMMENT] * bool(guessed), *guessed] or [NOTHING])
+
+
+def _apart(answer: Affected) -> tuple[list[str], tuple[str, ...]]:
+    """The units with a reason, and those on a guess."""
+    guessed = set(answer.guessed)
+    return [path for path in answer.units if path not in guessed], answer.guessed
 
 
 def _explained(answer: Affected, paint: Painter) -> str:
+    sure, guessed = _apart(answer)
     rows = []
-    for path, reasons in answer.units.items():
+    for path in sure:
         rows.append(paint(path, "bold"))
-        rows += [f"  {paint(str(reason))}" for reason in reasons[:_SHOWN]]
-        rows += [f"  {paint(rest, 'dim')}" for rest in _more(reasons)]
+        changes = answer.changes.get(path)
+        # The reasons name the files already.
+        if changes is not None and not (changes and all(x.kind in FILES for x in changes)):
+            rows.append(f"  {paint(_what_changed(answer, path, str), 'cyan')}")
+        rows += _reason_rows(answer.units[path], "  ", paint)
+    if guessed:
+        rows += ["", "On a guess:"]
+        for path in guessed:
+            rows += [f"  {paint(path, 'yellow')}", *_reason_rows(answer.units[path], "    ", paint)]
+        rows.append(f"  {paint(f'To settle it: {SETTLE_A_GUESS}.', 'dim')}")
     for title, items, colour in _sections(answer):
         rows += ["", f"{title}:", *(f"  {paint(item, colour)}" for item in items)]
+    for title, commands in _scripts(answer):
+        rows += ["", f"{title}:", *(f"  {paint(command)}" for command in commands)]
     return lines([*rows, "", paint(_summary(answer))]).lstrip("\n")
+
+
+def _reason_rows(reasons: Sequence[Reason], indent: str, paint: Painter) -> list[str]:
+    shown = [paint(str(reason)) for reason in reasons[:_SHOWN]]
+    return [indent + row for row in (*shown, *(paint(rest, "dim") for rest in _more(reasons)))]
+
+
+def _what_changed(answer: Affected, path: str, name: Callable[[str], str]) -> str:
+    """Empty for a unit that was not compared."""
+    if (changes := answer.changes.get(path)) is None:
+        return ""
+    return some([change.worded(name(change.name)) for change in changes], _SHOWN) or _SAME
 
 
 def _markdown(answer: Affected) -> str:
     sections = [markdown.Section(["## Affected units", "", markdown.escape(_summary(answer))])]
-    if answer.findings:
-        sections.append(markdown.findings_table(answer.findings))
+    sure, guessed = _apart(answer)
+    groups: dict[str, list[str]] = {}
+    for path in sure:
+        groups.setdefault(_group(answer, path), []).append(path)
     # What is destroyed or rewired comes first, so that it is the last to be cut.
     for title, items, _ in _sections(answer):
         listed = [f"- {markdown.code(item)}" for item in items]
         sections.append(markdown.Section([f"### {title}", ""], listed, "line"))
-    if answer.units:
-        rows = (
-            (markdown.code(path), "<br>".join([*_coded(reasons[:_SHOWN]), *_more(reasons)]))
-            for path, reasons in answer.units.items()
+    rows = []
+    for what in sorted(groups, key=lambda what: what == _SAME):
+        rows += [(what if x == groups[what][0] else "", *_cells(answer, x)) for x in groups[what]]
+    if rows:
+        columns = ("What changed", "Unit", "Why")
+        sections.append(markdown.table(columns, rows, noun="unit", title="By what changed"))
+    if guessed:
+        cells = (_cells(answer, path) for path in guessed)
+        table = markdown.table(("Unit", "Why"), cells, noun="unit", title="On a guess")
+        sections.append(
+            table._replace(foot=["", markdown.escape(f"To settle it: {SETTLE_A_GUESS}.")])
         )
-        sections.append(markdown.table(("Unit", "Why"), rows, noun="unit", title="In run order"))
+    for title, commands in _scripts(answer):
+        sections.append(
+            markdown.Section([f"### {title}", ""], [markdown.fenced(commands, "sh")], "script")
+        )
+    if answer.findings:
+        sections.append(markdown.findings_table(answer.findings))
     return markdown.render_document(sections)
+
+
+def _group(answer: Affected, path: str) -> str:
+    kind = answer.units[path][0].kind
+    others = {"dependent": "something that it depends on", "order": "nothing: it keeps the order"}
+    return _what_changed(answer, path, markdown.code) or others.get(kind, "a file that it uses")
+
+
+def _cells(answer: Affected, path: str) -> tuple[str, str]:
+    reasons = answer.units[path]
+    coded = [markdown.code(str(reason)) for reason in reasons[:_SHOWN]]
+    return markdown.code(path), "<br>".join([*coded, *_more(reasons)])
 
 
 def _data(answer: Affected) -> dict[str, object]:
@@ -63,24 +125,59 @@ def _data(answer: Affected) -> dict[str, object]:
         "base": answer.base,
         "merge_base": answer.merge_base,
         "changed_files": answer.changed_files,
-        "units": [
-            {"path": path, "reasons": [*map(str, reasons)], "causes": [*map(_cause, reasons)]}
-            for path, reasons in answer.units.items()
-        ],
+        "units": [_unit(answer, path) for path in answer.units],
+        "guessed": list(answer.guessed),
+        "spared": list(answer.spared),
         "removed": list(answer.removed),
+        "moved": [{"from": old, "to": new} for old, new in answer.moved.items()],
+        "states_moved": [
+            {"unit": move.unit, "from": move.old, "to": move.new, "certain": move.certain}
+            for move in answer.states_moved
+        ],
+        "migrate_commands": list(answer.migrate_commands),
+        "destroy_commands": list(answer.destroy_commands),
         "edges_added": _edges(answer.edges_added),
         "edges_removed": _edges(answer.edges_removed),
         "findings": findings_data(answer.findings),
     }
 
 
+def _unit(answer: Affected, path: str) -> dict[str, object]:
+    reasons, changes = answer.units[path], answer.changes.get(path)
+    return {
+        "path": path,
+        "reasons": [*map(str, reasons)],
+        "causes": [*map(_cause, reasons)],
+        "changes": None if changes is None else [change._asdict() for change in changes],
+    }
+
+
 def _summary(answer: Affected) -> str:
     since = f" since {answer.base} ({answer.merge_base[:7]})" if answer.merge_base else ""
-    removed = f", {len(answer.removed):,} removed" if answer.removed else ""
+    same = sum(not changes for changes in answer.changes.values())
+    among = _counts({"on a guess": len(answer.guessed), f"with {_SAME}": same})
+    states = len(answer.states_moved)
+    others = _counts(
+        {
+            f"left out with {_SAME}": len(answer.spared),
+            "moved": len(answer.moved),
+            "removed": len(_removed(answer)),
+            "state in a new place" if states == 1 else "states in new places": states,
+        }
+    )
     return (
         f"{counted(answer.changed_files, 'file')} changed{since}:"
-        f" {len(answer.units):,} of {counted(answer.selected, 'unit')} affected{removed}."
+        f" {len(answer.units):,} of {counted(answer.selected, 'unit')} affected"
+        f"{among and f' ({among})'}{others and f', {others}'}."
     )
+
+
+def _counts(numbers: dict[str, int]) -> str:
+    return ", ".join(f"{number:,} {words}" for words, number in numbers.items() if number)
+
+
+def _removed(answer: Affected) -> list[str]:
+    return [path for path in answer.removed if path not in answer.moved]
 
 
 def remarks(answer: Affected, *, bare: bool) -> Iterator[str]:
@@ -89,21 +186,36 @@ def remarks(answer: Affected, *, bare: bool) -> Iterator[str]:
         yield "The list of changed files is empty."
     if answer.absent_files:
         yield f"Not there, so taken as deleted: {some(answer.absent_files)}"
-    if bare and answer.removed:
-        yield f"Removed, and not listed: {some(answer.removed)}"
+    if bare and answer.guessed:
+        yield f"Listed on a guess: {some(answer.guessed)}"
+    if bare and answer.moved:
+        yield f"Moved: {some([' -> '.join(pair) for pair in answer.moved.items()])}"
+    if bare and (removed := _removed(answer)):
+        yield f"Removed, and not listed: {some(removed)}"
+    if bare and answer.destroy_commands:
+        yield from (f"{_DESTROY}:", *(f"  {command}" for command in answer.destroy_commands))
+
+
+def _scripts(answer: Affected) -> list[tuple[str, Sequence[str]]]:
+    scripts = ((_MIGRATE, answer.migrate_commands), (_DESTROY, answer.destroy_commands))
+    return [(title, commands) for title, commands in scripts if commands]
 
 
 def _sections(answer: Affected) -> Iterator[tuple[str, Sequence[str], str]]:
-    if answer.removed:
-        yield "Removed, in destroy order", answer.removed, "red"
+    if answer.states_moved:
+        moves = [
+            f"{x.unit}: {x.old} -> {x.new}{'' if x.certain else ' (perhaps)'}"
+            for x in answer.states_moved
+        ]
+        yield "State moves, so an apply would create everything again", moves, "red"
+    if answer.moved:
+        yield "Moved", [" -> ".join(pair) for pair in answer.moved.items()], "yellow"
+    if removed := _removed(answer):
+        yield "Removed, in destroy order", removed, "red"
     if answer.edges_added:
         yield "Edges added", [" -> ".join(edge) for edge in answer.edges_added], "green"
     if answer.edges_removed:
         yield "Edges removed", [" -> ".join(edge) for edge in answer.edges_removed], "red"
-
-
-def _coded(reasons: Iterable[Reason]) -> list[str]:
-    return [markdown.code(str(reason)) for reason in reasons]
 
 
 def _more(reasons: Sequence[Reason]) -> list[str]:

@@ -125,7 +125,7 @@ def _read_path(unit: Unit, read: Read) -> str:
     files = unit.tree.files
     if read.kind == "unknown":
         return UNKNOWN
-    return files.shown(files.origin(read.path)) + "/" * (read.kind == "listing")
+    return files.shown(files.origin(read.path)) + "/" * (read.kind in ("listing", "pattern"))
 
 
 def _place_data(place: Location) -> dict[str, object]:

@@ -133,6 +133,6 @@ def _may_fetch_anything(unit: Unit, blocks: Iterable[Dependency]) -> bool:
     """Through a path that is not known, or a hook or command that starts Terragrunt again."""
     return (
         any(block.target is None for block in blocks)
-        or any(x.kind == "unknown" and x.function in _OPEN_CONFIGS for x in unit.reads)
+        or any(x.kind in ("unknown", "pattern") and x.function in _OPEN_CONFIGS for x in unit.reads)
         or any(_TERRAGRUNT(file.body.source.text) for file in unit.config.files)
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from typing import Literal, NamedTuple
 
 from tgdag.base import paths
@@ -14,30 +14,26 @@ from tgdag.hcl.evaluator import evaluate
 from tgdag.hcl.files import HclFiles
 from tgdag.hcl.memory import Allowance
 from tgdag.hcl.outline import Attribute
+from tgdag.hcl.partial_paths import paths_read, place_of
 from tgdag.hcl.scope import CallSite
 from tgdag.hcl.values import Cause, EvalError, Lazy, Unknown, Value
 
-_Kind = Literal["content", "presence", "listing", "named", "unknown"]
+_Kind = Literal["content", "presence", "listing", "pattern", "unknown"]
 _FILE_CALL = re.compile(r"\b(?:file\w*|templatefile)\s*\(")
-_REST_OF_WORD = r"""[^\s"';&|()<>]*"""
+NAMED = "path"
+"""The `function` of a path that an argument names, as in `source_dir = "${path.module}/../src"`."""
 
 
 class ModuleRead(NamedTuple):
     """One way in which a module depends on a file that is not one of its `.tf` files."""
 
     kind: _Kind
-    """`content`: the file at `path`, which may be missing. `presence`: only whether it exists.
-    `listing`: the files below the directory `path` that `matches` accepts. `named`: an argument
-    has this file or directory, as with `source_dir = "${path.module}/../src"`, so a provider may
-    read it. `unknown`: a path that cannot be worked out; `path` is empty.
-    """
+    """As for a configuration's `Read`."""
     path: str
     """Absolute."""
     function: str
-    """The function that reads it; for `named`, the argument."""
     location: Location
     matches: Callable[[str], bool] | None = None
-    """Takes a `/`-separated path from `path`."""
 
 
 class ModuleScope:
@@ -51,7 +47,7 @@ class ModuleScope:
         self._directory = directory
         self._root = root
         self._locals = Lookup("local", locals, lambda name: evaluate(locals[name], self))
-        self._reads: list[ModuleRead] = []
+        self.reads: list[ModuleRead] = []
 
     def variable(self, name: str) -> Value | Lazy:
         if name == "local":
@@ -63,47 +59,20 @@ class ModuleScope:
         return {"module": self._directory, "root": root, "cwd": root}
 
     def call(self, name: str, arguments: list[Value], site: CallSite) -> Value:
-        access = _Access(self._files, self._root or self._directory, site, self._reads)
+        access = _Access(self._files, self._root or self._directory, site, self.reads)
         name = name.removeprefix("core::")
         first = arguments[0] if arguments else None
         if name == "abspath" and isinstance(first, str):
             return access.from_file(first)
         if name == "templatestring" and isinstance(first, str):
             access.note_unrendered(first)
+        if name == "pathexpand" and self._root and isinstance(first, str):
+            return re.sub("^~", "/~", first)  # wherever that is, it is not in the repository
         if name.startswith("file") or name == "templatefile":
-            located = arguments[: 2 if name == "fileset" else 1]
-            if unknown := next((part for part in located if isinstance(part, Unknown)), None):
-                access.note("unknown", "", name)
-                return unknown
+            for text in paths_read(name, arguments):
+                kind, path, matches = place_of(text, access.from_file("."))
+                access.note(kind, path, name, matches)
         return functions.call(name, arguments, site._replace(render=access.render), access)
-
-    def reads_of(self, attributes: Iterable[Attribute]) -> list[ModuleRead]:
-        """What the local values and `attributes` read, in source order."""
-        self._locals.force()
-        places = tuple(paths.child(top, "") for top in (self._directory, self._root) if top)
-        for attribute in attributes:
-            if any(word in attribute.text for word in ("file", "path.", "local.")):
-                for written in _paths_in(evaluate(attribute, self), places):
-                    path = paths.join(self._directory, written)
-                    self._reads.append(
-                        ModuleRead("named", path, attribute.name, attribute.location)
-                    )
-        distinct = {read[:4]: read for read in self._reads if read.matches is None}
-        listings = [read for read in self._reads if read.matches]
-        return sorted([*distinct.values(), *listings], key=lambda read: (read.location, read.path))
-
-
-def _paths_in(value: Value, places: Sequence[str]) -> Iterator[str]:
-    """The strings in `value`, and the words of those, that begin with one of `places`."""
-    word = re.compile(f"(?:{'|'.join(map(re.escape, places))}){_REST_OF_WORD}")
-    pending = [value]
-    for item in pending:
-        if isinstance(item, list | dict):
-            pending += item.values() if isinstance(item, dict) else item
-        elif isinstance(item, str):
-            if word.match(item):
-                yield item
-            yield from word.findall(item)
 
 
 class Lookup(Lazy):

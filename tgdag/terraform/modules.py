@@ -20,7 +20,7 @@ from tgdag.terraform.declarations import (
     is_override,
     overridden,
 )
-from tgdag.terraform.module_scope import ModuleRead, ModuleScope
+from tgdag.terraform.module_scope import ModuleScope
 
 _LOCAL_PREFIXES = ("./", "../", ".\\", "..\\")
 _RESOURCE_PREFIXES = {"resource": "", "data": "data.", "ephemeral": "ephemeral."}
@@ -42,18 +42,18 @@ class Call(NamedTuple):
 
     @property
     def remote(self) -> bool:
-        return bool(self.source and not _is_local(self.source))
+        return bool(self.source and not is_local(self.source))
 
 
 Locate = Callable[[str, str], str | None]
 """From a remote source and its version to the directory of a fetched copy."""
 
 
-def _is_local(source: str) -> bool:
+def is_local(source: str) -> bool:
     return source.startswith(_LOCAL_PREFIXES) or os.path.isabs(source)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Module:
     directory: str
     files: tuple[str, ...] = ()
@@ -86,12 +86,11 @@ class Module:
             if address.startswith(prefix)
         }
 
-    def attributes(self) -> list[Attribute]:
-        """All but those of `locals` and `terraform` blocks."""
+    def declarations(self) -> list[Declaration]:
+        """All but `locals` and `terraform` blocks."""
         tables = (self.resources, self.variables, self.outputs, self.providers)
         declarations = [declaration for table in tables for declaration in table.values()]
-        declarations += [*(call.declaration for call in self.calls.values()), *self.others]
-        return [found for declaration in declarations for found in declaration.all_attributes()]
+        return [*declarations, *(call.declaration for call in self.calls.values()), *self.others]
 
 
 class Reached(NamedTuple):
@@ -134,10 +133,6 @@ class ModuleReader:
         """For `evaluate`: what is known before a run. `root` is the root module's directory."""
         return ModuleScope(self.files, module.directory, root, module.locals)
 
-    def reads(self, module: Module, root: str) -> list[ModuleRead]:
-        """The files that `module` reads or names, when the root module is in `root`."""
-        return self.scope(module, root).reads_of(module.attributes())
-
     def _load(self, directory: str, extra: Sequence[Source]) -> Module:
         module = Module(directory)
         bodies = self._bodies(module, {paths.name(source.path): source for source in extra})
@@ -150,7 +145,7 @@ class ModuleReader:
         return module
 
     def _called_directory(self, caller: str, source: str, version: str | None) -> str | None:
-        if not _is_local(source):
+        if not is_local(source):
             return None if version is None else self._locate(source, version)
         directory = paths.join(caller, source.replace("\\", "/"))
         top = None if os.path.isabs(source) else self.files.fetched_top(caller)

@@ -6,23 +6,22 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from tgdag.base import paths
-from tgdag.base.diagnostics import InputError
 from tgdag.base.files import Files
 from tgdag.config.config import Bound, ConfigFile
 from tgdag.config.model import Read
-from tgdag.hcl import nodes
+from tgdag.hcl.named_paths import handed, in_command
 from tgdag.hcl.outline import Block
-from tgdag.hcl.values import Unknown, Value
+from tgdag.hcl.partial_paths import ANY, NAME, Place, place_of, spellings
+from tgdag.hcl.unknowns import arms_of, joined, pieces, prefix
+from tgdag.hcl.values import Lazy, Unknown, Value
 
-VAR_FILE = "var file"
+VAR_FILE, ARGUMENT = "var file", "argument"
 
-_Kind = Literal["content", "presence"]
-_FILE_FLAG = re.compile(r"--?(var-file|backend-config)(?:=(.*))?", re.DOTALL)
-_NO_FILE = re.compile(r"(?!--?(?:var-file=|backend-config=[^=]*$))[^=]*=")
+_Kind = Literal["content", "presence", "pattern", "unknown"]
+_VAR_FILES = {"required_var_files": VAR_FILE, "optional_var_files": f"optional {VAR_FILE}"}
+_FLAG = re.compile(r"--?(var|var-file|backend-config)(?:=(.*))?", re.DOTALL)
 _CLI_ARGS = "TF_CLI_ARGS"
 _QUOTED_WORD = re.compile(r"""(?:[^\s"']|"[^"]*"|'[^']*')+""")
-_SHELL_WORD = re.compile(r"""[^\s"';&|()<>=]+""")
 
 
 class Places(NamedTuple):
@@ -30,59 +29,65 @@ class Places(NamedTuple):
 
     files: Files
     bases: list[str]
+    top: str
+    """Only a path in it counts as named."""
 
 
 def argument_reads(blocks: Iterable[tuple[ConfigFile, Block]], places: Places) -> Iterator[Read]:
     for file, block in blocks:
         for name, attribute in block.body.attributes.items():
             bound = Bound(file, attribute)
-            if name == "required_var_files":
-                yield from _reads(places, bound, VAR_FILE, _elements(bound))
-            elif name == "optional_var_files":
-                yield from _reads(places, bound, f"optional {VAR_FILE}", _elements(bound))
-            elif name == "arguments":
-                yield from _reads(places, bound, "argument", _flagged_files(_arguments(bound)))
-            elif name == "env_vars":
-                yield from _reads(places, bound, "argument", _flagged_files(_cli_args(bound)))
+            if name in _VAR_FILES:
+                names = (text for word in _words(bound.value) for text in spellings(word))
+                yield from _reads(places, bound, _VAR_FILES[name], names)
+            elif name in ("arguments", "env_vars"):
+                yield from _reads(places, bound, ARGUMENT, _files(flags_in(bound)))
+                yield from _named(handed(bound.value, places.bases, places.top), bound, "variable")
             elif name == "execute":
                 yield from _scripts(places, bound, file.bind(block.body, "working_dir"))
 
 
-def _elements(bound: Bound) -> list[Value]:
-    value = bound.value
-    return value if isinstance(value, list) else [value]
+def flags_in(bound: Bound) -> Iterator[tuple[str, Value | Lazy]]:
+    """The flags of `arguments` or `env_vars` that set variables or the backend, with their values.
+
+    A word that could be any flag has an empty name.
+    """
+    words = iter(_words(bound.value) if bound.attribute.name == "arguments" else _cli_args(bound))
+    for word in words:
+        for arm in (word.arms if isinstance(word, Unknown) else ()) or (word,):
+            first, *rest = (() if isinstance(arm, Lazy) else pieces(arm)) or [""]
+            flag = _FLAG.fullmatch(first) if isinstance(first, str) else None
+            if flag and flag[2] is not None:
+                yield flag[1], joined([flag[2], *rest])
+            elif flag and not rest:
+                yield flag[1], next(words, None)
+            elif isinstance(arm, Unknown) and "=" not in prefix(arm):
+                yield "", arm
 
 
-def _arguments(arguments: Bound) -> list[Value]:
-    """An unknown word whose start tells what it is, as in `-var=${...}`, is cut to that start."""
-    words = _elements(arguments)
-    if not any(isinstance(word, Unknown) for word in words):
-        return words
-    try:
-        written = _written_words(arguments.attribute.expression)
-    except InputError:
-        return words
-    if len(written) == len(words):
-        pairs = zip(words, written, strict=True)
-        return [(isinstance(word, Unknown) and _start(node)) or word for word, node in pairs]
-    if all(_start(node) or isinstance(node, nodes.Literal) for node in written):
-        return [node.value for node in written if isinstance(node, nodes.Literal)]
-    return words
+def _files(flags: Iterable[tuple[str, Value | Lazy]]) -> Iterator[str]:
+    for flag, value in flags:
+        for text in spellings(value) if flag != "var" else ():
+            if flag == "var-file" or (flag and "=" not in text):
+                yield text
+            elif not flag and text[0] in (ANY, NAME):
+                yield ANY
 
 
-def _written_words(node: nodes.Node) -> list[nodes.Node]:
-    if isinstance(node, nodes.Call) and node.name == "concat":
-        return [word for part in node.arguments for word in _written_words(part)]
-    if isinstance(node, nodes.For):
-        return [node.value]
-    return list(node.items) if isinstance(node, nodes.Tuple) else [node]
+def _words(value: Value | Lazy) -> list[Value | Lazy]:
+    """All the words that a list could hold.
 
-
-def _start(node: nodes.Node) -> str | None:
-    first = node.parts[0] if isinstance(node, nodes.Template) and node.parts else None
-    if not (isinstance(first, nodes.Literal) and isinstance(first.value, str)):
-        return None
-    return first.value if _NO_FILE.match(first.value) else None
+    `concat(["-var-file", "a"], [for x in unknown : "-var=${x}"])` has three.
+    """
+    if isinstance(value, Unknown):
+        if any(isinstance(arm, list) for arm in value.arms):
+            return [word for arm in value.arms for word in _words(arm)]
+        operator, operands = value.term or ("", ())
+        if operator == "concat":
+            return [word for part in operands[:-1] for word in _words(part)]
+        if operator == "for" and isinstance(operands[0], Unknown) and operands[2:]:
+            return [operands[2]]
+    return list(value) if isinstance(value, list) else [value]
 
 
 def _cli_args(variables: Bound) -> list[Value]:
@@ -91,47 +96,32 @@ def _cli_args(variables: Bound) -> list[Value]:
     if not isinstance(value, dict):
         return [value] if _CLI_ARGS in variables.attribute.text else []
     words: list[Value] = []
-    for name, line in value.items():
-        if name.startswith(_CLI_ARGS):
-            quoted = _QUOTED_WORD.findall(line) if isinstance(line, str) else None
-            words += [line] if quoted is None else [re.sub("[\"']", "", word) for word in quoted]
+    for line in (
+        arm for name in value if name.startswith(_CLI_ARGS) for arm in arms_of(value[name])
+    ):
+        parts = pieces(line)
+        unknowns = (part for part in parts if isinstance(part, Unknown))
+        for word in _QUOTED_WORD.findall("".join(x if isinstance(x, str) else ANY for x in parts)):
+            first, *rest = re.sub("[\"']", "", word).split(ANY)
+            words.append(joined([first, *(x for text in rest for x in (next(unknowns, ""), text))]))
     return words
 
 
-def _flagged_files(arguments: Iterable[Value]) -> Iterator[Value]:
-    words = iter(arguments)
-    for word in words:
-        if isinstance(word, Unknown):
-            yield word
-        elif word in ("-var", "--var"):
-            next(words, None)
-        elif isinstance(word, str) and (flag := _FILE_FLAG.fullmatch(word)):
-            value = next(words, None) if flag[2] is None else flag[2]
-            if flag[1] == "var-file" or not (isinstance(value, str) and "=" in value):
-                yield value
-
-
-def _reads(places: Places, bound: Bound, function: str, names: Iterable[Value]) -> Iterator[Read]:
+def _reads(places: Places, bound: Bound, function: str, names: Iterable[str]) -> Iterator[Read]:
     for name in names:
-        if isinstance(name, Unknown):
-            yield Read("unknown", "", function, bound.chain)
-        elif isinstance(name, str) and name:
-            found = [paths.join(base, name) for base in places.bases]
-            present = list(filter(places.files.kind, found))
-            for place in found:
-                kind: _Kind = "content" if place in (present or found) else "presence"
-                yield Read(kind, place, function, bound.chain)
+        found = [place_of(name, base) for base in places.bases]
+        present = [x for x in found if x.kind != "content" or places.files.kind(x.path)]
+        for place in found:
+            kind: _Kind = place.kind if place in (present or found) else "presence"
+            yield Read(kind, place.path, function, bound.chain, place.matches)
 
 
 def _scripts(places: Places, execute: Bound, working_dir: Bound | None) -> Iterator[Read]:
-    """Any word of a hook's command that is a file, or was one."""
-    bases = places.bases
-    if working_dir and isinstance(directory := working_dir.value, str):
-        bases = [paths.join(base, directory) for base in bases]
-    arguments = [word for word in _elements(execute) if isinstance(word, str)]
-    words = [part for word in arguments for part in (word, *_SHELL_WORD.findall(word))]
-    for path in dict.fromkeys(paths.join(base, word) for base in bases for word in words):
-        if places.files.kind(path) == "file":
-            yield Read("content", path, "hook", execute.chain)
-        elif not any(paths.is_within(path, watched) for watched in places.bases):
-            yield Read("presence", path, "hook", execute.chain)
+    """The command may read all that is in its `working_dir`."""
+    start = working_dir.value if working_dir else None
+    found = in_command([start, execute.value], places.bases, places.top, places.files)
+    return _named(found, execute, "hook")
+
+
+def _named(places: Iterable[Place], bound: Bound, function: str) -> Iterator[Read]:
+    return (Read(kind, path, function, bound.chain, matches) for kind, path, matches in places)

@@ -10,7 +10,9 @@ from typing import NamedTuple
 from tgdag.base import paths
 from tgdag.base.diagnostics import Location
 from tgdag.config.parts import Section
-from tgdag.hcl.values import Value, first_unknown
+from tgdag.hcl.operations import get_attribute
+from tgdag.hcl.unknowns import arms_of
+from tgdag.hcl.values import Unknown, Value, first_unknown, force
 from tgdag.units.instances import ModuleInstance
 from tgdag.units.root_module import RootModule
 
@@ -36,6 +38,12 @@ _KINDS = {
     "pg": _Kind((), ("schema_name", "table_name"), ("conn_str",)),
     "s3": _Kind(("bucket", "key"), (), ("endpoint", "endpoints")),
 }
+_USUAL = (
+    *("hostname", "organization", "workspaces"),
+    *("storage_account_name", "container_name", "bucket", "prefix", "key", "path"),
+)
+"""What tells states apart where the type of backend is another, or is unknown."""
+WORKSPACE = "TF_WORKSPACE"
 _MOVES_STATE = re.compile(r"-backend-config|-state[=\"]|TF_WORKSPACE|\bworkspace\b").search
 
 
@@ -49,6 +57,11 @@ class Backend(NamedTuple):
     address: StateAddress | None
     """None if it cannot be worked out."""
     location: Location
+    type: Value
+    settings: dict[str, Value]
+    """Those that tell its state from another, known or not, and that may be shown."""
+    server: Value
+    """The rest of them."""
 
 
 def state_address(backend: Value, config: Value) -> StateAddress | None:
@@ -78,14 +91,18 @@ def backend_of(
     code: RootModule,
     instance: ModuleInstance,
     arguments: Iterable[str],
+    flags: Iterable[tuple[str, Value]],
 ) -> Backend | None:
-    """None if the unit in `directory` is not known to have one."""
+    """None if the unit in `directory` is not known to have one. `arguments` are those of its hooks
+    and `extra_arguments` as written, and `flags` the backend's settings among them."""
     declared = code.module.backend
     own: dict[str, Value] = {}
     if declared:
         own = {name: instance.argument(declared, name) for name in declared.attributes}
+        for inner in declared.blocks:  # such as `workspaces`
+            own[inner.type] = {name: instance.argument(inner, name) for name in inner.attributes}
     if remote_state and not (declared and _is_skipped(remote_state, code)):
-        backend, config = remote_state.value("backend"), remote_state.value("config")
+        backend, config = remote_state.value("backend"), _config(remote_state)
         location = _telling_line(remote_state)
         if not remote_state.value("generate") and isinstance(config, dict):
             config = own | config  # they are passed to init, on top of the module's own
@@ -93,11 +110,43 @@ def backend_of(
         backend, config, location = "".join(declared.labels), own, code.placed(declared.location)
     else:
         return None
-    if any(map(_MOVES_STATE, arguments)):
-        return Backend(None, location)
-    if backend == "local" and isinstance(config, dict):
-        config = {"path": _local_path(directory, config.get("path") or "terraform.tfstate")}
-    return Backend(state_address(backend, config), location)
+    overridden = any(map(_MOVES_STATE, arguments))
+    flagged = dict(flags) if overridden else {}
+    workspace = flagged.pop(WORKSPACE, None)
+    if isinstance(config, dict):
+        config = config | flagged
+        if backend == "local":
+            config = {"path": _local_path(directory, config.get("path") or "terraform.tfstate")}
+    settings, server = _telling(backend, config)
+    address = None if overridden else state_address(backend, config)
+    return Backend(address, location, backend, settings | {WORKSPACE: workspace}, server)
+
+
+def _config(remote_state: Section) -> Value:
+    """In `merge(unknown, { key = "a" })`, the key is known."""
+    part, backend = remote_state.part("config"), remote_state.value("backend")
+    kind = _KINDS.get(backend) if isinstance(backend, str) else None
+    if not (part and kind and isinstance(part.value, Unknown)):
+        return part.value if part else None
+    entries = {key: part.at(key) for key in (*kind.required, *kind.optional, *kind.server)}
+    return {key: entry.own_value for key, entry in entries.items()}
+
+
+def _telling(backend: Value, config: Value) -> tuple[dict[str, Value], Value]:
+    kind = _KINDS.get(backend) if isinstance(backend, str) else None
+    if kind is None or not isinstance(config, dict):
+        entries = {key: force(get_attribute(config, key)) for key in _USUAL if _has(config, key)}
+        return entries, None if entries else config
+    shown = {key: config.get(key) for key in (*kind.required, *kind.optional)}
+    if backend == "local" and isinstance(path := shown["path"], str):
+        shown["path"] = paths.join("/", path) if os.path.isabs(path) else path
+    elif backend == "gcs" and isinstance(prefix := shown["prefix"], str):
+        shown["prefix"] = prefix.strip("/")
+    return shown, [config.get(key) for key in kind.server]
+
+
+def _has(config: Value, key: str) -> bool:
+    return any(isinstance(arm, dict) and key in arm for arm in arms_of(config))
 
 
 def _local_path(directory: str, path: Value) -> Value:

@@ -126,7 +126,7 @@ class GeneratedFile(NamedTuple):
     location: Location
 
 
-def generated_files(config: Config, state: Section | None) -> tuple[GeneratedFile, ...]:
+def generate_sections(config: Config) -> dict[str, Section]:
     """A stronger file's `generate` replaces its namesake whole, under a deep merge too."""
     sections: dict[str, Section] = {}
     for file in config.layers:
@@ -134,6 +134,11 @@ def generated_files(config: Config, state: Section | None) -> tuple[GeneratedFil
             labels = bound.value if isinstance(bound.value, dict) else [""]
             sections |= {label: Section(file, Part(bound, (label,))) for label in labels}
         sections |= {block.label: Section(file, block) for block in file.body.blocks_of("generate")}
+    return sections
+
+
+def generated_files(config: Config, state: Section | None) -> tuple[GeneratedFile, ...]:
+    sections = generate_sections(config)
     found = [_generated(label, each, each.part("contents")) for label, each in sections.items()]
     if state and (backend := state.part("generate")) and backend.value:
         found.append(_generated("remote_state", Section(state.file, backend), None))

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from tgdag.units.output_reads import OutputRead, Use
     from tgdag.units.root_module import RootModule
     from tgdag.units.tree import Tree
+    from tgdag.units.variables import Variables
 
 _BEGINS_WITH_TEXT = re.compile(r'"[\w./]').match
 _PLAIN_WORDS = re.compile(r'\[\s*(?:"[\w-]+"[\s,]*)*\]').fullmatch
@@ -202,6 +203,13 @@ class Unit:
         return Inputs(self.config.layers)
 
     @cached_property
+    def variables(self) -> Variables:
+        from tgdag.units.variables import Variables
+
+        files, reads = self.tree.files, self.argument_reads
+        return Variables(files, self.inputs, self._directories, self._flag_lists, reads)
+
+    @cached_property
     def instance(self) -> ModuleInstance:
         """Its module's expressions, as they come out with its inputs."""
         from tgdag.units.instances import IN_A_RUN, ModuleInstance
@@ -233,9 +241,11 @@ class Unit:
     def backend(self) -> Backend | None:
         """Where its state is. Addresses are equal, across revisions too, if the state is one."""
         from tgdag.units.backends import backend_of
+        from tgdag.units.variables import backend_flags
 
         state, arguments = self.remote_state, self._arguments
-        return backend_of(self.directory, state, self.module, self.instance, arguments)
+        flags = backend_flags(self.tree.files, self._flag_lists, self._directories)
+        return backend_of(self.directory, state, self.module, self.instance, arguments, flags)
 
     @cached_property
     def terraform_blocks(self) -> list[tuple[ConfigFile, Block]]:
@@ -338,7 +348,7 @@ class Unit:
         """The files that it hands to other programs: var files, and the scripts of hooks."""
         from tgdag.units.arguments import Places, argument_reads
 
-        places = Places(self.tree.files, self._directories)
+        places = Places(self.tree.files, self._directories, self.tree.context.reach(self.directory))
         return tuple(argument_reads(self.terraform_blocks, places))
 
     @cached_property
@@ -376,6 +386,14 @@ class Unit:
         """The attributes of its hooks and `extra_arguments`, as written."""
         bodies = (block.body for _, block in self.terraform_blocks)
         return [f"{x.name} {x.text}" for body in bodies for x in body.attributes.values()]
+
+    @property
+    def _flag_lists(self) -> list[Bound]:
+        bodies = [
+            (file, x.body) for file, x in self.terraform_blocks if x.type == "extra_arguments"
+        ]
+        names = ("arguments", "env_vars")
+        return [bound for file, body in bodies for x in names if (bound := file.bind(body, x))]
 
     def _target_of(self, written: str, config: Config | None = None) -> str:
         return self.tree.files.shown(self.tree.resolve((config or self).directory, written))

@@ -12,6 +12,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 from tgdag.base.diagnostics import suggest
+from tgdag.base.files import AbsentContent
 from tgdag.hcl.functions.declaration import Function
 from tgdag.hcl.scope import CallSite, FileAccess
 from tgdag.hcl.values import Cause, Term, Unknown, Value
@@ -61,7 +62,13 @@ class Context(NamedTuple):
 def call(name: str, arguments: list[Value], site: CallSite, files: FileAccess) -> Value:
     """Raises `EvalError` where Terragrunt would fail, and `LimitError` past a limit."""
     if name in _FAMILY_OF:
-        result: Value = _load(name).call(name, arguments, Context(name, site, files))
+        try:
+            result: Value = _load(name).call(name, arguments, Context(name, site, files))
+        except AbsentContent:
+            if name == "templatefile":  # it may read others
+                raise
+            help = "fetch it, or clone without --filter"
+            return Unknown(Cause("reads a file that this clone lacks", site.locate(), help))
         return result
     if name in _NEVER_KNOWN:
         cause = Cause(f"calls {name}, which {_NEVER_KNOWN[name]}", site.locate())

@@ -1,0 +1,274 @@
+"""What a change does to a whole tree: the units that it affects, moves or removes, and edges."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from tgdag.base import dag, paths
+from tgdag.base.diagnostics import CycleError, Exit, Finding, merge_repeats
+from tgdag.changes import breakage
+from tgdag.changes.comparison import Changes, Comparison, compare
+from tgdag.changes.differences import Change, Differences
+from tgdag.changes.matching import Matcher
+from tgdag.changes.moves import pair_moves
+from tgdag.changes.reasons import Reason, is_guess, reasons_of
+from tgdag.changes.settings import Settings
+from tgdag.changes.states import StateMove, identity, state_move
+from tgdag.changes.watch import Watch
+from tgdag.changes.watches import Watcher
+from tgdag.config.settings import GENERATED_DIRECTORY, STACK_FILE, UNIT_FILE
+from tgdag.config.stacks import member_source
+from tgdag.graph.selection import with_dependencies
+from tgdag.graph.unit_graph import UnitGraph, spanning_needs
+from tgdag.sources.remotes import Address
+from tgdag.units.parents import only_included
+from tgdag.units.tree import Tree
+from tgdag.units.unit import Unit
+
+SETTLE_A_GUESS = (
+    "under [affected] in tgdag.toml, say what the unit reads, or which files to ignore;"
+    " or supply what is unknown with --env or --assume"
+)
+
+Pair = tuple[str, str]
+"""A dependent and its dependency."""
+
+
+@dataclass(frozen=True, slots=True)
+class Impact:
+    changes: Changes
+    before: Tree | None
+    """None where files were only named. Edges are then not compared."""
+    after: Tree
+    units: Mapping[str, tuple[Reason, ...]] = field(default_factory=dict)
+    """In path order."""
+    differences: Mapping[str, tuple[Change, ...]] = field(default_factory=dict)
+    """For each unit that was compared, also one that `effective` leaves out."""
+    removed: tuple[str, ...] = ()
+    """In destroy order. Those that have moved are among them."""
+    moved: Mapping[str, str] = field(default_factory=dict)
+    """From the old path to the new."""
+    orphaned: tuple[str, ...] = ()
+    """The removed units whose state no unit is known to have now."""
+    states: Mapping[str, StateMove] = field(default_factory=dict)
+    edges_added: tuple[Pair, ...] = ()
+    edges_removed: tuple[Pair, ...] = ()
+    parents: Collection[str] = ()
+    """What discovery finds, but others only include."""
+    unit_findings: tuple[Finding, ...] = ()
+    """Each is for one unit, or for none."""
+
+    @property
+    def findings(self) -> list[Finding]:
+        return merge_repeats(self.unit_findings)
+
+
+def find_affected(tree: Tree, comparison: Comparison, settings: Settings) -> Impact:
+    """What the commits or edits between two Git revisions do to a tree on the real disk."""
+    changes = compare(tree.root, comparison)
+    after = tree.on_disk(changes.after) if changes.after else tree
+    return impact_of(changes, after, settings, explained=False)
+
+
+def impact_of(
+    changes: Changes,
+    after: Tree,
+    settings: Settings,
+    others: Iterable[Unit] = (),
+    *,
+    explained: bool = True,
+) -> Impact:
+    """For the units of `after`, the `others` from outside it, and all that they depend on.
+
+    Unless it is `explained`, units are compared only if `effective` asks for that.
+    """
+    before = after.on_disk(changes.before) if changes.before else None
+    if not changes.files:
+        return Impact(changes, before, after)
+    units = _units(after, others)
+    parents = only_included(units.values())
+    matcher = Matcher(changes, before, after, settings)
+    judged = {path: unit for path, unit in units.items() if path not in parents}
+    affected, watches, findings = _judged(changes, before, after, judged, matcher, settings)
+    if before and not _may_redirect_edges(changes, before, after):
+        untouched = (judged.keys() & before.units.keys()) - affected.keys()
+        before.reuse(units[path] for path in untouched)
+    earlier = _units(before, filter(None, map(before.unit_at, units))) if before else {}
+    gone = _gone(changes, before, after, units.values())
+    gone -= only_included(earlier.values()) if gone else set()
+    units = {path: unit for path, unit in units.items() if path not in gone}
+    for unit in units.values():
+        findings += breakage.removed_dependencies(unit, gone)
+    findings += _unfetched_stacks(before, after) if before else ()
+    old, new = _edges(earlier), _edges(units) if before else {}
+    compared = units.keys() | gone
+    impact = Impact(
+        changes,
+        before,
+        after,
+        {path: reasons for path, reasons in affected.items() if path in units},
+        removed=tuple(_destroy_order(gone, before, earlier)),
+        edges_added=tuple(edge for edge in new if edge not in old),
+        edges_removed=tuple(edge for edge in old if edge not in new and edge[0] in compared),
+        parents=parents,
+        unit_findings=tuple(findings),
+    )
+    if before is None:
+        return impact
+    impact = _with_states(impact, earlier, units)
+    if not (explained or settings.effective):
+        return impact
+    both, origins = Differences(matcher), {new: old for old, new in impact.moved.items()}
+    differences = {
+        path: both.between(earlier[path], units[path], watches[path])
+        if path in earlier
+        else (Change("moved", origins[path]) if path in origins else Change("added", path),)
+        for path in impact.units
+    }
+    kept = {x: why for x, why in impact.units.items() if differences[x] or not settings.effective}
+    return replace(impact, units=kept, differences=differences)
+
+
+def _with_states(impact: Impact, earlier: Mapping[str, Unit], units: Mapping[str, Unit]) -> Impact:
+    removed = [earlier[path] for path in impact.removed]
+    moved = pair_moves(removed, [units[path] for path in impact.units if path not in earlier])
+    origins = {path: path for path in impact.units if path in earlier}
+    origins |= {new: old for old, new in moved.items() if not _takes_its_state(impact, units[new])}
+    states = (state_move(earlier[old], units[new]) for new, old in origins.items())
+    held = {identity(units[path]) for path in impact.units} - {None} if removed else set()
+    orphaned = (
+        x.path for x in removed if x.path not in moved and not (held and identity(x) in held)
+    )
+    return replace(
+        impact,
+        moved=moved,
+        orphaned=tuple(orphaned),
+        states={move.unit: move for move in states if move},
+    )
+
+
+def _takes_its_state(impact: Impact, unit: Unit) -> bool:
+    """A state that is committed beside the unit moves with it."""
+    return impact.changes.files.get(paths.child(unit.directory, "terraform.tfstate")) == "added"
+
+
+def _unfetched_stacks(before: Tree, after: Tree) -> Iterator[Finding]:
+    """Where a remote stack's source changes, a unit may come or go unseen unless both are here.
+
+    A copy that `stack generate` left on the disk can stand for only one of them.
+    """
+    reported = {gap.directory for gap in after.gaps}
+    for directory, old in before.context.generated.items():
+        if old.block.type != "stack" or directory in reported:
+            continue
+        new = after.context.generated.get(directory)
+        sources = member_source(before.context, old), new and member_source(after.context, new)
+        remote = (each for each in sources if isinstance(each, Address))
+        if sources[0] != sources[1] and not all(map(after.context.copies.find, remote)):
+            yield Finding(
+                "unresolved-stack",
+                "error",
+                f'cannot tell which units stack "{old.block.label}" has gained or lost',
+                (new or old).block.location,
+                details=("its source changes, and not both have been fetched",),
+                help="run tgdag fetch --base REF, or pass --source-map",
+                exit=Exit.UNDECIDED,
+            )
+
+
+def _may_redirect_edges(changes: Changes, *trees: Tree) -> bool:
+    """A link or a stack can move the edges of a unit that is not itself affected."""
+    return any(
+        tree.context.generated
+        or any(paths.name(p) == STACK_FILE or tree.files.resolve(p) != p for p in changes.files)
+        for tree in trees
+    )
+
+
+def _units(tree: Tree, others: Iterable[Unit]) -> dict[str, Unit]:
+    units = with_dependencies(tree, [*tree.units.values(), *others])
+    return {unit.path: unit for unit in units if unit.kind == "unit"}
+
+
+def _edges(units: Mapping[str, Unit]) -> dict[Pair, None]:
+    return {(path, target): None for path, unit in units.items() for target in unit.dependencies}
+
+
+def _judged(
+    changes: Changes,
+    before: Tree | None,
+    after: Tree,
+    units: Mapping[str, Unit],
+    matcher: Matcher,
+    settings: Settings,
+) -> tuple[dict[str, tuple[Reason, ...]], dict[str, list[Watch]], list[Finding]]:
+    """The reasons and the watches of each unit that is affected, and what is wrong with them."""
+    deletes = "deleted" in changes.files.values()
+    now, then = Watcher(after, settings), before and Watcher(before, settings)
+    affected, watched = {}, {}
+    findings: list[Finding] = []
+    for path, unit in units.items():
+        watches = [watch for watch in now.watches(unit) if matcher.seen_by(watch)]
+        if watches and deletes:
+            findings += breakage.deleted_reads(unit, watches, matcher, changes)
+        # Up to the first changed file that it asks for, a unit reads the same in both revisions.
+        # So the old one has more to tell only if the unit is now too broken to ask.
+        broken = unit.directory in after.unknown_contents or unit.config.problems
+        if broken and then and before and (old := before.unit_at(path)):
+            watches += (x for x in then.watches(old) if not x.guess and matcher.seen_by(x))
+        if watches:
+            affected[path] = reasons = reasons_of(watches, matcher, changes, after.files)
+            watched[path] = watches
+            findings += _guesses(path, reasons) if is_guess(reasons) else ()
+    return affected, watched, findings
+
+
+def _guesses(unit: str, reasons: Iterable[Reason]) -> Iterator[Finding]:
+    for reason in reasons:
+        yield Finding(
+            "unknown-read",
+            "warning",
+            "cannot tell which files are read here, so the unit is listed on a guess",
+            reason.chain[0].bare,
+            unit,
+            help=SETTLE_A_GUESS,
+        )
+
+
+def _gone(changes: Changes, before: Tree | None, after: Tree, units: Iterable[Unit]) -> set[str]:
+    """The units and stacks that are no more. A stack that cannot be read may still have its own."""
+    if before is None:
+        deleted = {path for path, status in changes.files.items() if status == "deleted"}
+        inside = (path for path in deleted if paths.is_within(path, after.root))
+        directories = [paths.parent(path) for path in inside if paths.name(path) == UNIT_FILE]
+        # Of a directory that was named whole, only the edges that led into it tell of its units.
+        targets = {paths.join(after.root, path) for unit in units for path in unit.dependencies}
+        directories += [path for path in targets if not deleted.isdisjoint(paths.ancestors(path))]
+    else:
+        directories = [unit.directory for unit in with_dependencies(before, before.units.values())]
+    unsure = {gap.directory for gap in after.gaps if gap.finding.severity == "error"}
+    return {
+        after.files.shown(directory)
+        for directory in directories
+        if not _survives(directory, before, after) and unsure.isdisjoint(paths.ancestors(directory))
+    }
+
+
+def _survives(directory: str, before: Tree | None, after: Tree) -> bool:
+    if before is None:
+        return after.kind_at(directory) == "unit"
+    dropped = directory in before.context.generated and directory not in after.context.generated
+    if dropped and GENERATED_DIRECTORY in directory.split("/"):
+        return False  # what is on the disk is left from an earlier run
+    return after.kind_at(directory) == before.kind_at(directory)
+
+
+def _destroy_order(gone: set[str], before: Tree | None, units: Mapping[str, Unit]) -> list[str]:
+    if before is None:
+        return sorted(gone)
+    removed = [path for path in units if path in gone]
+    try:
+        return dag.order(spanning_needs(UnitGraph(before, units.values()), removed, reverse=True))
+    except CycleError:  # removing them may be how the cycle is mended
+        return removed

@@ -1,0 +1,198 @@
+"""The watches of a unit's source: its modules, what they read, and the paths handed to them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache, cached_property
+
+from tgdag.base import paths
+from tgdag.base.diagnostics import InputError, Location
+from tgdag.changes.unparsed import reach_of
+from tgdag.changes.watch import Chain, Watch
+from tgdag.config.config import Bound
+from tgdag.config.settings import SKIPPED_DIRECTORIES
+from tgdag.hcl.named_paths import handed
+from tgdag.hcl.partial_paths import ANY, NAME, Place, place_of, spellings
+from tgdag.hcl.values import Cause, Unknown, Value
+from tgdag.sources.addresses import split_source
+from tgdag.terraform.declarations import EXTENSIONS
+from tgdag.terraform.module_reads import Given, ModuleReads, Use
+from tgdag.terraform.modules import Module
+from tgdag.units.tree import Tree
+from tgdag.units.unit import Unit
+
+UNREADABLE = ("syntax-error", "limit", "outside-repository")
+
+_MODULE_READER = re.compile(r"\bmodule\b|file\w*\(")
+_NAMES_A_VERSION = re.compile(r"[?&](?:ref|version)=").search
+_ANY_VALUE = Unknown(Cause("is set by whatever calls the module"))
+
+
+class ModuleWatcher:
+    """Works out only once what the units of a module share."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._files = tree.files
+        self._modules = tree.modules
+        self._top = tree.context.reach(tree.root)
+        self._reads = ModuleReads(tree.modules, self._top)
+        self._shared: dict[Module, list[Watch]] = {}
+        self._at_place = cache(self._find_at)
+
+    def watches(self, unit: Unit) -> Iterator[Watch]:
+        written = unit.config.attribute("terraform", "source") if unit.source else None
+        chain = written.chain if written else ()
+        passed = list(self._handed(unit))
+        # The module may go on from a directory to anywhere, as `"${var.top}/scripts"` does.
+        thorough = any(self._files.kind(watch.path) == "dir" for watch in passed)
+        given = _given(unit)
+        directory = unit.module_directory
+        if isinstance(unit.source, Unknown):
+            found = self.of_source(unit.source, unit.directory, given, thorough)
+            yield from (watch.through(chain) for watch in found)
+        elif directory is not None:
+            if directory != unit.directory:
+                yield Watch("directory", directory, "module", chain, role="module")
+            found = iter(self._of_root(self._modules.read(directory), given, thorough))
+            yield from (watch.through(chain) for watch in found)
+        overlaid = directory != unit.directory and self._modules.read(unit.directory).files
+        if overlaid or _generates_readers(unit) or (thorough and unit.remote):
+            whole = unit.module
+            for watch in self._of_root(whole.module, given, thorough):
+                yield watch._replace(chain=tuple(map(whole.placed, watch.chain)))
+        followed = passed and unit.module.doubt is None
+        for watch in passed:
+            if not (followed and paths.is_within(unit.directory, watch.path) and not watch.matches):
+                yield watch
+
+    def of_source(
+        self, source: Value, base: str, given: Given, thorough: bool = False
+    ) -> Iterator[Watch]:
+        """For all the local modules that a source could be."""
+        for text in spellings(source):
+            if _NAMES_A_VERSION(text) and not self._tree.context.settings.source_map:
+                continue
+            local = self._tree.context.local_source(text, base)
+            if local is None:
+                continue
+            if text[0] in (ANY, NAME):
+                local = "/".join(filter(None, split_source(text)))
+            place = place_of(local, base, whole=True)
+            if place.kind == "content":
+                yield Watch("directory", place.path, "module", (), role="module")
+                yield from self._of_root(self._modules.read(place.path), given, thorough)
+            elif place.path or not self._tree.context.settings.any_environment:
+                yield from self._at_place(place)
+
+    def _find_at(self, place: Place) -> list[Watch]:
+        """Every module that fits, and any that a change adds there or deletes."""
+        shape, start = place.matches, place.path or "/"
+        guess = shape is None or place.kind == "unknown" or ANY in shape.text
+
+        def fits(path: str) -> bool:
+            inside = paths.is_within(path, start) and path != start
+            name = paths.relative(path, start) if place.path else path
+            return inside and (shape(name) if shape else not self._tree.kind_at(path))
+
+        def is_code(path: str) -> bool:
+            return path.endswith(EXTENSIONS) and fits(paths.parent(paths.join(start, path)))
+
+        found = [Watch("pattern" if place.path else "unknown", place.path, "source", (), is_code)]
+        for directory in filter(fits, self._module_directories):
+            found.append(Watch("directory", directory, "source", ()))
+            found += self._of_root(self._modules.read(directory), None, False)
+        narrow = (watch for watch in found if watch.kind != "unknown" or watch.matches)
+        return [watch._replace(role="module", guess=guess or watch.guess) for watch in narrow]
+
+    @cached_property
+    def _module_directories(self) -> list[str]:
+        names: list[str] = []
+        with suppress(InputError):
+            names = self._files.below(self._top, SKIPPED_DIRECTORIES)
+        code = (paths.child(self._top, name) for name in names if name.endswith(EXTENSIONS))
+        return list(dict.fromkeys(map(paths.parent, code)))
+
+    def _of_root(self, root: Module, given: Given | None, thorough: bool) -> list[Watch]:
+        """Without `given`, for any unit, and without the modules that unknown sources could be."""
+        if root in self._shared and not thorough:
+            return self._shared[root]
+        asked = []
+
+        def values(name: str) -> Sequence[Value]:
+            asked.append(name)
+            return given(name) if given else [_ANY_VALUE]
+
+        found: list[Watch] = []
+        for use in self._reads.of(root, values, thorough=thorough):
+            own = list(self._of_use(use))
+            for source, place in use.unknown_sources if given else ():
+                reached = self.of_source(source, use.module.directory, values)
+                own += (watch.through((place,)) for watch in reached)
+            found += (watch.through(use.chain) for watch in own)
+        if given and not (asked or thorough):
+            self._shared[root] = found
+        return found
+
+    def _of_use(self, use: Use) -> Iterator[Watch]:
+        module = use.module
+        if use.chain:
+            yield Watch("directory", module.directory, "module", (), role="module")
+        for kind, path, function, location, matches in use.reads:
+            yield Watch(kind, path, function, (location,), matches, role="module")
+        for error in module.errors:
+            if error.location and error.rule in UNREADABLE:
+                yield from self.unreadable(error.rule, error.location, module.directory, "module")
+
+    def unreadable(self, rule: str, place: Location, base: str, via: str) -> Iterator[Watch]:
+        """Only a file that is there in full says what it could reach."""
+        path = paths.join(self._files.root, place.file)
+        text = self._files.body(path).source.text if rule == "syntax-error" else ""
+        if not text:
+            yield Watch("unknown", "", via, (place,))
+        for watch in reach_of(text, [paths.parent(path), base], via, place):
+            yield watch
+            if self._files.kind(watch.path) == "dir" and not watch.matches:
+                module = self._modules.read(watch.path)
+                below = self._of_root(module, None, False) if not module.errors else ()
+                yield from (each.through((place,))._replace(guess=True) for each in below)
+
+    def _handed(self, unit: Unit) -> Iterator[Watch]:
+        """The paths in its inputs and var files, unless the module has no such variable."""
+        bases = list(dict.fromkeys([unit.directory, unit.module_directory or unit.directory]))
+        for name, value, origin in _settings(unit):
+            for kind, path, matches in dict.fromkeys(handed(value, bases, self._top)):
+                whole = unit.module
+                if name is None or whole.doubt or name in whole.module.variables:
+                    for chain in _lines(unit, name, origin):
+                        yield Watch(kind, path, "input", chain, matches)
+
+
+def _given(unit: Unit) -> Given:
+    return lambda name: unit.variables.values(name)
+
+
+def _settings(unit: Unit) -> Iterator[tuple[str | None, Value, Bound | Chain]]:
+    for bound, value in unit.inputs.written.items():
+        entries = value.items() if isinstance(value, dict) else [(None, value)]
+        yield from ((name, each, bound) for name, each in entries)
+    yield from unit.variables.overrides
+
+
+def _lines(unit: Unit, name: str | None, origin: Bound | Chain) -> list[Chain]:
+    """None, if a stronger file replaces the input."""
+    if not isinstance(origin, Bound):
+        return [origin]
+    if name is None:
+        return [origin.chain]
+    parts = (part for part in unit.inputs.set_by(name) if part.bound == origin)
+    return [(part.location, *origin.chain[1:]) for part in parts]
+
+
+def _generates_readers(unit: Unit) -> bool:
+    """Whether a generated file may call a module or read a file. Few do; parsing all is slow."""
+    parts = (file.contents for file in unit.generated_files if file.contents)
+    texts = (x.value if isinstance(x.value, str) else x.bound.attribute.text for x in parts)
+    return any(map(_MODULE_READER.search, texts))

@@ -1,0 +1,109 @@
+"""Whether a unit still finds its state after a change."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from tgdag.base import paths
+from tgdag.base.diagnostics import Location
+from tgdag.base.files import CACHE_NAME, AbsentContent
+from tgdag.hcl.unknowns import arms_of, fingerprint, pieces, terms
+from tgdag.hcl.values import Unknown, Value
+from tgdag.units.backends import Backend
+from tgdag.units.unit import Unit
+
+
+class StateMove(NamedTuple):
+    unit: str
+    old_unit: str
+    """The same as `unit`, unless that has moved."""
+    old: str
+    new: str
+    """In words, as `s3 bucket/prod/db.tfstate`."""
+    certain: bool
+    """False if the difference lies in a part that is unknown."""
+    location: Location
+
+
+def identity(unit: Unit) -> Hashable:
+    """Equal for two units that have one state. None if too little is known."""
+    backend = unit.backend
+    if backend is None or not any((*backend.settings.values(), backend.address)):
+        return None
+    return fingerprint([backend.type, backend.settings, backend.server])
+
+
+def state_move(old: Unit, new: Unit) -> StateMove | None:
+    """Here, or else in an environment that the user has not ruled out."""
+    if any(unit.directory in unit.tree.unknown_contents for unit in (old, new)):
+        return None
+    try:
+        if found := _move(old, new):
+            return found
+        if old.tree.context.asked_environment or new.tree.context.asked_environment:
+            then, now = (unit.tree.in_any_environment.unit_at(unit.path) for unit in (old, new))
+            found = _move(then, now) if then and now else None
+        return found and found._replace(certain=False)
+    except AbsentContent:
+        if not (old.remote_state and new.remote_state):
+            return None
+        raise
+
+
+def _move(old: Unit, new: Unit) -> StateMove | None:
+    if any(unit.config.problems and not unit.remote_state for unit in (old, new)):
+        return None  # the backend may be in the part that cannot be read
+    then, now = _backend(old), _backend(new)
+    if _could_be(then) == _could_be(now):
+        return None
+    before, after = _worded(old, then), _worded(new, now)
+    hidden = any(unit.backend is None and unit.module.doubt for unit in (old, new))
+    servers = [fingerprint(each.server) for each in (then, now)]
+    if before == after and then.address and now.address and servers[0] != servers[1]:
+        after += ", on another server"
+    certain = before != after and not hidden
+    return StateMove(new.path, old.path, before, after, certain, now.location.bare)
+
+
+def _backend(unit: Unit) -> Backend:
+    """With none, the state lies where the unit runs."""
+    path = paths.child(unit.directory, f"{CACHE_NAME}/terraform.tfstate")
+    return unit.backend or Backend(None, unit.location, "local", {"path": path}, [])
+
+
+def _could_be(backend: Backend) -> Hashable:
+    """An unknown part that has failed to evaluate is told by the text around it."""
+    parts = {"": backend.type, "server": backend.server or None, **backend.settings}
+    return frozenset(
+        (name, fingerprint(arm) or _text(arm))
+        for name, value in parts.items()
+        for arm in arms_of(value)
+        if arm not in (None, "")
+    )
+
+
+def _worded(unit: Unit, backend: Backend) -> str:
+    parts = [text for value in backend.settings.values() if (text := _text(value))]
+    if backend.type == "local" and parts and parts[0].startswith(("/", unit.directory)):
+        parts[0] = unit.tree.files.shown(parts[0]).replace(f"{CACHE_NAME}/", "")
+    words = f"{_text(backend.type) or 'cloud'} {'/'.join(parts) or 'backend'}"
+    context = unit.tree.context
+    names = {value: name for name, value in context.settings.environment.items()}
+    for secret in sorted(filter(None, context.secrets), key=len, reverse=True):
+        words = words.replace(secret, f"${{{names[secret]}}}")
+    return words
+
+
+def _text(value: Value) -> str:
+    if isinstance(value, dict | list):
+        return "/".join(map(_text, value.values() if isinstance(value, dict) else value))
+    return "".join(_hole(piece) if isinstance(piece, Unknown) else piece for piece in pieces(value))
+
+
+def _hole(unknown: Unknown) -> str:
+    """`${STAGE}`, `${get_aws_account_id()}`, or `${...}`."""
+    term = next(terms(unknown), None)
+    if term and term.operator == "get_env":
+        return f"${{{term.operands[0]}}}"
+    return f"${{{term.operator}()}}" if term and term.operator.startswith("get_") else "${...}"

@@ -1,0 +1,213 @@
+"""The files that a root module and the modules below it read, given its variables.
+
+Most of it is the same for every unit, and is worked out once with the variables unknown. Only the
+attributes that this leaves open are evaluated again for each unit.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+from typing import NamedTuple
+
+from tgdag.base import paths
+from tgdag.base.diagnostics import Location
+from tgdag.hcl import conversions
+from tgdag.hcl.evaluator import evaluate
+from tgdag.hcl.files import HclFiles
+from tgdag.hcl.named_paths import handed
+from tgdag.hcl.outline import Attribute
+from tgdag.hcl.partial_paths import PRODUCED
+from tgdag.hcl.unknowns import arms_of, derived, one_of
+from tgdag.hcl.values import Cause, Lazy, Term, Unknown, Value
+from tgdag.terraform.declarations import Declaration
+from tgdag.terraform.module_scope import NAMED, Lookup, ModuleRead, ModuleScope
+from tgdag.terraform.modules import Call, Module, ModuleReader, is_local
+
+Given = Callable[[str], Sequence[Value]]
+"""All that a variable may be set to. None among them leaves it at its default."""
+
+_Chain = tuple[Location, ...]
+_IN_A_RUN = Unknown(Cause("is known only in a run"), term=Term("var"))
+_PRODUCED = Unknown(Cause("comes from a resource", rule=PRODUCED))
+_MAY_NAME_A_PATH = re.compile(r"file|template|path\.|local\.|\.\./").search
+_MOST_CALLS = 1000
+"""Modules that each call the next one twice make a tree of calls far larger than their text."""
+
+
+class Use(NamedTuple):
+    """A module in the tree of calls."""
+
+    module: Module
+    chain: _Chain
+    """The `source` line that calls it, then those that lead there. Empty for the root."""
+    reads: list[ModuleRead]
+    unknown_sources: list[tuple[Unknown, Location]]
+
+
+class _Slot(NamedTuple):
+    """An attribute, and the blocks around it, outermost first."""
+
+    attribute: Attribute
+    blocks: tuple[Declaration, ...] = ()
+
+
+class _Shared(NamedTuple):
+    reads: list[ModuleRead]
+    open: list[_Slot]
+
+
+class ModuleReads:
+    def __init__(self, reader: ModuleReader, top: str) -> None:
+        """Only a path in `top` counts as named."""
+        self._reader = reader
+        self._top = top
+        self._shared = cache(self._share)
+
+    def of(self, root: Module, given: Given, *, thorough: bool = False) -> Iterator[Use]:
+        """`thorough` follows the variables into every attribute, not only into those that read."""
+        pending: list[tuple[Module, _Chain, Given]] = [(root, (), given)]
+        seen = {root.directory}
+        for module, chain, values in pending:
+            shared = (
+                _Shared([], _slots(module)) if thorough else self._shared(module, root.directory)
+            )
+            scope = _Instance(self._reader.files, module, root.directory, values)
+            reads = [*shared.reads, *(x for slot in shared.open for x in self._reads(scope, slot))]
+            use = Use(module, chain, reads, [])
+            for call in module.calls.values():
+                few = len(pending) < _MOST_CALLS
+                for directory in self._called(call, scope, use):
+                    if few or directory not in seen:
+                        seen.add(directory)
+                        passed = partial(scope.passed, call.declaration) if few else _unknown
+                        child = self._reader.read(directory)
+                        pending.append((child, (call.location, *chain), passed))
+            yield use
+
+    def _called(self, call: Call, scope: _Instance, use: Use) -> Iterator[str]:
+        files = self._reader.files
+        if call.source is not None:
+            # No change to the repository alters a fetched module.
+            if call.directory and not files.fetched_top(call.directory):
+                yield call.directory
+            return
+        for source in (arm for x in scope.passed(call.declaration, "source") for arm in arms_of(x)):
+            if isinstance(source, Unknown):
+                use.unknown_sources.append((source, call.location))
+            elif isinstance(source, str) and is_local(source):
+                yield paths.join(files.resolve(use.module.directory), source)
+
+    def _share(self, module: Module, root: str) -> _Shared:
+        shared = _Shared([], [])
+        scope = _Instance(self._reader.files, module, root, _unknown)
+        for slot in _slots(module):
+            if _MAY_NAME_A_PATH(slot.attribute.text):
+                reads = self._reads(scope, slot)
+                if any(read.kind in ("pattern", "unknown") for read in reads):
+                    shared.open.append(slot)
+                else:
+                    shared.reads.extend(reads)
+        return shared
+
+    def _reads(self, scope: _Instance, slot: _Slot) -> list[ModuleRead]:
+        value, reads = scope.noting(slot)
+        if slot.blocks:
+            for kind, path, matches in handed(value, [scope.root], self._top):
+                reads.append(ModuleRead(kind, path, NAMED, slot.attribute.location, matches))
+        return list(dict.fromkeys(reads))
+
+
+def _unknown(name: str) -> Sequence[Value]:
+    return [_IN_A_RUN]
+
+
+def _slots(module: Module) -> list[_Slot]:
+    found = [_Slot(attribute) for attribute in module.locals.values()]
+    pending: list[tuple[Declaration, ...]] = [(block,) for block in module.declarations()]
+    for blocks in pending:
+        *_, block = blocks
+        passed_over = ("description", "type", *["source"] * (block.type == "module"))
+        found += [_Slot(x, blocks) for x in block.attributes.values() if x.name not in passed_over]
+        pending += [(*blocks, inner) for inner in block.blocks]
+    return found
+
+
+class _Instance(ModuleScope):
+    """It also knows the variables, and what `each` and a dynamic block's iterator can be."""
+
+    def __init__(self, files: HclFiles, module: Module, root: str, given: Given) -> None:
+        super().__init__(files, module.directory, root, module.locals)
+        self.root = root
+        self._module = module
+        self._given = given
+        self._iterators: dict[str, Value] = {}
+        self._names = {
+            "var": Lookup("var", module.variables, self._variable),
+            "local": Lookup("local", module.locals, lambda name: self._local(module.locals[name])),
+        }
+        self._apart: dict[Attribute, tuple[Value, list[ModuleRead]]] = {}
+
+    def variable(self, name: str) -> Value | Lazy:
+        if name in self._names or name in self._iterators:
+            return self._names.get(name) or self._iterators[name]
+        if name == "path":
+            return super().variable(name)
+        return _IN_A_RUN if name in ("count", "each", "terraform", "tofu") else _PRODUCED
+
+    def noting(self, slot: _Slot) -> tuple[Value, list[ModuleRead]]:
+        """The value, and what the attribute itself reads. One that is never evaluated is null."""
+        if slot.attribute not in self._apart:
+            self._apart[slot.attribute] = _IN_A_RUN, []  # what a cycle finds
+            outer = self.reads, self._iterators
+            self._iterators = {}
+            self.reads = []
+            made = all(self._enter(block, slot.attribute) for block in slot.blocks)
+            self.reads = []
+            value = evaluate(slot.attribute, self) if made else None
+            self._apart[slot.attribute] = value, self.reads
+            self.reads, self._iterators = outer
+        value, reads = self._apart[slot.attribute]
+        return value, list(reads)
+
+    def passed(self, call: Declaration, name: str) -> Sequence[Value]:
+        attribute = call.attributes.get(name)
+        return [self.noting(_Slot(attribute, (call,)))[0] if attribute else None]
+
+    def _local(self, attribute: Attribute) -> Value:
+        return self.noting(_Slot(attribute))[0]
+
+    def _variable(self, name: str) -> Value:
+        values = [arm for value in self._given(name) for arm in arms_of(value)]
+        default = self._module.variables[name].attributes.get("default")
+        if default and None in values:
+            values.append(self._local(default))
+        known = [value for value in values if value is not None]
+        return one_of(known, _IN_A_RUN) if known else None if default else _IN_A_RUN
+
+    def _enter(self, block: Declaration, attribute: Attribute) -> bool:
+        """Binds the block's iterator. False if there is no such block."""
+        repeats = block.attributes.get("for_each") or block.attributes.get("count")
+        if repeats is None or repeats is attribute:
+            return True
+        collection = evaluate(repeats, self)
+        if repeats.name == "count":
+            return collection != 0
+        name = "each"
+        if block.type == "dynamic":
+            iterator = block.attributes.get("iterator")
+            name = iterator.text.strip('"') if iterator else "".join(block.labels)
+        elements = [each for arm in arms_of(collection) for each in _elements(arm)]
+        if elements:
+            self._iterators[name] = one_of(elements, _IN_A_RUN)
+        return bool(elements)
+
+
+def _elements(collection: Value) -> list[Value]:
+    if isinstance(collection, Unknown):
+        return [derived(collection, "each", (collection,))]
+    if not isinstance(collection, list | dict):
+        return []
+    pairs = conversions.elements(collection)
+    return [{"key": key, "value": value} for key, value in pairs]

@@ -1,0 +1,115 @@
+"""The values that a run hands to OpenTofu: inputs, var files, `-var` and `-backend-config`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
+
+from tgdag.base import paths
+from tgdag.base.diagnostics import InputError, Location
+from tgdag.config.config import Bound
+from tgdag.config.inputs import Inputs
+from tgdag.config.model import Read
+from tgdag.hcl.evaluator import evaluate
+from tgdag.hcl.files import HclFiles
+from tgdag.hcl.operations import get_attribute
+from tgdag.hcl.unknowns import arms_of, joined, pieces
+from tgdag.hcl.values import Cause, Unknown, Value, force
+from tgdag.terraform.module_scope import ModuleScope
+from tgdag.units.arguments import ARGUMENT, VAR_FILE, flags_in
+from tgdag.units.backends import WORKSPACE
+
+_LOADED = ("terraform.tfvars", "terraform.tfvars.json")
+_AUTO = (".auto.tfvars", ".auto.tfvars.json")
+_UNKNOWN_FILE = Unknown(Cause("may be set in a var file that cannot be worked out"))
+
+Setting = tuple[str, Value, tuple[Location, ...]]
+"""A variable's name, a value for it, and the lines that lead from there to the unit."""
+
+
+def is_loaded(name: str) -> bool:
+    """Whether OpenTofu reads a file of this name in the root module without being told."""
+    return name in _LOADED or name.endswith(_AUTO)
+
+
+def read_var_file(files: HclFiles, path: str) -> Iterator[Setting]:
+    scope = ModuleScope(files, paths.parent(path), None, {})
+    for name, attribute in files.body(path).attributes.items():
+        yield name, evaluate(attribute, scope), (attribute.location.bare,)
+
+
+def assignment(word: Value) -> tuple[str, Value] | None:
+    """The two sides of `name=value`."""
+    first, *rest = pieces(word) or [""]
+    name, equals, value = first.partition("=") if isinstance(first, str) else ("", "", "")
+    return (name, joined([value, *rest])) if equals else None
+
+
+class Variables:
+    """Which flags a run gets depends on its command, so no value is taken to replace another."""
+
+    def __init__(
+        self,
+        files: HclFiles,
+        inputs: Inputs,
+        directories: Iterable[str],
+        arguments: Iterable[Bound],
+        reads: Iterable[Read],
+    ) -> None:
+        self._files = files
+        self._inputs = inputs
+        self._directories = directories
+        self._arguments = arguments
+        self._reads = [x for x in reads if x.function.endswith((VAR_FILE, ARGUMENT))]
+
+    def values(self, name: str) -> list[Value]:
+        """All that it may be set to. None among them leaves it at its default."""
+        inputs = self._inputs
+        given = inputs.get(name)
+        if inputs.rest and given is inputs.rest:
+            given = force(get_attribute(inputs.rest, name))
+        found = [given, *(value for each, value, _ in self.overrides if each == name)]
+        unknown = any(read.kind in ("unknown", "pattern") for read in self._reads)
+        return [*found, _UNKNOWN_FILE] if unknown else found
+
+    @cached_property
+    def overrides(self) -> list[Setting]:
+        """All but the inputs."""
+        named = {x.path: x.chain for x in self._reads if x.kind == "content"}
+        for directory in self._directories:
+            with suppress(InputError):
+                loaded = sorted(filter(is_loaded, self._files.entries(directory)))
+                named |= {paths.child(directory, name): () for name in loaded}
+        found = [
+            (name, value, place + chain)
+            for path, chain in named.items()
+            if self._files.kind(path) == "file"
+            for name, value, place in read_var_file(self._files, path)
+        ]
+        for bound in self._arguments:
+            found += [(name, value, bound.chain) for name, value in _set_by(bound)]
+        return found
+
+
+def backend_flags(
+    files: HclFiles, arguments: Iterable[Bound], directories: Iterable[str]
+) -> Iterator[tuple[str, Value]]:
+    """The settings that `-backend-config` gives, and the workspace."""
+    for bound in arguments:
+        if isinstance(bound.value, dict) and WORKSPACE in bound.value:
+            yield WORKSPACE, bound.value[WORKSPACE]
+        for word in (force(word) for flag, word in flags_in(bound) if flag == "backend-config"):
+            if setting := assignment(word):
+                yield setting
+            elif isinstance(word, str):
+                for path in filter(files.kind, (paths.join(x, word) for x in directories)):
+                    yield from ((name, value) for name, value, _ in read_var_file(files, path))
+
+
+def _set_by(bound: Bound) -> Iterator[tuple[str, Value]]:
+    for flag, word in flags_in(bound):
+        yield from filter(None, map(assignment, arms_of(force(word)) if flag == "var" else ()))
+    if isinstance(variables := bound.value, dict):
+        for name in (name for name in variables if name.startswith("TF_VAR_")):
+            yield name.removeprefix("TF_VAR_"), variables[name]
