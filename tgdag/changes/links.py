@@ -9,6 +9,7 @@ from tgdag.base import paths
 from tgdag.base.diagnostics import InputError, Location
 from tgdag.changes.watch import GLOB_MARK, Watch
 from tgdag.config.settings import SKIPPED_DIRECTORIES
+from tgdag.hcl.partial_paths import Shape
 from tgdag.units.tree import Tree
 
 
@@ -39,7 +40,7 @@ class Links:
 
     def _is_near(self, watch: Watch) -> bool:
         """What a pattern starts from may be the whole disk."""
-        return watch.kind != "pattern" or paths.is_within(watch.path, self._top)
+        return not isinstance(watch.matches, Shape) or paths.is_within(watch.path, self._top)
 
     def _fits(self, watch: Watch, link: str) -> bool:
         if watch.kind != "pattern" or watch.matches is None or self._files.kind(link) == "dir":

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 
@@ -14,6 +14,7 @@ from tgdag.changes.watch import Chain, Watch
 from tgdag.config.config import Bound
 from tgdag.config.settings import SKIPPED_DIRECTORIES
 from tgdag.hcl.named_paths import handed
+from tgdag.hcl.outline import Source
 from tgdag.hcl.partial_paths import ANY, NAME, Place, place_of, spellings
 from tgdag.hcl.values import Cause, Unknown, Value
 from tgdag.sources.addresses import split_source
@@ -144,12 +145,16 @@ class ModuleWatcher:
             yield Watch(kind, path, function, (location,), matches, role="module")
         for error in module.errors:
             if error.location and error.rule in UNREADABLE:
-                yield from self.unreadable(error.rule, error.location, module.directory, "module")
+                place, base = error.location, module.directory
+                yield from self.unreadable(error.rule, place, module.sources, base, "module")
 
-    def unreadable(self, rule: str, place: Location, base: str, via: str) -> Iterator[Watch]:
+    def unreadable(
+        self, rule: str, place: Location, sources: Iterable[Source], base: str, via: str
+    ) -> Iterator[Watch]:
         """Only a file that is there in full says what it could reach."""
-        path = paths.join(self._files.root, place.file)
-        text = self._files.body(path).source.text if rule == "syntax-error" else ""
+        source = next((each for each in sources if each.name == place.file), None)
+        path = source.path if source else paths.join(self._files.root, place.file)
+        text = (source or self._files.body(path).source).text if rule == "syntax-error" else ""
         if not text:
             yield Watch("unknown", "", via, (place,))
         for watch in reach_of(text, [paths.parent(path), base], via, place):

@@ -149,12 +149,13 @@ class Watcher:
                     faults.append((value.cause.rule, place))
         for rule, where in dict.fromkeys(faults):
             if rule in UNREADABLE and where:
-                yield from self._modules.unreadable(rule, where, config.directory, "configuration")
+                base = config.directory
+                yield from self._modules.unreadable(rule, where, (), base, "configuration")
 
 
 def _says_little(watch: Watch, unit: Unit) -> bool:
     """All that is known is that the path lies somewhere in a directory that holds the unit."""
-    if watch.kind not in ("content", "pattern"):
+    if watch.kind not in ("content", "pattern", "listing"):
         return watch.kind == "unknown"
     above = watch.path != unit.directory and paths.is_within(unit.directory, watch.path)
     vague = watch.matches is None or (isinstance(watch.matches, Shape) and watch.matches.vague)

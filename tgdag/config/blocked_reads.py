@@ -6,8 +6,9 @@ from contextlib import suppress
 
 from tgdag.base import paths
 from tgdag.config.file_access import Caller
+from tgdag.config.settings import UNIT_FILE
 from tgdag.hcl.functions import NAMES
-from tgdag.hcl.partial_paths import existing, paths_read, place_of, places_of
+from tgdag.hcl.partial_paths import ANY, NAME, existing, paths_read, place_of, places_of
 from tgdag.hcl.unknowns import TEMPLATE, derived
 from tgdag.hcl.values import EvalError, Lazy, Unknown, Value
 
@@ -23,7 +24,7 @@ def note_blocked_read(
         return _search(caller, arguments)
     base = caller.from_file(".") if name in NAMES else caller.from_unit(".")
     found: list[Value | Lazy] = []
-    for text in paths_read(name, arguments):
+    for text in (each for path in paths_read(name, arguments) for each in _completed(name, path)):
         place = place_of(text, base)
         caller.touch(*place)
         if name in _GIVE_CONTENT and caller.context.settings.any_environment:
@@ -32,6 +33,13 @@ def note_blocked_read(
                 with suppress(EvalError):
                     found.append(caller.file.call(name, [path, *arguments[1:]], caller.site))
     return (*found, Unknown(result.cause, term=result.term)) if found else ()
+
+
+def _completed(function: str, path: str) -> list[str]:
+    """Whatever the name is, that of a configuration ends as such."""
+    if function != "read_terragrunt_config" or not path.endswith((ANY, NAME)):
+        return [path]
+    return [f"{path}.hcl", f"{path}.json", f"{path}/{UNIT_FILE}"]
 
 
 def _search(caller: Caller, arguments: list[Value]) -> tuple[Value, ...]:
@@ -45,6 +53,6 @@ def _search(caller: Caller, arguments: list[Value]) -> tuple[Value, ...]:
     top = caller.context.repository_root(start) or "/"
     folders = [paths.child(x, "") for x in paths.ancestors(start) if paths.is_within(x, top)]
     found = [derived(name, TEMPLATE, (folder, name)) for folder in folders]
-    for place in (place for path in found for place in places_of(path, start)):
-        caller.touch(*place)
+    for _, directory, shape in (place for path in found for place in places_of(path, start)):
+        caller.touch("listing", directory, shape)
     return (*found, *arguments[1:])

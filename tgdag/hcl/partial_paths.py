@@ -42,8 +42,9 @@ class Shape:
 
     @property
     def vague(self) -> bool:
-        """It may match at any depth, or every name."""
-        return ANY in self.text or (self.whole and not self.text.strip(f"{NAME}/"))
+        """No more is known of the name than its extension, and it may lie at any depth."""
+        stem = re.sub(r"\.\w+\Z", "", paths.name(self.text)).strip(ANY + NAME)
+        return not stem and (ANY in self.text or (self.whole and not self.text.strip(f"{NAME}/")))
 
 
 @lru_cache(maxsize=1024)

@@ -62,6 +62,7 @@ class Module:
     """No file holds a block, so what the module will declare when it runs is unknown."""
     errors: list[InputError] = field(default_factory=list)
     """With any, the rest is only what could be made out."""
+    sources: list[Source] = field(default_factory=list)
     resources: dict[str, Declaration] = field(default_factory=dict)
     """By address: `aws_vpc.main`, `data.aws_ami.base`, those in `check` blocks too."""
     variables: dict[str, Declaration] = field(default_factory=dict)
@@ -137,6 +138,7 @@ class ModuleReader:
         module = Module(directory)
         bodies = self._bodies(module, {paths.name(source.path): source for source in extra})
         module.files = tuple(paths.child(directory, name) for name in bodies)
+        module.sources = [body.source for body in bodies.values()]
         module.empty = not any(body.blocks for body in bodies.values())
         builder = _Builder(module, self.scope(module))
         for name, body in bodies.items():
