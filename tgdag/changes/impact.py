@@ -12,7 +12,7 @@ from tgdag.changes.comparison import Changes, Comparison, compare
 from tgdag.changes.differences import Change, Differences
 from tgdag.changes.matching import Matcher
 from tgdag.changes.moves import pair_moves
-from tgdag.changes.reasons import Reason, is_guess, reasons_of
+from tgdag.changes.reasons import MOST_REASONS, Reason, is_guess, reasons_of
 from tgdag.changes.settings import Settings
 from tgdag.changes.states import StateMove, identity, state_move
 from tgdag.changes.watch import Watch
@@ -220,18 +220,21 @@ def _judged(
         if watches:
             affected[path] = reasons = reasons_of(watches, matcher, changes, after.files)
             watched[path] = watches
-            findings += _guesses(path, reasons) if is_guess(reasons) else ()
+            findings += _guesses(path, watches) if is_guess(reasons) else ()
     return affected, watched, findings
 
 
-def _guesses(unit: str, reasons: Iterable[Reason]) -> Iterator[Finding]:
-    for reason in reasons:
+def _guesses(unit: str, watches: Iterable[Watch]) -> Iterator[Finding]:
+    causes = {watch.chain[0].bare: watch.cause for watch in watches}
+    for place, cause in list(causes.items())[:MOST_REASONS]:
+        where = f" ({cause.location})" if cause and cause.location else ""
         yield Finding(
             "unknown-read",
             "warning",
             "cannot tell which files are read here, so the unit is listed on a guess",
-            reason.chain[0].bare,
+            place,
             unit,
+            details=(f"the path {cause.message}{where}",) if cause else (),
             help=SETTLE_A_GUESS,
         )
 

@@ -33,7 +33,7 @@ class Matcher:
             self._index(path)
 
     def seen_by(self, watch: Watch) -> list[str]:
-        return self._seen(watch._replace(chain=()))
+        return self._seen(watch._replace(chain=(), cause=None))
 
     def _heeded(self, watch: Watch) -> list[str]:
         found = dict.fromkeys(self._find(watch))

@@ -86,7 +86,8 @@ class ModuleWatcher:
                 yield Watch("directory", place.path, "module", (), role="module")
                 yield from self._of_root(self._modules.read(place.path), given, thorough)
             elif place.path or not self._tree.context.settings.any_environment:
-                yield from self._at_place(place)
+                cause = source.cause if isinstance(source, Unknown) else None
+                yield from (watch._replace(cause=cause) for watch in self._at_place(place))
 
     def _find_at(self, place: Place) -> list[Watch]:
         """Every module that fits, and any that a change adds there or deletes."""
@@ -141,8 +142,8 @@ class ModuleWatcher:
         module = use.module
         if use.chain:
             yield Watch("directory", module.directory, "module", (), role="module")
-        for kind, path, function, location, matches in use.reads:
-            yield Watch(kind, path, function, (location,), matches, role="module")
+        for kind, path, function, location, matches, cause in use.reads:
+            yield Watch(kind, path, function, (location,), matches, cause, role="module")
         for error in module.errors:
             if error.location and error.rule in UNREADABLE:
                 place, base = error.location, module.directory

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ from tgdag.hcl.unknowns import arms_of, fingerprint, pieces, terms
 from tgdag.hcl.values import Unknown, Value
 from tgdag.units.backends import Backend
 from tgdag.units.unit import Unit
+
+_HOLES = re.compile(r"\$\{[^}]*\}").findall
 
 
 class StateMove(NamedTuple):
@@ -36,14 +39,18 @@ def identity(unit: Unit) -> Hashable:
 
 def state_move(old: Unit, new: Unit) -> StateMove | None:
     """Here, or else in an environment that the user has not ruled out."""
-    if any(unit.directory in unit.tree.unknown_contents for unit in (old, new)):
-        return None
+    if any(map(_is_unread, (old, new))):
+        if old.path == new.path:
+            return None
+        places = (f"the backend of {unit.path}" for unit in (old, new))
+        return StateMove(new.path, old.path, next(places), next(places), False, new.location)
     try:
         if found := _move(old, new):
             return found
         if old.tree.context.asked_environment or new.tree.context.asked_environment:
             then, now = (unit.tree.in_any_environment.unit_at(unit.path) for unit in (old, new))
-            found = _move(then, now) if then and now else None
+            if then and now and not any(map(_is_unread, (then, now))):
+                found = _move(then, now)
         return found and found._replace(certain=False)
     except AbsentContent:
         if not (old.remote_state and new.remote_state):
@@ -51,9 +58,14 @@ def state_move(old: Unit, new: Unit) -> StateMove | None:
         raise
 
 
+def _is_unread(unit: Unit) -> bool:
+    """Its backend may be in a part that cannot be read."""
+    if unit.directory in unit.tree.unknown_contents:
+        return True
+    return bool(unit.config.problems) and not unit.remote_state
+
+
 def _move(old: Unit, new: Unit) -> StateMove | None:
-    if any(unit.config.problems and not unit.remote_state for unit in (old, new)):
-        return None  # the backend may be in the part that cannot be read
     then, now = _backend(old), _backend(new)
     if _could_be(then) == _could_be(now):
         return None
@@ -62,7 +74,7 @@ def _move(old: Unit, new: Unit) -> StateMove | None:
     servers = [fingerprint(each.server) for each in (then, now)]
     if before == after and then.address and now.address and servers[0] != servers[1]:
         after += ", on another server"
-    certain = before != after and not hidden
+    certain = before != after and _HOLES(before) == _HOLES(after) and not hidden
     return StateMove(new.path, old.path, before, after, certain, now.location.bare)
 
 

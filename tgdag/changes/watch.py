@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from tgdag.base.diagnostics import Location
 from tgdag.config.model import Read
+from tgdag.hcl.values import Cause
 
 GLOB_MARK = "mark_glob_as_read"
 """The one listing for which the content of the files counts too."""
@@ -24,6 +25,7 @@ class Watch(NamedTuple):
     """The function that reads it, or `unit`, `stack`, `include`, `module`, `var file`..."""
     chain: Chain
     matches: Callable[[str], bool] | None = None
+    cause: Cause | None = None
     role: Literal["value", "module", "file"] = "file"
     """A change to a `value` shows in the unit's evaluated configuration, or else has no effect."""
     guess: bool = False

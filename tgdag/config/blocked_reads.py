@@ -26,7 +26,7 @@ def note_blocked_read(
     found: list[Value | Lazy] = []
     for text in (each for path in paths_read(name, arguments) for each in _completed(name, path)):
         place = place_of(text, base)
-        caller.touch(*place)
+        caller.touch("blocked", place.path, (place, result.cause))
         if name in _GIVE_CONTENT and caller.context.settings.any_environment:
             # Each file that a variable may choose is read, as it may lead to others.
             for path in existing(place, caller.context.files):

@@ -23,12 +23,11 @@ if TYPE_CHECKING:
     from tgdag.sources.copies import Copies
 
 _Type = TypeVar("_Type")
-TouchKind = Literal[
-    "content", "presence", "listing", "pattern", "unknown", "search", "config", "command"
-]
+TouchKind = Literal["content", "presence", "listing", "blocked", "search", "config", "command"]
 Touch = tuple[TouchKind, str, str, CallSite | None, Any]
-"""A read in the raw: kind, path, function, call, and then its matcher, or for a search the names,
-for a config the `Config`, for a command its words. `reads` works them up for whoever asks."""
+"""A read in the raw: kind, path, function, call, and then for a listing its matcher, for a blocked
+read its place and cause, for a search the names, for a config the `Config`, and for a command its
+words. `reads` works them up for whoever asks."""
 
 
 class Language(NamedTuple):

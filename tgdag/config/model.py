@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from tgdag.base.diagnostics import Location
 from tgdag.config.command import Command
-from tgdag.hcl.values import Unknown, Value
+from tgdag.hcl.values import Cause, Unknown, Value
 
 
 class Mocks(NamedTuple):
@@ -120,3 +120,5 @@ class Read(NamedTuple):
     """The line that reads it, then the lines that lead there, ending in the unit's own file."""
     matches: Callable[[str], bool] | None = None
     """Takes a `/`-separated path from `path`."""
+    cause: Cause | None = None
+    """Why the path is not known in full."""

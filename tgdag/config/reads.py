@@ -126,7 +126,7 @@ class _Collector:
                     yield Read("content", paths.join(config.directory, path), "include", through)
                 elif isinstance(path, Unknown):
                     for kind, place, matches in places_of(path, config.directory):
-                        yield Read(kind, place, "include", through, matches)
+                        yield Read(kind, place, "include", through, matches, path.cause)
                     for file in possible_includes(config, written):
                         for attribute in file.body.all_attributes():
                             yield from self.attribute(file, attribute, through)
@@ -146,6 +146,8 @@ class _Collector:
                     yield Read("presence", place, function, through)
                     if place == found:
                         break
+            elif kind == "blocked":
+                yield Read(detail[0].kind, path, function, through, detail[0].matches, detail[1])
             elif kind == "command":
                 for word in in_command(detail, [path], context.reach(path), context.files):
                     yield Read(word.kind, word.path, function, through, word.matches)

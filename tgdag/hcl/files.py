@@ -35,6 +35,10 @@ class HclFiles(Files):
             self._bodies[path] = body
         return self._bodies[path]
 
+    def share(self, other: HclFiles) -> None:
+        """Keep the outlines together with those of `other`, which is of the same disk."""
+        self._bodies = other._bodies
+
     def forget(self, path: str) -> None:
         """Let go of an outline that will not be needed again."""
         self._bodies.pop(path, None)

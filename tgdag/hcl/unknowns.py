@@ -21,7 +21,9 @@ Pieces = tuple[str | Unknown, ...]
 
 _MOST_ARMS = 64
 _MOST_PIECES = 256
+_LONGEST_MARK = 256
 _KEEP_THEIR_TEXT = ("abspath", "mark_as_read", "nonsensitive", "sensitive", "tostring", "trimspace")
+_COMPOUND = (list, dict, Unknown, Lazy)
 _VERB = re.compile(r"%[sdv]")
 
 
@@ -152,6 +154,12 @@ def fingerprint(value: Value | Lazy) -> str | None:
     return Fingerprints()(value)
 
 
+def _digest(text: str) -> str:
+    from hashlib import sha256
+
+    return sha256(text.encode(errors="surrogatepass")).hexdigest()
+
+
 class _Opaque(Exception):
     pass
 
@@ -169,13 +177,11 @@ class Fingerprints:
             return None
 
     def of(self, value: Value | Lazy) -> str:
-        if not isinstance(value, list | dict | Unknown | Lazy):
+        if not isinstance(value, _COMPOUND):
             return repr(value)
         if id(value) not in self._known:
-            from hashlib import sha256
-
-            data = self._spelled(value).encode(errors="surrogatepass")
-            self._known[id(value)] = value, sha256(data).hexdigest()
+            text = self._spelled(value)
+            self._known[id(value)] = value, text if len(text) < _LONGEST_MARK else _digest(text)
         return self._known[id(value)][1]
 
     def _spelled(self, value: list[Value] | dict[str, Value] | Unknown | Lazy) -> str:

@@ -184,7 +184,9 @@ class _Instance(ModuleScope):
         if default and None in values:
             values.append(self._local(default))
         known = [value for value in values if value is not None]
-        return one_of(known, _IN_A_RUN) if known else None if default else _IN_A_RUN
+        if known:
+            return one_of(known, next((x for x in known if isinstance(x, Unknown)), _IN_A_RUN))
+        return None if default else Unknown(Cause(f"uses var.{name}, which nothing sets"))
 
     def _enter(self, block: Declaration, attribute: Attribute) -> bool:
         """Binds the block's iterator. False if there is no such block."""

@@ -34,6 +34,7 @@ class ModuleRead(NamedTuple):
     function: str
     location: Location
     matches: Callable[[str], bool] | None = None
+    cause: Cause | None = None
 
 
 class ModuleScope:
@@ -69,9 +70,10 @@ class ModuleScope:
         if name == "pathexpand" and self._root and isinstance(first, str):
             return re.sub("^~", "/~", first)  # wherever that is, it is not in the repository
         if name.startswith("file") or name == "templatefile":
+            cause = next((each.cause for each in arguments if isinstance(each, Unknown)), None)
             for text in paths_read(name, arguments):
                 kind, path, matches = place_of(text, access.from_file("."))
-                access.note(kind, path, name, matches)
+                self.reads.append(ModuleRead(kind, path, name, site.locate(), matches, cause))
         return functions.call(name, arguments, site._replace(render=access.render), access)
 
 

@@ -118,6 +118,8 @@ def _reads(places: Places, bound: Bound, function: str, names: Iterable[str]) ->
 
 def _scripts(places: Places, execute: Bound, working_dir: Bound | None) -> Iterator[Read]:
     """The command may read all that is in its `working_dir`."""
+    if isinstance(execute.value, list) and execute.value[:1] == ["echo"]:
+        return iter(())
     start = working_dir.value if working_dir else None
     found = in_command([start, execute.value], places.bases, places.top, places.files)
     return _named(found, execute, "hook")

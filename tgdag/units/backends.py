@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from tgdag.base import paths
 from tgdag.base.diagnostics import Location
 from tgdag.config.parts import Section
+from tgdag.hcl.nodes import Node
 from tgdag.hcl.operations import get_attribute
+from tgdag.hcl.outline import Attribute
 from tgdag.hcl.unknowns import arms_of
 from tgdag.hcl.values import Unknown, Value, first_unknown, force
 from tgdag.units.instances import ModuleInstance
@@ -88,26 +91,27 @@ def state_address(backend: Value, config: Value) -> StateAddress | None:
 def backend_of(
     directory: str,
     remote_state: Section | None,
-    code: RootModule,
-    instance: ModuleInstance,
+    code: Callable[[], tuple[RootModule, ModuleInstance]],
     arguments: Iterable[str],
     flags: Iterable[tuple[str, Value]],
 ) -> Backend | None:
     """None if the unit in `directory` is not known to have one. `arguments` are those of its hooks
     and `extra_arguments` as written, and `flags` the backend's settings among them."""
-    declared = code.module.backend
     own: dict[str, Value] = {}
-    if declared:
-        own = {name: instance.argument(declared, name) for name in declared.attributes}
-        for inner in declared.blocks:  # such as `workspaces`
-            own[inner.type] = {name: instance.argument(inner, name) for name in inner.attributes}
-    if remote_state and not (declared and _is_skipped(remote_state, code)):
+    declared = None
+    if not _decides_alone(remote_state):
+        root, instance = code()
+        if declared := root.module.backend:
+            own = {name: instance.argument(declared, name) for name in declared.attributes}
+            for inner in declared.blocks:  # such as `workspaces`
+                own[inner.type] = {x: instance.argument(inner, x) for x in inner.attributes}
+    if remote_state and not (declared and _is_skipped(remote_state, root)):
         backend, config = remote_state.value("backend"), _config(remote_state)
         location = _telling_line(remote_state)
         if not remote_state.value("generate") and isinstance(config, dict):
             config = own | config  # they are passed to init, on top of the module's own
     elif declared:
-        backend, config, location = "".join(declared.labels), own, code.placed(declared.location)
+        backend, config, location = "".join(declared.labels), own, root.placed(declared.location)
     else:
         return None
     overridden = any(map(_MOVES_STATE, arguments))
@@ -156,6 +160,12 @@ def _local_path(directory: str, path: Value) -> Value:
     return path
 
 
+def _decides_alone(remote_state: Section | None) -> bool:
+    """Whether it generates the backend, whatever the module holds."""
+    file = remote_state and remote_state.part("generate")
+    return bool(file and file.value and file.at("if_exists").value != "skip")
+
+
 def _is_skipped(remote_state: Section, code: RootModule) -> bool:
     """Whether `if_exists = "skip"` leaves a file of the module's in place of the generated one."""
     file = remote_state.part("generate")
@@ -167,5 +177,15 @@ def _telling_line(remote_state: Section) -> Location:
     """The setting that ought to differ from unit to unit."""
     config = remote_state.part("config")
     parts = map(config.at, ("key", "prefix", "path")) if config else ()
-    lines = (part.bound.attribute.locate_safely(node) for part in parts if (node := part.node))
+    lines = (
+        _safe_line(part.bound.attribute, node.start, node.end)
+        for part in parts
+        if (node := part.node)
+    )
     return next(lines, remote_state.location)
+
+
+@lru_cache(maxsize=64)
+def _safe_line(attribute: Attribute, start: int, end: int) -> Location:
+    """Mostly it is one line for the whole tree, and masking it is slow."""
+    return attribute.locate_safely(Node(start, end))

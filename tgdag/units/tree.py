@@ -59,7 +59,9 @@ class Tree:
         settings = self.context.settings
         if settings.any_environment:
             return self
-        return Tree(self.root, settings._replace(any_environment=True), self.files.disk)
+        twin = Tree(self.root, settings._replace(any_environment=True), self.files.disk)
+        twin.files.share(self.files)
+        return twin
 
     def reuse(self, twins: Iterable[Unit]) -> None:
         """Spare parsing the units that are known to come out as `twins` of another revision did."""

@@ -245,7 +245,9 @@ class Unit:
 
         state, arguments = self.remote_state, self._arguments
         flags = backend_flags(self.tree.files, self._flag_lists, self._directories)
-        return backend_of(self.directory, state, self.module, self.instance, arguments, flags)
+        return backend_of(
+            self.directory, state, lambda: (self.module, self.instance), arguments, flags
+        )
 
     @cached_property
     def terraform_blocks(self) -> list[tuple[ConfigFile, Block]]:
