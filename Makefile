@@ -26,6 +26,7 @@ test: $(VENV)/.installed-test  ## Run the tests; those that need other programs 
 differential: $(VENV)/.installed-test $(PROGRAMS)/.installed  ## Compare generated runs with the real releases
 	PATH="$(abspath $(PROGRAMS))/bin:$$PATH" $(BIN)/python -m tests.differential.queues $(SEEDS)
 	PATH="$(abspath $(PROGRAMS))/bin:$$PATH" $(BIN)/python -m tests.differential.verdicts $(SEEDS)
+	PATH="$(abspath $(PROGRAMS))/bin:$$PATH" $(BIN)/python -m tests.differential.renders 0 50
 
 lint: $(VENV)/.installed-dev  ## Lint, format check, types and import layers
 	$(BIN)/ruff check .

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from tgdag.base import dag
 from tgdag.base.diagnostics import Finding, counted, merge_repeats, some
 from tgdag.changes import breakage
-from tgdag.changes.commands import destroy_commands, migrate_commands
+from tgdag.changes.commands import as_script, destroy_commands, migrate_commands
 from tgdag.changes.differences import Change
 from tgdag.changes.impact import Impact, Pair
 from tgdag.changes.reasons import MOST_REASONS, Reason, is_guess
@@ -21,6 +21,7 @@ from tgdag.runs.run_queue import RunQueue
 from tgdag.schedule.lost_order import lost_order
 
 FailOn = Literal["state-moved", "removed"]
+_FEW_MOVES = 3
 _Reasons = dict[str, tuple[Reason, ...]]
 
 
@@ -89,7 +90,7 @@ def answer(
     before, commit = impact.before, impact.changes.merge_base or ""
     orphaned = [path for path in impact.orphaned if path in removed]
     findings = _findings(impact, graph, judged)
-    findings += (state_finding(impact, move, "state-moved" in fail_on) for move in states)
+    findings += state_findings(impact, states, "state-moved" in fail_on)
     findings += _removal_finding(impact, gone) if "removed" in fail_on else ()
     return Affected(
         {path: units[path] for path in order},
@@ -116,19 +117,35 @@ def _in_run_order(whole: UnitGraph, moves: list[StateMove]) -> list[StateMove]:
     return [by_unit[path] for path in dag.order(spanning_needs(whole, by_unit))] if moves else []
 
 
-def state_finding(impact: Impact, move: StateMove, fails: bool = False) -> Finding:
-    who = move.unit if move.unit == move.old_unit else f"{move.old_unit}, now {move.unit},"
-    moves = "moves" if move.certain else "may move"
+def state_findings(
+    impact: Impact, moves: Sequence[StateMove], fails: bool = False
+) -> list[Finding]:
+    """Each with its commands; or where there are many, one for each line that moves them."""
+    groups: dict[object, list[StateMove]] = {}
+    for move in moves:
+        groups.setdefault(move.location if len(moves) > _FEW_MOVES else move, []).append(move)
+    return [_state_finding(impact, group, fails) for group in groups.values()]
+
+
+def _state_finding(impact: Impact, moves: list[StateMove], fails: bool) -> Finding:
+    first, *others = moves
     assert impact.before and impact.changes.merge_base
-    commands = migrate_commands(impact.before, impact.after, impact.changes.merge_base, [move])
+    if others:
+        details = ["tgdag affected --why gives them all, and the commands that migrate them"]
+    else:
+        commands = migrate_commands(impact.before, impact.after, impact.changes.merge_base, moves)
+        details = ["To migrate it, from the top of the repository:", *as_script(commands, "  ")]
+    who = first.unit if first.unit == first.old_unit else f"{first.old_unit}, now {first.unit},"
+    verb = "moves" if first.certain else "may move"
     return Finding(
         "state-moved",
         "error" if fails else "warning",
-        f"the state of {who} {moves} from {move.old} to {move.new}",
-        move.location,
-        move.unit,
-        details=("To migrate it, from the top of the repository:", *(f"  {x}" for x in commands)),
+        f"the state of {who} {verb} from {first.old} to {first.new}",
+        first.location,
+        first.unit,
+        details=tuple(details),
         help="an apply would create all its resources again: migrate it, or keep the old location",
+        other_units=tuple(move.unit for move in others),
     )
 
 

@@ -41,6 +41,11 @@ def migrate_commands(
     )
 
 
+def as_script(commands: Sequence[str], indent: str = "") -> list[str]:
+    """Lines to paste, which stop at the first command that fails."""
+    return [f"{indent}{command} &&" for command in commands[:-1]] + [indent + commands[-1]]
+
+
 def _switch(commit: str) -> str:
     return f"git switch --detach {commit[:12]}"
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tgdag.base import paths
 from tgdag.base.diagnostics import Finding, counted, some
-from tgdag.changes.affected import state_finding
+from tgdag.changes.affected import state_findings
 from tgdag.changes.comparison import Comparison
 from tgdag.changes.impact import Impact, find_affected
 from tgdag.changes.settings import Settings
@@ -23,7 +23,7 @@ def units_in_range(
     changed = dict.fromkeys([*impact.units, *impact.removed, *filter(None, stacks)])
     # A filter only selects; it is `tgdag affected` that fails a change.
     findings = [replace(finding, severity="warning") for finding in impact.findings]
-    findings += (state_finding(impact, move) for move in impact.states.values())
+    findings += state_findings(impact, list(impact.states.values()))
     if absent := [
         path
         for path in changed

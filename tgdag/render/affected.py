@@ -7,6 +7,7 @@ from typing import Literal
 
 from tgdag.base.diagnostics import counted, some
 from tgdag.changes.affected import Affected
+from tgdag.changes.commands import as_script
 from tgdag.changes.differences import FILES
 from tgdag.changes.impact import SETTLE_A_GUESS, Pair
 from tgdag.changes.reasons import MOST_REASONS, Reason
@@ -17,6 +18,8 @@ from tgdag.render.formats.terminal import Painter, lines, printable
 
 Format = Literal["text", "json", "markdown", "filters"]
 
+_Part = tuple[str, Sequence[str], str]
+"""A title, its lines, and their colour."""
 _SHOWN = 3
 _SAME = "no effective change"
 _GUESS_COMMENT = "# On a guess; reads and ignore under [affected] in tgdag.toml settle it:"
@@ -58,7 +61,7 @@ def _explained(answer: Affected, paint: Painter) -> str:
         for path in guessed:
             rows += [f"  {paint(path, 'yellow')}", *_reason_rows(answer.units[path], "    ", paint)]
         rows.append(f"  {paint(f'To settle it: {SETTLE_A_GUESS}.', 'dim')}")
-    for title, items, colour in _sections(answer):
+    for title, items, colour in (*_losses(answer), *_rewired(answer)):
         rows += ["", f"{title}:", *(f"  {paint(item, colour)}" for item in items)]
     for title, commands in _scripts(answer):
         rows += ["", f"{title}:", *(f"  {paint(command)}" for command in commands)]
@@ -83,10 +86,8 @@ def _markdown(answer: Affected) -> str:
     groups: dict[str, list[str]] = {}
     for path in sure:
         groups.setdefault(_group(answer, path), []).append(path)
-    # What is destroyed or rewired comes first, so that it is the last to be cut.
-    for title, items, _ in _sections(answer):
-        listed = [f"- {markdown.code(item)}" for item in items]
-        sections.append(markdown.Section([f"### {title}", ""], listed, "line"))
+    # What may be lost comes first, so that it is the last to be cut.
+    sections += map(_listed, _losses(answer))
     rows = []
     for what in sorted(groups, key=lambda what: what == _SAME):
         rows += [(what if x == groups[what][0] else "", *_cells(answer, x)) for x in groups[what]]
@@ -99,6 +100,7 @@ def _markdown(answer: Affected) -> str:
         sections.append(
             table._replace(foot=["", markdown.escape(f"To settle it: {SETTLE_A_GUESS}.")])
         )
+    sections += map(_listed, _rewired(answer))
     for title, commands in _scripts(answer):
         sections.append(
             markdown.Section([f"### {title}", ""], [markdown.fenced(commands, "sh")], "script")
@@ -106,6 +108,11 @@ def _markdown(answer: Affected) -> str:
     if answer.findings:
         sections.append(markdown.findings_table(answer.findings))
     return markdown.render_document(sections)
+
+
+def _listed(part: _Part) -> markdown.Section:
+    title, items, _ = part
+    return markdown.Section([f"### {title}", ""], [f"- {markdown.code(x)}" for x in items], "line")
 
 
 def _group(answer: Affected, path: str) -> str:
@@ -193,15 +200,15 @@ def remarks(answer: Affected, *, bare: bool) -> Iterator[str]:
     if bare and (removed := _removed(answer)):
         yield f"Removed, and not listed: {some(removed)}"
     if bare and answer.destroy_commands:
-        yield from (f"{_DESTROY}:", *(f"  {command}" for command in answer.destroy_commands))
+        yield from (f"{_DESTROY}:", *as_script(answer.destroy_commands, "  "))
 
 
 def _scripts(answer: Affected) -> list[tuple[str, Sequence[str]]]:
     scripts = ((_MIGRATE, answer.migrate_commands), (_DESTROY, answer.destroy_commands))
-    return [(title, commands) for title, commands in scripts if commands]
+    return [(title, as_script(commands)) for title, commands in scripts if commands]
 
 
-def _sections(answer: Affected) -> Iterator[tuple[str, Sequence[str], str]]:
+def _losses(answer: Affected) -> Iterator[_Part]:
     if answer.states_moved:
         moves = [
             f"{x.unit}: {x.old} -> {x.new}{'' if x.certain else ' (perhaps)'}"
@@ -212,6 +219,9 @@ def _sections(answer: Affected) -> Iterator[tuple[str, Sequence[str], str]]:
         yield "Moved", [" -> ".join(pair) for pair in answer.moved.items()], "yellow"
     if removed := _removed(answer):
         yield "Removed, in destroy order", removed, "red"
+
+
+def _rewired(answer: Affected) -> Iterator[_Part]:
     if answer.edges_added:
         yield "Edges added", [" -> ".join(edge) for edge in answer.edges_added], "green"
     if answer.edges_removed:
