@@ -34,6 +34,9 @@ def test_reasons_are_shown_on_request(repo, tgdag):
         "app\n  app/main.tf changed\n"
         "cdn\n  depends on app <- cdn/terragrunt.hcl:2\n\n"
         "Removed, in destroy order:\n  dns\n\n"
+        "To destroy the removed units, from the top of the repository:\n"
+        f"  git switch --detach {made.git('rev-parse', 'main')[:12]} &&\n"
+        "  (cd dns && terragrunt destroy) &&\n  git switch -\n\n"
         f"3 files changed since main ({made.git('rev-parse', 'main')[:7]}):"
         " 2 of 4 units affected, 1 removed.\n"
     )
@@ -76,7 +79,8 @@ def test_a_moved_link_moves_the_edge_of_a_unit_that_did_not_change(repo, tgdag):
 def test_a_renamed_unit_is_removed_and_added(repo, tgdag):
     repo(CHAIN).git("mv", "dns", "names")
     done = tgdag("affected")
-    assert done == (0, "names\n", "Removed, and not listed: dns\n")
+    assert (done[:2], done.stderr.split("\n")[0]) == ((0, "names\n"), "Moved: dns -> names")
+    assert tgdag("affected", "--format", "json").json["removed"] == ["dns"]
 
 
 def test_the_last_unit_can_be_removed(repo, tgdag):
@@ -99,11 +103,10 @@ def test_the_copies_of_an_earlier_stack_generate_are_no_change_and_hide_none(rep
     made.edit({f"live/.terragrunt-stack/{name}/terragrunt.hcl": "" for name in "ab"})
     assert tgdag("affected") == (0, "", "")
     made.edit({stack: block("a")})
-    assert tgdag("affected") == (
-        0,
-        "live/.terragrunt-stack/a\n",
-        "Removed, and not listed: live/.terragrunt-stack/b\n",
-    )
+    done = tgdag("affected")
+    assert done[:2] == (0, "live/.terragrunt-stack/a\n")
+    assert done.stderr.startswith("Removed, and not listed: live/.terragrunt-stack/b\n")
+    assert "(cd live && terragrunt stack generate)" in done.stderr
 
 
 @pytest.mark.parametrize("flags", [[], ["--files", "db/terragrunt.hcl", "db/main.tf"]])
@@ -232,6 +235,7 @@ def test_files_can_come_on_stdin_with_no_repository(listing, tree, tgdag):
         ["db/terragrunt.hcl\ncafé/gone.tf"],
         ["db/terragrunt.hcl café/gone.tf"],
         ["db/terragrunt.hcl,café/terragrunt.hcl"],
+        ["db\\terragrunt.hcl", ".\\café\\gone.tf"],
         ["db/gone dns", "café/gone, too"],
     ],
 )

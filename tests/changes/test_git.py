@@ -194,3 +194,47 @@ def test_an_old_revision_reads_as_its_checkout_would(repo):
     assert "new" not in disk.entries(top)
     with pytest.raises(FileNotFoundError):
         disk.read(f"{top}/new/b", 9)
+
+
+@pytest.fixture
+def lacking(repo, tmp_path):
+    """A clone of `main` with no other blob, and no way to get one."""
+
+    def clone(files, change, *, checked_out):
+        made = repo(files)
+        made.git("config", "uploadpack.allowFilter", "true")
+        made.branch("topic", change)
+        top = tmp_path / "clone"
+        made.git("clone", "-q", "--filter=blob:none", "-b", checked_out, made.top.as_uri(), top)
+        made.git("-C", top, "remote", "set-url", "origin", tmp_path / "gone")
+        return top
+
+    return clone
+
+
+READERS = {
+    "a/terragrunt.hcl": 'locals { x = filemd5("../data") }\ninputs = { x = local.x }',
+    "b/terragrunt.hcl": "",
+    "b/main.tf": 'locals { x = file("${path.module}/../data") }',
+    "data": "old",
+}
+
+
+@pytest.mark.parametrize("flags", [[], ["--effective"]])
+@pytest.mark.parametrize("checked_out", ["main", "topic"])
+def test_a_blob_whose_content_cannot_matter_may_be_lacking(checked_out, flags, lacking, tgdag):
+    top = lacking(READERS, {"data": "new"}, checked_out=checked_out)
+    refs = "--base", "origin/main", "--head", "origin/topic"
+    assert tgdag("affected", *refs, *flags, cwd=top) == (0, "a\nb\n", "")
+
+
+def test_so_may_the_old_code_of_a_module_unless_its_backend_is_to_be_judged(lacking, tgdag):
+    top = lacking(READERS, {"b/main.tf": EDIT}, checked_out="topic")
+    assert tgdag("affected", "--base", "origin/main", cwd=top)[:2] == (0, "b\n")
+    assert tgdag("affected", "--base", "origin/main", "--fail-on", "state-moved").code == 3
+
+
+def test_an_old_configuration_matters(lacking, tgdag):
+    top = lacking(READERS, {"a/terragrunt.hcl": EDIT}, checked_out="topic")
+    done = tgdag("affected", "--base", "origin/main", cwd=top)
+    assert (done.code, "this clone lacks a/terragrunt.hcl" in done.stderr) == (2, True)

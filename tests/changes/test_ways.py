@@ -12,7 +12,6 @@ UNIT = "live/app/terragrunt.hcl"
 INCLUDE = 'include "root" {\n  path = find_in_parent_folders("root.hcl")\n}\n'
 SOURCE = 'terraform {\n  source = "../../modules//app"\n}\n'
 CALL = 'module "tags" {\n  source = "../tags"\n}\n'
-MODULE_TEMPLATE = 'locals { x = templatefile("t", var.x) }'
 EDIT = "# edited\n"
 
 
@@ -48,6 +47,27 @@ def in_module(expression, template=None):
     )
 
 
+def hook(command, file="tools/go.sh", miss="tools2/go.sh"):
+    return passing("before_hook", f"execute = {command}", file)._replace(miss={miss: ""})
+
+
+def given(setting, code, file="data/a.json", *, reason, miss="data/b.json"):
+    """The unit's `setting`, from line 4, and the `code` of its module."""
+    files = {UNIT: SOURCE + setting, "modules/app/main.tf": code, file: ""}
+    return Way(files, {file: EDIT}, f"{file} changed <- {reason}", {miss: ""})
+
+
+def chosen(text, line, files, file, miss):
+    return Way({UNIT: text, **files}, {file: EDIT}, f"{file} changed <- {line}", {miss: ""})
+
+
+TOP = "${get_repo_root()}"
+STAGE = 'get_env("X_STAGE", "dev")'
+READS_VAR = (
+    'variable "name" {{ {} }}\nlocals {{ x = file("../../data/${{var.name}}.json") }}'.format
+)
+IN_MODULE = f"modules/app/main.tf:2 <- {UNIT}:2"
+
 WAYS = {
     "own file": Way(
         {UNIT: ""}, {"live/app/main.tf": ""}, "live/app/main.tf added", {"live/app2/main.tf": ""}
@@ -77,7 +97,7 @@ WAYS = {
         {"root.hcl": None},
     ),
     "a nearer directory for find_in_parent_folders": Way(
-        {UNIT: 'inputs = { x = find_in_parent_folders("lib") }', "lib/a": "", "lib/b": ""},
+        {UNIT: 'locals { x = find_in_parent_folders("lib") }', "lib/a": "", "lib/b": ""},
         {"live/lib/a": ""},
         f"live/lib/a added <- {UNIT}:1",
         {"lib/a": EDIT},
@@ -229,6 +249,125 @@ WAYS = {
     "core::file in a module": in_module('core::file("../p")'),
     "a path in a module's list": in_module('["sh", "${path.module}/../p", var.x]'),
     "a path in a module's command": in_module('"sh ${path.module}/../p now"'),
+    "a known directory": reading('file("../d/${run_cmd("x")}")', "live/d/deep/a.txt"),
+    "a known name": reading('file("../${get_env("X_UNSET")}_data.txt")', "live/prod_data.txt"),
+    "a known directory in a module": given(
+        "",
+        '\nlocals { x = file("${path.module}/../../data/${random_id.x.hex}.json") }',
+        reason=IN_MODULE,
+        miss="data/a.yaml",
+    ),
+    "a variable's input": given('inputs = { name = "a" }', READS_VAR(""), reason=IN_MODULE),
+    "a variable's default": given("", READS_VAR('default = "a"'), reason=IN_MODULE),
+    "a variable's -var": given(
+        'terraform {\n extra_arguments "v" { arguments = ["-var", "name=a"] }\n}',
+        READS_VAR('default = "c"'),
+        reason=IN_MODULE,
+    ),
+    "a variable's var file": chosen(
+        SOURCE,
+        IN_MODULE,
+        {
+            "live/app/a.auto.tfvars": 'name = "a"',
+            "modules/app/main.tf": READS_VAR(""),
+            "data/a.json": "",
+        },
+        "data/a.json",
+        "data/b.json",
+    ),
+    "a variable of a nested module": chosen(
+        SOURCE + 'inputs = { outer = "a" }',
+        f"modules/tags/main.tf:2 <- {IN_MODULE}",
+        {
+            "modules/app/main.tf": 'module "tags" {\n source = "../tags"\n name = var.outer\n}\n'
+            'variable "outer" {}',
+            "modules/tags/main.tf": READS_VAR(""),
+            "data/a.json": "",
+        },
+        "data/a.json",
+        "data/b.json",
+    ),
+    "each element of a for_each": given(
+        "",
+        'resource "t" "r" {\n x = file(each.value)\n for_each = { a = "../../data/a.json" }\n}',
+        reason=IN_MODULE,
+    ),
+    "the iterator of a dynamic block": given(
+        'inputs = { names = ["a"] }',
+        'resource "t" "r" {\n dynamic "d" { content { x = file("../../data/${d.value}.json") }\n'
+        'for_each = var.names }\n}\nvariable "names" {}',
+        reason=IN_MODULE,
+    ),
+    "a module's source in a variable": given(
+        'inputs = { from = "../tags" }',
+        'variable "from" {}\nmodule "m" { source = var.from }',
+        "modules/tags/main.tf",
+        reason=IN_MODULE,
+        miss="modules/other/main.tf",
+    ),
+    "a relative path in a module": in_module('{ source_dir = "../p" }'),
+    "a directory in inputs": given(
+        f'inputs = {{ from = "{TOP}/data" }}', 'variable "from" {}', reason=f"{UNIT}:4", miss="x"
+    ),
+    "a path deep in inputs": reading('{ a = [{ b = "../data.txt" }] }'),
+    "a path beside an unknown in inputs": reading('concat(["../data.txt"], run_cmd("x"))'),
+    "a path from a directory above the unit": given(
+        "inputs = { top = get_repo_root() }",
+        'variable "top" {}\nresource "t" "r" { source = "${var.top}/data/a.json" }',
+        reason=IN_MODULE,
+    ),
+    "a directory in a hook": hook(f'["cp", "-r", "{TOP}/tools", "."]', "tools/deep/a"),
+    "a glob in a hook": hook('["sh", "-c", "cat ../../tools/*.sh"]', miss="tools/go.py"),
+    "a script beside an output": hook(
+        f'["sh", "-c", "{TOP}/tools/go.sh ${{dependency.a.outputs.id}}/tools2"]'
+    ),
+    "a script before unknown words": hook('concat(["../../tools/go.sh"], run_cmd("x"))'),
+    "a script after cd": hook(f'["sh", "-c", "cd {TOP} && ./tools/go.sh"]'),
+    "a quoted script": hook("""["sh", "-c", "sh '../../tools/a b' x"]""", "tools/a b"),
+    "a script in a substitution": hook('["sh", "-c", "x=$(../../tools/go.sh now)"]'),
+    "a script in a flag": hook('["lint", "--config=../../tools/go.sh"]'),
+    "a directory in run_cmd": reading('run_cmd("sh", "-c", "ls ../d | wc")', "live/d/a"),
+    "the other arm of a source": chosen(
+        f'terraform {{ source = {STAGE} == "dev" ? "../../m/a" : "../../m/b" }}',
+        f"m/b/main.tf:2 <- {UNIT}:1",
+        {"m/a/main.tf": "", "m/b/main.tf": CALL, "m/tags/main.tf": ""},
+        "m/tags/main.tf",
+        "m/c/main.tf",
+    ),
+    "a source that a variable names": chosen(
+        f'terraform {{ source = "../../m/${{{STAGE}}}" }}',
+        f"{UNIT}:1",
+        {"m/dev/main.tf": "", "m/prod/main.tf": ""},
+        "m/prod/main.tf",
+        "m/README.md",
+    ),
+    "a file that a variable names": reading(f'file("../${{{STAGE}}}.json")', "live/prod.json"),
+    "a read of a file that a variable names": chosen(
+        f'locals {{ x = read_terragrunt_config("../../envs/${{{STAGE}}}.hcl") }}',
+        f"envs/prod.hcl:1 <- {UNIT}:1",
+        {"envs/dev.hcl": "", "envs/prod.hcl": 'inputs = { a = file("../a.txt") }', "a.txt": ""},
+        "a.txt",
+        "envs/deep/prod.hcl",
+    ),
+    "the source of an include that a variable names": chosen(
+        f'include {{ path = "../../envs/${{{STAGE}}}.hcl" }}',
+        f"envs/prod.hcl:1 <- {UNIT}:1",
+        {"envs/dev.hcl": "", "envs/prod.hcl": 'terraform { source = "../../m" }', "m/a.tf": ""},
+        "m/a.tf",
+        "envs/notes.md",
+    ),
+    "a search that finds nothing": Way(
+        {UNIT: 'inputs = { x = file(find_in_parent_folders("a.yaml")) }'},
+        {"a.yaml": ""},
+        f"a.yaml added <- {UNIT}:1",
+        {"b.yaml": "", "other2/a.yaml": ""},
+    ),
+    "the source of an archive": given(
+        "",
+        'data "archive_file" "z" {\n source_file = "${path.module}/../../data/a.json"\n}\n'
+        "locals { x = filemd5(data.archive_file.z.output_path) }",
+        reason=IN_MODULE,
+    ),
     "a linked file": Way(
         {UNIT: "", "live/app/common.tf": Link("../../lib/a.tf"), "lib/a.tf": "", "lib/b.tf": ""},
         {"lib/a.tf": EDIT},
@@ -360,44 +499,6 @@ def test_a_unit_that_reads_generated_values_follows_their_stack(after):
 def test_a_generated_unit_whose_source_is_deleted_is_affected_and_fails(repo, tgdag):
     repo(STACKS).edit({"catalog/db/terragrunt.hcl": None})
     assert tgdag("affected", "--working-dir", "live")[:2] == (1, f"{DB}\n")
-
-
-@pytest.mark.parametrize(
-    "files",
-    [
-        {UNIT: 'inputs = { x = file(run_cmd("pick")) }'},
-        {UNIT: 'inputs = { x = [for f in dependency.a.outputs.names : file("../${f}")] }'},
-        {UNIT: 'inputs = { x = templatefile("t", run_cmd("x")) }', "live/app/t": "${file(name)}"},
-        {UNIT: 'terraform { source = get_env("X_UNSET") }'},
-        {UNIT: 'terraform {\n extra_arguments "v" { required_var_files = [run_cmd("x")] }\n}'},
-        passing("extra_arguments", 'arguments = ["-var", "a=1", run_cmd("x")]', "v").files,
-        passing("extra_arguments", 'arguments = concat(["-var=a=1"], run_cmd("x"))', "v").files,
-        passing("extra_arguments", 'arguments = ["-backend-config=${run_cmd("x")}"]', "v").files,
-        {UNIT: "", "live/app/main.tf": "locals { x = file(var.path) }"},
-        {UNIT: "", "live/app/main.tf": MODULE_TEMPLATE, "live/app/t": "${file(name)}"},
-        {
-            UNIT: "",
-            "live/app/main.tf": MODULE_TEMPLATE,
-            "live/app/t": '${templatefile("inner", {})}',
-            "live/app/inner": '${file("../b")}',
-        },
-        {
-            UNIT: "",
-            "live/app/main.tf": 'locals { x = templatestring(file("t"), var.x) }',
-            "live/app/t": '${file("../b")}',
-        },
-        {UNIT: "", "live/app/main.tf": 'module "m" { source = var.source }'},
-        {UNIT: "", "live/app/main.tf": 'module "m" {'},
-    ],
-)
-def test_a_path_that_cannot_be_worked_out_counts_and_says_so(files, repo, tgdag):
-    made = repo({"other/terragrunt.hcl": "", **files})
-    assert tgdag("affected") == (0, "", "")
-    made.edit({"anything": ""})
-    done = tgdag("affected", "--format", "json")
-    (unit,) = done.json["units"]
-    assert unit["reasons"][0].startswith("cannot tell what is read <- live/app/")
-    assert (done.code, [found["rule"] for found in done.json["findings"]]) == (0, ["unknown-read"])
 
 
 def test_an_unknown_version_of_a_remote_module_is_no_unknown_path(after):

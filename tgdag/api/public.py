@@ -13,7 +13,9 @@ from tgdag.base.diagnostics import CycleError as CycleError, Finding as Finding
 from tgdag.base.diagnostics import InputError as InputError, Location as Location
 from tgdag.base.diagnostics import TgdagError as TgdagError
 from tgdag.changes.affected import Affected as Affected
+from tgdag.changes.differences import Change as Change
 from tgdag.changes.reasons import Reason as Reason
+from tgdag.changes.states import StateMove as StateMove
 from tgdag.config.model import Edge as Edge
 from tgdag.graph.unit_graph import UnitGraph as UnitGraph
 from tgdag.hcl.values import Unknown as Unknown

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from tgdag.base import dag
-from tgdag.base.diagnostics import Finding, counted, merge_repeats, some
+from tgdag.base.diagnostics import Exit, Finding, counted, merge_repeats, some
 from tgdag.changes import breakage
 from tgdag.changes.commands import as_script, destroy_commands, migrate_commands
 from tgdag.changes.differences import Change
@@ -91,6 +91,7 @@ def answer(
     orphaned = [path for path in impact.orphaned if path in removed]
     findings = _findings(impact, graph, judged)
     findings += state_findings(impact, states, "state-moved" in fail_on)
+    findings += _unjudged(impact, graph) if "state-moved" in fail_on else ()
     findings += _removal_finding(impact, gone) if "removed" in fail_on else ()
     return Affected(
         {path: units[path] for path in order},
@@ -147,6 +148,15 @@ def _state_finding(impact: Impact, moves: list[StateMove], fails: bool) -> Findi
         help="an apply would create all its resources again: migrate it, or keep the old location",
         other_units=tuple(move.unit for move in others),
     )
+
+
+def _unjudged(impact: Impact, graph: UnitGraph) -> list[Finding]:
+    found = (
+        replace(why, message=f"cannot tell if the state moves: {why.message}", unit=path)
+        for path, why in impact.unjudged.items()
+        if path in graph.units
+    )
+    return graph.allowing(merge_repeats(replace(each, exit=Exit.UNDECIDED) for each in found))
 
 
 def _removal_finding(impact: Impact, gone: Iterable[str]) -> Iterator[Finding]:

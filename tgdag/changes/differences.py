@@ -18,7 +18,7 @@ from tgdag.hcl.outline import Body
 from tgdag.hcl.unknowns import Fingerprints
 from tgdag.hcl.values import Unknown, Value
 from tgdag.sources.remotes import Address
-from tgdag.units.blocks import generate_sections
+from tgdag.units.blocks import clashing_generates, generate_sections
 from tgdag.units.unit import Unit
 
 _WORDS = {
@@ -101,11 +101,15 @@ class Differences:
         if not (old and new) or any(x.directory in x.tree.unknown_contents for x in (old, new)):
             yield Change("unknown", "configuration")
             return
-        then, now = self._facets(old), self._facets(new)
+        found = list(self._compared(self._facets(old), self._facets(new)))
+        for change in found or self._compared(self._side_effects(old), self._side_effects(new)):
+            yield _of_source(old, new) if change.kind == "source" else change
+
+    def _compared(self, then: _Facets, now: _Facets) -> Iterator[Change]:
         for change in now | then:
             before, after = (self._fingerprint(x.get(change)) for x in (then, now))
             if (change in then) != (change in now) or before != after:
-                yield _of_source(old, new) if change.kind == "source" else change
+                yield change
             elif after is None:
                 yield Change("unknown", str(change).removesuffix(" changed"))
 
@@ -130,14 +134,18 @@ class Differences:
         for file in config.layers:
             for name, value in _others(file):
                 found[name] = [found.get(name), value, name in found and _is_deep(config)]
-        effects = [
-            self._effects(config, False),
-            *(self._effects(x, True) for x in configs_read(config)),
-        ]
-        found[Change("setting", "run_cmd")] = [call for calls, _ in effects for call in calls]
-        failures = {message for _, messages in effects for message in messages}
-        found[Change("setting", "what fails to evaluate")] = [*sorted(failures)]
         return found
+
+    def _side_effects(self, unit: Unit) -> _Facets:
+        """What is overridden or unused still runs its commands, and fails the unit if it fails."""
+        config = unit.config
+        effects = [_effects(config), *map(self._effects, configs_read(config))]
+        failures = {message for _, messages in effects for message in messages}
+        return {
+            Change("setting", "run_cmd"): [call for calls, _ in effects for call in calls],
+            Change("setting", "what fails to evaluate"): [*sorted(failures)],
+            Change("setting", "generate"): [*clashing_generates(config)],
+        }
 
 
 def _others(file: ConfigFile) -> Iterator[tuple[Change, Value]]:
@@ -172,19 +180,14 @@ def _body(file: ConfigFile, body: Body) -> Value:
     return [values, blocks, [error.message for error in body.errors]]
 
 
-def _effects(config: Config, whole: bool) -> tuple[list[Value], set[str]]:
-    """A local that nothing uses still runs its commands, and still fails the unit if it fails.
-
-    So does the `whole` of a file that is read.
-    """
+def _effects(config: Config) -> tuple[list[Value], set[str]]:
     calls: list[Value] = []
     failures = {problem.message for problem in config.problems}
     for file in config.files:
-        failures.update(error.message for body in file.locals_bodies for error in body.errors)
-        for attribute in file.body.all_attributes():
-            if whole or attribute.section == "locals" or file not in config.layers:
-                value = file.lazy_value(attribute)
-                failures.update(_failures(value))
+        for body in file.body.nested():
+            failures.update(error.message for error in body.errors)
+            for attribute in body.attributes.values():
+                failures.update(_failures(file.lazy_value(attribute)))
                 touches = file.touches.get(attribute, ())
                 calls += [touch[-1] for touch in touches if touch[0] == "command"]
     return calls, failures

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from tgdag.base import dag, paths
 from tgdag.base.diagnostics import CycleError, Exit, Finding, merge_repeats
+from tgdag.base.files import AbsentContent
 from tgdag.changes import breakage
 from tgdag.changes.comparison import Changes, Comparison, compare
 from tgdag.changes.differences import Change, Differences
@@ -52,6 +53,8 @@ class Impact:
     orphaned: tuple[str, ...] = ()
     """The removed units whose state no unit is known to have now."""
     states: Mapping[str, StateMove] = field(default_factory=dict)
+    unjudged: Mapping[str, Finding] = field(default_factory=dict)
+    """Why a unit's old backend cannot be read."""
     edges_added: tuple[Pair, ...] = ()
     edges_removed: tuple[Pair, ...] = ()
     parents: Collection[str] = ()
@@ -135,7 +138,12 @@ def _with_states(impact: Impact, earlier: Mapping[str, Unit], units: Mapping[str
     moved = pair_moves(removed, [units[path] for path in impact.units if path not in earlier])
     origins = {path: path for path in impact.units if path in earlier}
     origins |= {new: old for old, new in moved.items() if not _takes_its_state(impact, units[new])}
-    states = (state_move(earlier[old], units[new]) for new, old in origins.items())
+    states, unjudged = [], {}
+    for new, old in origins.items():
+        try:
+            states.append(state_move(earlier[old], units[new]))
+        except AbsentContent as error:
+            unjudged[new] = error.findings[0]
     held = {identity(units[path]) for path in impact.units} - {None} if removed else set()
     orphaned = (
         x.path for x in removed if x.path not in moved and not (held and identity(x) in held)
@@ -145,6 +153,7 @@ def _with_states(impact: Impact, earlier: Mapping[str, Unit], units: Mapping[str
         moved=moved,
         orphaned=tuple(orphaned),
         states={move.unit: move for move in states if move},
+        unjudged=unjudged,
     )
 
 

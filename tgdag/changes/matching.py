@@ -37,7 +37,8 @@ class Matcher:
 
     def _heeded(self, watch: Watch) -> list[str]:
         found = dict.fromkeys(self._find(watch))
-        if not watch.guess and (watch.kind in ("presence", "listing") or watch.via == DECLARED):
+        exact = watch.kind in ("presence", "listing") or watch.role == "value"
+        if not watch.guess and (exact or watch.via == DECLARED):
             return list(found)
         named = None if watch.guess else watch.path
         return [path for path in found if path not in self._ignored or path == named]

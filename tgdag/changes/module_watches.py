@@ -166,14 +166,19 @@ class ModuleWatcher:
                 yield from (each.through((place,))._replace(guess=True) for each in below)
 
     def _handed(self, unit: Unit) -> Iterator[Watch]:
-        """The paths in its inputs and var files, unless the module has no such variable."""
+        """The paths in its inputs and var files, but for shared ones that it has no use for."""
         bases = list(dict.fromkeys([unit.directory, unit.module_directory or unit.directory]))
         for name, value, origin in _settings(unit):
             for kind, path, matches in dict.fromkeys(handed(value, bases, self._top)):
-                whole = unit.module
-                if name is None or whole.doubt or name in whole.module.variables:
+                own = isinstance(origin, Bound) and origin.file is unit.config.own
+                if own or name is None or _may_take(unit, name):
                     for chain in _lines(unit, name, origin):
                         yield Watch(kind, path, "input", chain, matches)
+
+
+def _may_take(unit: Unit, name: str) -> bool:
+    module, doubt, _ = unit.module
+    return bool(doubt) or module.empty or name in module.variables
 
 
 def _given(unit: Unit) -> Given:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tgdag.base import paths
 from tgdag.base.diagnostics import Location
-from tgdag.base.files import CACHE_NAME, AbsentContent
+from tgdag.base.files import CACHE_NAME
 from tgdag.hcl.unknowns import arms_of, fingerprint, pieces, terms
 from tgdag.hcl.values import Unknown, Value
 from tgdag.units.backends import Backend
@@ -38,24 +38,19 @@ def identity(unit: Unit) -> Hashable:
 
 
 def state_move(old: Unit, new: Unit) -> StateMove | None:
-    """Here, or else in an environment that the user has not ruled out."""
+    """Here, or else in an environment that the user has not ruled out. Raises `AbsentContent`."""
     if any(map(_is_unread, (old, new))):
         if old.path == new.path:
             return None
         places = (f"the backend of {unit.path}" for unit in (old, new))
         return StateMove(new.path, old.path, next(places), next(places), False, new.location)
-    try:
-        if found := _move(old, new):
-            return found
-        if old.tree.context.asked_environment or new.tree.context.asked_environment:
-            then, now = (unit.tree.in_any_environment.unit_at(unit.path) for unit in (old, new))
-            if then and now and not any(map(_is_unread, (then, now))):
-                found = _move(then, now)
-        return found and found._replace(certain=False)
-    except AbsentContent:
-        if not (old.remote_state and new.remote_state):
-            return None
-        raise
+    if found := _move(old, new):
+        return found
+    if old.tree.context.asked_environment or new.tree.context.asked_environment:
+        then, now = (unit.tree.in_any_environment.unit_at(unit.path) for unit in (old, new))
+        if then and now and not any(map(_is_unread, (then, now))):
+            found = _move(then, now)
+    return found and found._replace(certain=False)
 
 
 def _is_unread(unit: Unit) -> bool:

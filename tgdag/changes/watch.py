@@ -39,5 +39,5 @@ class Watch(NamedTuple):
 def of_config(reads: Iterable[Read]) -> Iterator[Watch]:
     """For the reads of Terragrunt's and Terraform's functions."""
     for read in reads:
-        hidden = read.function in _HIDE_THE_CONTENT or read.kind in ("pattern", "unknown")
+        hidden = read.function in _HIDE_THE_CONTENT or read.cause is not None
         yield Watch(*read, role="file" if hidden else "value")

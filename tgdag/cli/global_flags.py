@@ -18,6 +18,7 @@ _FOR_TREES = (
     "--off",
 )
 _SPELLINGS = [(row, each) for row in TABLE.values() for each in row.spellings if each.readers]
+_SPELLINGS += [(row, row.spellings[0]) for row in [TABLE["effective"]]]  # tgdag.toml may turn it on
 _RENAMED = {
     **{f"terragrunt-{each.old}": each.name for _, each in _SPELLINGS if each.old},
     **{f"terragrunt-{name}": name for name in (*GLOBAL_SWITCHES, *GLOBAL_VALUED, "no-color")},

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
@@ -11,10 +11,14 @@ from tgdag.base import paths
 from tgdag.base.diagnostics import Exit, Finding, InputError, Location
 from tgdag.config.explain import unknown_at
 from tgdag.config.settings import STACK_FILE, UNIT_FILE, Settings, candidates
+from tgdag.config.sharing import UNSHAREABLE, Ask, Questions, Shared
 from tgdag.hcl import conversions
 from tgdag.hcl.evaluator import evaluate_lazily
 from tgdag.hcl.files import HclFiles
+from tgdag.hcl.functions import NAMES, NEVER_KNOWN
+from tgdag.hcl.listings import condensed
 from tgdag.hcl.memory import Allowance
+from tgdag.hcl.nodes import Node
 from tgdag.hcl.outline import Attribute, Block, Body
 from tgdag.hcl.scope import CallSite
 from tgdag.hcl.values import EvalError, Lazy, Unknown, Value, first_unknown, force
@@ -23,7 +27,9 @@ if TYPE_CHECKING:
     from tgdag.sources.copies import Copies
 
 _Type = TypeVar("_Type")
-TouchKind = Literal["content", "presence", "listing", "blocked", "search", "config", "command"]
+TouchKind = Literal[
+    "content", "presence", "listing", "pattern", "blocked", "search", "config", "command"
+]
 Touch = tuple[TouchKind, str, str, CallSite | None, Any]
 """A read in the raw: kind, path, function, call, and then for a listing its matcher, for a blocked
 read its place and cause, for a search the names, for a config the `Config`, and for a command its
@@ -63,6 +69,8 @@ class Context:
         """What an edge to each stack stands for."""
         self.shared_configs: dict[str, Config] = {}
         """Files that give the same result whichever unit reads them."""
+        self.shared: dict[tuple[Attribute, int, int], Shared | None] = {}
+        """By its place, the last value of a costly expression. None marks a cheap one."""
         self.secrets: set[str] = set()
         """What `get_env` has handed out, to keep it out of messages."""
         self.asked_environment = False
@@ -191,6 +199,7 @@ class ConfigFile:
     """A unit's own file or one of its includes; or a file that is read, or a stack file."""
 
     __slots__ = (
+        "_asked",
         "_exports",
         "_open",
         "_values",
@@ -223,6 +232,8 @@ class ConfigFile:
         self._values: dict[Attribute, Value | Lazy] = {}
         self._exports: dict[Attribute, Value] = {}
         self._open: list[Attribute] = []
+        self._asked: Questions | None = None
+        """While an expression is evaluated that other units may share."""
 
     @property
     def directory(self) -> str:
@@ -241,16 +252,59 @@ class ConfigFile:
         return force(self.lazy_value(attribute))
 
     def lazy_value(self, attribute: Attribute) -> Value | Lazy:
+        if self._asked is not None:
+            return self._ask(attribute, lambda file: file.lazy_value(attribute))
         if attribute in self._values:
             return self._values[attribute]
         if attribute in self._open:
             return unknown_at("depends on itself", attribute.location)
         self._open.append(attribute)
+        common = (self.included_by or self.config.reader) and self.host is self
         try:
-            value = self._values[attribute] = evaluate_lazily(attribute, self)
+            value = evaluate_lazily(attribute, self, self._share if common else None)
         finally:
             self._open.pop()
+        self._values[attribute] = value
         return value
+
+    def _share(self, node: Node, evaluate: Callable[[], tuple[Value | Lazy, bool]]) -> Value | Lazy:
+        attribute, context = self._open[-1], self.config.context
+        key = attribute, node.start, node.end
+        known = context.shared.get(key)
+        if known is None and key in context.shared:
+            return evaluate()[0]
+        touches = self.touches.setdefault(attribute, [])
+        start = len(touches)
+        if known and known.holds_for(self):
+            touches += known.touches
+            return known.value
+        outer, asked = self._asked, Questions()
+        self._asked = asked
+        try:
+            value, costly = evaluate()
+        finally:
+            self._asked = outer
+            if outer is not None:
+                outer |= asked
+        if costly and not isinstance(value, Lazy | Unknown):
+            own = condensed([x for x in touches[start:] if x[2] in NAMES], context.files)
+            touches[start:] = [*(x for x in touches[start:] if x[2] not in NAMES), *own]
+            context.shared[key] = Shared(asked, own, value)
+        else:
+            context.shared.setdefault(key, None)
+        return value
+
+    def _ask(self, key: Hashable, ask: Ask) -> Value | Lazy:
+        asked, self._asked = self._asked, None
+        assert asked is not None
+        entry = UNSHAREABLE  # if it fails
+        try:
+            answer = ask(self)
+            entry = key, (ask, answer)
+            return answer
+        finally:
+            self._asked = asked
+            asked.setdefault(*entry)
 
     def exported(self, attribute: Attribute) -> Value | Lazy:
         """The value as another file gets it: through JSON, so that a set arrives as a tuple."""
@@ -270,9 +324,16 @@ class ConfigFile:
         self.touches.setdefault(self._open[-1], []).append(touch)
 
     def variable(self, name: str) -> Value | Lazy:
+        if self._asked is not None and name != "local":
+            return self._ask(UNSHAREABLE[0], lambda file: file.variable(name))
         return self.config.context.language.variable(self, name)
 
     def call(self, name: str, arguments: list[Value], site: CallSite) -> Value | Lazy:
+        if self._asked is not None:
+            plain = all(type(argument) is str for argument in arguments)
+            if name not in NAMES or name in NEVER_KNOWN:
+                key = (name, *arguments) if plain else object()
+                return self._ask(key, lambda file: file.call(name, arguments, site))
         return self.config.context.language.call(self, name, arguments, site)
 
 

@@ -38,10 +38,17 @@ from tgdag.hcl.values import (
 _Names = dict[str, Value]
 """The variables of the loops around a node."""
 
+Share = Callable[[Node, Callable[[], tuple["Value | Lazy", bool]]], "Value | Lazy"]
+"""May know a node's value. Otherwise it calls for the value, and whether that was costly."""
+
+_COSTLY = 20
+"""Steps, or elements of the result."""
 _MAKE_STRINGS = frozenset(
     ("csvdecode", "fileset", "formatlist", "jsondecode", "regex", "regexall", "split", "yamldecode")
 )
 """The functions whose collections hold new strings. The others rearrange their arguments."""
+_WORTH_SHARING = (nodes.For, nodes.Call)
+_DECODERS = ("csvdecode", "fileset", "jsondecode", "yamldecode")
 _ROW_BYTES = 64
 """What a loop is charged for each element that it makes."""
 
@@ -53,13 +60,15 @@ def evaluate(attribute: Attribute, scope: Scope) -> Value:
     return force(evaluate_lazily(attribute, scope))
 
 
-def evaluate_lazily(attribute: Attribute, scope: Scope) -> Value | Lazy:
+def evaluate_lazily(attribute: Attribute, scope: Scope, share: Share | None = None) -> Value | Lazy:
     try:
         node = attribute.expression
         if type(node) is nodes.Literal:
             return node.value
         scope.allowance.check()
-        value = _Evaluation(scope, attribute.locate).lazily(node, {})
+        locate = attribute.locate
+        evaluation = _Sharing(scope, locate, share) if share else _Evaluation(scope, locate)
+        value = evaluation.lazily(node, {})
         if not isinstance(value, Unknown):  # a refusal is told even if the result does without it
             scope.allowance.check()
         return value
@@ -358,6 +367,29 @@ class _Evaluation:
         finally:
             self.templates -= 1
             self.locate = outer
+
+
+class _Sharing(_Evaluation):
+    """Offers each loop and call that uses no loop's variable."""
+
+    __slots__ = ("share",)
+
+    def __init__(self, scope: Scope, locate: Callable[[Node], Location], share: Share) -> None:
+        super().__init__(scope, locate)
+        self.share = share
+
+    def lazily(self, node: Node, names: _Names) -> Value | Lazy:
+        if names or self.templates or not isinstance(node, _WORTH_SHARING):
+            return _Evaluation.lazily(self, node, names)
+
+        def evaluated() -> tuple[Value | Lazy, bool]:
+            steps = self.steps
+            value = _Evaluation.lazily(self, node, names)
+            size = len(value) if isinstance(value, list | dict) else 0
+            decodes = isinstance(node, nodes.Call) and node.name in _DECODERS
+            return value, decodes or self.steps - steps + size >= _COSTLY
+
+        return self.share(node, evaluated)
 
 
 def _keyed(keys: list[Value], rows: list[Value], grouped: bool) -> Value:

@@ -104,7 +104,7 @@ def place_of(text: str, base: str, *, whole: bool = False) -> Place:
     """A relative path starts at `base`."""
     if not _HOLE.search(text):
         return Place("content", paths.join(base, text))
-    if not text.strip(f"{ANY}{NAME}/."):
+    if _HOLE.match(text) and not text.strip(f"{ANY}{NAME}/."):
         return Place("unknown", "")
     if text[0] == ANY:
         end = paths.join("/", ANY + "/" * ("../" in text) + text.rpartition("../")[2])

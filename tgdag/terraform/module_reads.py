@@ -16,9 +16,10 @@ from tgdag.base.diagnostics import Location
 from tgdag.hcl import conversions
 from tgdag.hcl.evaluator import evaluate
 from tgdag.hcl.files import HclFiles
+from tgdag.hcl.listings import condensed
 from tgdag.hcl.named_paths import handed
 from tgdag.hcl.outline import Attribute
-from tgdag.hcl.partial_paths import PRODUCED
+from tgdag.hcl.partial_paths import PRODUCED, Shape
 from tgdag.hcl.unknowns import arms_of, derived, one_of
 from tgdag.hcl.values import Cause, Lazy, Term, Unknown, Value
 from tgdag.terraform.declarations import Declaration
@@ -105,7 +106,7 @@ class ModuleReads:
         for slot in _slots(module):
             if _MAY_NAME_A_PATH(slot.attribute.text):
                 reads = self._reads(scope, slot)
-                if any(read.kind in ("pattern", "unknown") for read in reads):
+                if any(x.kind == "unknown" or isinstance(x.matches, Shape) for x in reads):
                     shared.open.append(slot)
                 else:
                     shared.reads.extend(reads)
@@ -116,7 +117,9 @@ class ModuleReads:
         if slot.blocks:
             for kind, path, matches in handed(value, [scope.root], self._top):
                 reads.append(ModuleRead(kind, path, NAMED, slot.attribute.location, matches))
-        return list(dict.fromkeys(reads))
+        return [
+            ModuleRead(*read) for read in condensed(list(dict.fromkeys(reads)), self._reader.files)
+        ]
 
 
 def _unknown(name: str) -> Sequence[Value]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from tgdag.base.diagnostics import Location
@@ -127,14 +127,28 @@ class GeneratedFile(NamedTuple):
 
 
 def generate_sections(config: Config) -> dict[str, Section]:
-    """A stronger file's `generate` replaces its namesake whole, under a deep merge too."""
-    sections: dict[str, Section] = {}
-    for file in config.layers:
-        if (bound := file.bind(file.body, "generate")) and bound.value is not None:
-            labels = bound.value if isinstance(bound.value, dict) else [""]
-            sections |= {label: Section(file, Part(bound, (label,))) for label in labels}
-        sections |= {block.label: Section(file, block) for block in file.body.blocks_of("generate")}
-    return sections
+    """A stronger file's `generate` replaces its namesake whole."""
+    return {label: each for file in config.layers for label, each in _generate_in(file)}
+
+
+def clashing_generates(config: Config) -> dict[str, Section]:
+    """Terragrunt refuses a label that is used twice, unless the two are merged deeply."""
+    seen: set[str] = set()
+    found = {}
+    for file in reversed(config.layers):
+        merges = file.merge_strategy == "deep"
+        for label, section in _generate_in(file):
+            if label in seen and not merges:
+                found[label] = section
+            seen.add(label)
+    return found
+
+
+def _generate_in(file: ConfigFile) -> Iterator[tuple[str, Section]]:
+    if (bound := file.bind(file.body, "generate")) and bound.value is not None:
+        labels = bound.value if isinstance(bound.value, dict) else [""]
+        yield from ((label, Section(file, Part(bound, (label,)))) for label in labels)
+    yield from ((block.label, Section(file, block)) for block in file.body.blocks_of("generate"))
 
 
 def generated_files(config: Config, state: Section | None) -> tuple[GeneratedFile, ...]:

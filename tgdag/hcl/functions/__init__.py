@@ -43,12 +43,12 @@ _FAMILIES = {
 }
 _FAMILY_OF = {name: family for family, names in _FAMILIES.items() for name in names.split()}
 
-_NEVER_KNOWN = {
+NEVER_KNOWN = {
     **dict.fromkeys(("bcrypt", "timestamp", "uuid"), "gives another result each time"),
     "rsadecrypt": "needs a private key",
 }
 
-NAMES = frozenset({*_FAMILY_OF, *_NEVER_KNOWN})
+NAMES = frozenset({*_FAMILY_OF, *NEVER_KNOWN})
 
 
 class Context(NamedTuple):
@@ -70,8 +70,8 @@ def call(name: str, arguments: list[Value], site: CallSite, files: FileAccess) -
             help = "fetch it, or clone without --filter"
             return Unknown(Cause("reads a file that this clone lacks", site.locate(), help))
         return result
-    if name in _NEVER_KNOWN:
-        cause = Cause(f"calls {name}, which {_NEVER_KNOWN[name]}", site.locate())
+    if name in NEVER_KNOWN:
+        cause = Cause(f"calls {name}, which {NEVER_KNOWN[name]}", site.locate())
         return Unknown(cause, term=Term(name))
     return not_known(name, site)
 

@@ -1,0 +1,163 @@
+"""Units that move or go, and what becomes of their state."""
+
+import pytest
+
+from tests.changes.test_ways import EDIT, STAGE
+from tests.support import run_tool
+
+pytestmark = pytest.mark.tools("git")
+
+BY_PATH = "${path_relative_to_include()}"
+
+
+def root(config=f'bucket = "b", key = "{BY_PATH}"', backend="s3"):
+    generate = 'generate = { path = "backend.tf", if_exists = "overwrite" }'
+    text = f'remote_state {{\n backend = "{backend}"\n config = {{ {config} }}\n {generate}\n}}\n'
+    return {"root.hcl": text}
+
+
+def unit(path, module="db", more=""):
+    include = 'include {\n  path = find_in_parent_folders("root.hcl")\n}\n'
+    source = f'terraform {{\n  source = "${{get_repo_root()}}/modules/{module}"\n}}\n'
+    return {f"{path}/terragrunt.hcl": include + source + more}
+
+
+def without(*paths):
+    return {f"{path}/terragrunt.hcl": None for path in paths}
+
+
+def states(done):
+    return [(x["unit"], x["from"], x["to"], x["certain"]) for x in done.json["states_moved"]]
+
+
+def test_a_renamed_unit_leaves_its_state(repo, tgdag):
+    repo(root() | unit("store")).edit(without("store") | unit("database"))
+    done = tgdag("affected", "--format", "json")
+    assert (done.code, done.json["moved"]) == (0, [{"from": "store", "to": "database"}])
+    assert states(done) == [("database", "s3 b/store", "s3 b/database", True)]
+    assert (done.json["removed"], done.json["destroy_commands"]) == (["store"], [])
+    assert "root.hcl:3" in done.stderr and "terragrunt state push" in done.stderr
+    assert [tgdag("affected", "--fail-on", x).code for x in ("state-moved", "removed")] == [1, 1]
+
+
+def test_a_unit_that_keeps_its_state_has_moved_however_it_changes(repo, tgdag):
+    made = repo(root('bucket = "b", key = "fixed"') | unit("a"))
+    made.edit(without("a") | unit("b", "other", "inputs = {\n x = 1\n y = 2\n z = 3\n}"))
+    done = tgdag("affected", "--fail-on", "state-moved,removed")
+    assert done == (0, "b\n", "Moved: a -> b\n")
+
+
+def test_alike_units_are_paired_by_their_paths(repo, tgdag):
+    names = ["eu/db", "us/db", "us/cache"]
+    old, new = ({k: v for x in names for k, v in unit(f"{top}/{x}").items()} for top in "pq")
+    repo(root() | old).edit(dict.fromkeys(old) | new)
+    moved = tgdag("affected", "--format", "json").json["moved"]
+    assert moved == [{"from": f"p/{x}", "to": f"q/{x}"} for x in sorted(names)]
+
+
+def test_another_module_under_another_name_is_no_move(repo, tgdag):
+    repo(root() | unit("a")).edit(without("a") | unit("b", "dns"))
+    done = tgdag("affected", "--format", "json", "--fail-on", "state-moved")
+    assert (done.code, done.json["moved"]) == (0, [])
+    assert done.json["destroy_commands"][1] == "(cd a && terragrunt destroy)"
+    assert tgdag("affected", "--fail-on", "removed").code == 1
+
+
+ACCOUNT = "${get_aws_account_id()}"
+FLAG = 'terraform {{\n extra_arguments "b" {{ arguments = ["-backend-config=key={}"] }}\n}}'.format
+OWN = 'terraform {{\n backend "gcs" {{\n bucket = "b"\n prefix = "{}"\n}}\n}}'.format
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        (root(), root(f'bucket = "c", key = "{BY_PATH}"'), ("s3 b/a", "s3 c/a", True)),
+        (root(), root('bucket = "b", prefix = "a"', "gcs"), ("s3 b/a", "gcs b/a", True)),
+        (root(), root(f'bucket = "b", key = "{BY_PATH}", encrypt = true'), None),
+        (root(), root('bucket = "b", key = "a"'), None),
+        (
+            root(f'bucket = "{ACCOUNT}", key = "x"'),
+            root(f'bucket = "{ACCOUNT}", key = "y"'),
+            (f"s3 {ACCOUNT}/x", f"s3 {ACCOUNT}/y", True),
+        ),
+        (
+            root(f'bucket = "{ACCOUNT}", key = "x"'),
+            root(f'key = "x", bucket = "{ACCOUNT}", region = "r"'),
+            None,
+        ),
+        (
+            root('bucket = run_cmd("one"), key = "x"'),
+            root('bucket = run_cmd("two"), key = "x"'),
+            ("s3 ${...}/x", "s3 ${...}/x", False),
+        ),
+        (
+            root('bucket = "b", key = "x"'),
+            root(f'bucket = {STAGE} == "dev" ? "b" : "c", key = "x"'),
+            ("s3 b/x", "s3 ${...}/x", False),
+        ),
+        (
+            {"root.hcl": root('bucket = "b"')["root.hcl"] + FLAG("x")},
+            {"root.hcl": root('bucket = "b"')["root.hcl"] + FLAG("y")},
+            ("s3 b/x", "s3 b/y", True),
+        ),
+        (
+            {"root.hcl": "", "modules/db/a.tf": OWN("x")},
+            {"modules/db/a.tf": OWN("y")},
+            ("gcs b/x", "gcs b/y", True),
+        ),
+        (
+            {"root.hcl": "", "modules/db/a.tf": "locals {}"},
+            root(),
+            ("local a/terraform.tfstate", "s3 b/a", True),
+        ),
+    ],
+)
+def test_an_edit_can_move_the_state(before, after, expected, repo, tgdag):
+    repo(before | unit("a")).edit(after)
+    done = tgdag("affected", "--format", "json", "--fail-on", "state-moved")
+    assert (done.code, states(done)) == ((1, [("a", *expected)]) if expected else (0, []))
+
+
+def test_a_variable_is_shown_by_name_and_a_server_not_at_all(repo, tgdag, monkeypatch):
+    monkeypatch.setenv("X_NAME", "SECRET")
+    config = 'schema_name = get_env("X_NAME"), conn_str = "pg://SECRET@{}"'.format
+    repo(root(config("a"), "pg") | unit("a")).edit(root(config("b"), "pg"))
+    done = tgdag("affected", "--format", "json")
+    assert states(done) == [("a", "pg ${X_NAME}", "pg ${X_NAME}, on another server", True)]
+    assert "SECRET" not in done.stdout + done.stderr
+
+
+def test_many_moves_by_one_line_are_one_finding(repo, tgdag):
+    made = repo(root() | {k: v for name in "abcde" for k, v in unit(name).items()})
+    made.branch("topic", root(f'bucket = "c", key = "{BY_PATH}"'))
+    done = tgdag("affected", "--format", "json")
+    assert (len(done.json["states_moved"]), len(done.json["findings"])) == (5, 1)
+    assert "[state-moved]" in tgdag("find", "--filter", "[main]").stderr
+    assert tgdag("affected", "--filter", "z", "--fail-on", "state-moved").code == 0
+
+
+def test_the_gates_are_named_and_need_a_revision(repo, tgdag):
+    repo(root() | unit("a")).edit({"a/main.tf": EDIT})
+    assert "did you mean removed?" in tgdag("affected", "--fail-on", "remove").stderr
+    assert tgdag("affected", "--fail-on", "state-moved", "--files", "a").code == 2
+
+
+@pytest.mark.tools("terragrunt", "tofu")
+def test_the_commands_migrate_and_destroy(repo, tgdag, monkeypatch):
+    monkeypatch.setenv("TG_NON_INTERACTIVE", "true")
+    monkeypatch.setenv("TF_CLI_ARGS_destroy", "-auto-approve")
+    code = 'resource "terraform_data" "x" {}\noutput "id" { value = terraform_data.x.id }\n'
+    needs = 'dependency "d" {{ config_path = "../{}" }}\ninputs = {{ a = dependency.d.outputs.id }}'
+    files = root(f'path = "${{get_repo_root()}}/.state/{BY_PATH}.json"', "local")
+    files |= {"modules/db/a.tf": code, "modules/web/a.tf": code, ".gitignore": ".*\n!.gitignore"}
+    files |= unit("it's a") | unit("b", "web", needs.format("it's a")) | unit("c", "web")
+    made = repo(files | unit("d", "web", needs.format("c")))
+    run_tool("terragrunt", "run", "--all", "--", "apply", cwd=made.top)
+    new = unit("x/a") | unit("x/b", "web", needs.format("a"))
+    made.branch("topic", without("it's a", "b", "c", "d") | new)
+    answer = tgdag("affected", "--format", "json").json
+    for script in (answer["destroy_commands"], answer["migrate_commands"]):
+        run_tool("sh", "-c", " && ".join(script), cwd=made.top)
+    run_tool("terragrunt", "run", "--all", "--", "plan", "-detailed-exitcode", cwd=made.top)
+    assert not any("terraform_data" in (made.top / f".state/{x}.json").read_text() for x in "cd")
+    assert (made.git("branch", "--show-current"), made.git("status", "--short")) == ("topic", "")

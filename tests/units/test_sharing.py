@@ -1,0 +1,50 @@
+"""A costly expression in a shared file is evaluated once, unless it depends on the unit."""
+
+import pytest
+
+import tgdag
+
+INCLUDE = 'include { path = find_in_parent_folders("root.hcl") }\n'
+FILES = {
+    **{f"{name}/terragrunt.hcl": INCLUDE for name in ("a/one", "a/two", "b/one")},
+    **{f"{name}/env.hcl": f'locals {{ name = "{name}" }}' for name in "ab"},
+    **{f"data/{number}.txt": str(number) for number in range(60)},
+    "b/flag": "",
+}
+ENV = 'read_terragrunt_config(find_in_parent_folders("env.hcl"))'
+
+
+def loaded(tree, expression, locals=""):
+    root = f"locals {{\n{locals}\n}}\ninputs = {{ x = [for n in range(30) : {expression}] }}"
+    return list(tgdag.load(tree(FILES | {"root.hcl": root})).units.values())
+
+
+@pytest.mark.parametrize(
+    ("expression", "locals", "values"),
+    [
+        ("path_relative_to_include()", "", ["a/one", "a/two", "b/one"]),
+        ("local.x", "x = basename(get_terragrunt_dir())", ["one", "two", "one"]),
+        ("local.x[0]", "x = [basename(get_terragrunt_dir())]", ["one", "two", "one"]),
+        (f"{ENV}.locals.name", "", ["a", "a", "b"]),
+        ("local.x.name", f"x = {ENV}.locals", ["a", "a", "b"]),
+        ('can(find_in_parent_folders("flag"))', "", [False, False, True]),
+        ("local.x", 'x = can(find_in_parent_folders("flag"))', [False, False, True]),
+    ],
+)
+def test_each_unit_gets_its_own_answers(expression, locals, values, tree):
+    assert [unit.inputs.get("x")[0] for unit in loaded(tree, expression, locals)] == values
+
+
+def test_the_others_get_the_value_and_the_reads_of_the_first(tree):
+    units = loaded(tree, 'file("${get_parent_terragrunt_dir()}/data/${n}.txt")')
+    lists = [bound.value["x"] for unit in units for bound in unit.inputs.written]
+    assert lists[0] is lists[2] and lists[0][29] == "29"
+    assert [sum(read.function == "file" for read in unit.reads) for unit in units] == [30] * 3
+
+
+@pytest.mark.tools("git")
+def test_a_loop_over_a_large_fileset_still_sees_each_file(tree, tgdag):
+    loop = 'inputs = { x = [for f in fileset("data", "*.txt") : file("data/${f}")] }'
+    top = tree(FILES | {"root.hcl": loop, "data/other.md": ""})
+    assert tgdag("affected", "--files", "data/7.txt", cwd=top).stdout == "a/one\na/two\nb/one\n"
+    assert tgdag("affected", "--files", "data/other.md").stdout == ""

@@ -1,0 +1,43 @@
+"""Costly expressions of a file that many units include or read, evaluated once for them all.
+
+While one is evaluated, all that it asks of its unit is noted with the answer. Another unit that
+gives the same answers gets the same value. `[for f in fileset(get_repo_root(), "*") : file(f)]`
+asks only for `get_repo_root()`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
+
+from tgdag.hcl.values import EvalError, Lazy, Unknown, Value
+
+Ask = Callable[[Any], "Value | Lazy"]
+"""Puts a question to the file of a unit."""
+Questions = dict[Hashable, tuple[Ask, object]]
+UNSHAREABLE: tuple[Hashable, tuple[Ask, object]] = None, (lambda file: None, object())
+"""A question that no other unit answers alike."""
+
+
+class Shared(NamedTuple):
+    questions: Questions
+    touches: list[Any]
+    """Those that asking the questions again does not repeat."""
+    value: Value
+
+    def holds_for(self, file: object) -> bool:
+        if UNSHAREABLE[0] in self.questions:
+            return False
+        try:
+            return all(_same(ask(file), answer) for ask, answer in self.questions.values())
+        except EvalError:
+            return False
+
+
+def _same(first: object, second: object) -> bool:
+    """A collection is the same only if it is shared itself, and so is a file that is read."""
+    if isinstance(first, list | dict | Unknown) or type(first) is not type(second):
+        return first is second
+    if isinstance(first, Lazy):
+        return getattr(first, "file", first) is getattr(second, "file", second)
+    return first == second
