@@ -17,7 +17,7 @@ FILE_NAME = "tgdag.toml"
 _VERSION = 1
 _SECTIONS = ("affected", "lint", "profiles", "version")
 """Besides the options. Each command reads its own section."""
-_LINT_KEYS = ("boundaries", "fail_on", "ignore_paths", "severity")
+_LINT_KEYS = ("boundaries", "fail_on", "ignore_paths", "severity", "supplied_variables")
 _KEYS = [name for name, row in TABLE.items() if row.stored]
 _FROM_WORKING_DIR = ("filters_file", "excludes_file", "source")
 """As flags, these paths start at the working directory."""

@@ -99,6 +99,20 @@ class Repository:
     def tracks(self, path: str) -> bool:
         return bool(self.records("ls-files", "-z", "--", f":(literal){path}"))
 
+    def ignored(self, names: Sequence[str]) -> set[str]:
+        """Those of these absolute paths that Git would leave out, if they were there."""
+        stdin = b"".join(os.fsencode(name) + b"\0" for name in names)
+        arguments = ["check-ignore", "--no-index", "-z", "--stdin"]
+        return set(
+            os.fsdecode(_run(self.root, arguments, self._environment, stdin).stdout).split("\0")
+        )
+
+    def submodules_not_here(self) -> list[str]:
+        """The directories of those that are not checked out."""
+        listed = (each.partition("\t") for each in self.records("ls-files", "-z", "--stage"))
+        found = (paths.child(self.root, name) for about, _, name in listed if about[:2] == "16")
+        return [path for path in found if not os.path.exists(f"{path}/.git")]
+
     def will_read(self, commit: str, names: Mapping[str, str]) -> None:
         """Announce a commit's blobs, by id, so that a partial clone can fetch them together."""
         if self._promisor and names:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from tgdag.base import paths
 from tgdag.base.diagnostics import Location
 from tgdag.base.files import CACHE_NAME
-from tgdag.hcl.unknowns import arms_of, fingerprint, pieces, terms
-from tgdag.hcl.values import Unknown, Value
+from tgdag.hcl.unknowns import arms_of, fingerprint
 from tgdag.units.backends import Backend
+from tgdag.units.state_places import text_of, worded
 from tgdag.units.unit import Unit
 
 _HOLES = re.compile(r"\$\{[^}]*\}").findall
@@ -64,7 +64,7 @@ def _move(old: Unit, new: Unit) -> StateMove | None:
     then, now = _backend(old), _backend(new)
     if _could_be(then) == _could_be(now):
         return None
-    before, after = _worded(old, then), _worded(new, now)
+    before, after = worded(old, then), worded(new, now)
     hidden = any(unit.backend is None and unit.module.doubt for unit in (old, new))
     servers = [fingerprint(each.server) for each in (then, now)]
     if before == after and then.address and now.address and servers[0] != servers[1]:
@@ -83,34 +83,8 @@ def _could_be(backend: Backend) -> Hashable:
     """An unknown part that has failed to evaluate is told by the text around it."""
     parts = {"": backend.type, "server": backend.server or None, **backend.settings}
     return frozenset(
-        (name, fingerprint(arm) or _text(arm))
+        (name, fingerprint(arm) or text_of(arm))
         for name, value in parts.items()
         for arm in arms_of(value)
         if arm not in (None, "")
     )
-
-
-def _worded(unit: Unit, backend: Backend) -> str:
-    parts = [text for value in backend.settings.values() if (text := _text(value))]
-    if backend.type == "local" and parts and parts[0].startswith(("/", unit.directory)):
-        parts[0] = unit.tree.files.shown(parts[0]).replace(f"{CACHE_NAME}/", "")
-    words = f"{_text(backend.type) or 'cloud'} {'/'.join(parts) or 'backend'}"
-    context = unit.tree.context
-    names = {value: name for name, value in context.settings.environment.items()}
-    for secret in sorted(filter(None, context.secrets), key=len, reverse=True):
-        words = words.replace(secret, f"${{{names[secret]}}}")
-    return words
-
-
-def _text(value: Value) -> str:
-    if isinstance(value, dict | list):
-        return "/".join(map(_text, value.values() if isinstance(value, dict) else value))
-    return "".join(_hole(piece) if isinstance(piece, Unknown) else piece for piece in pieces(value))
-
-
-def _hole(unknown: Unknown) -> str:
-    """`${STAGE}`, `${get_aws_account_id()}`, or `${...}`."""
-    term = next(terms(unknown), None)
-    if term and term.operator == "get_env":
-        return f"${{{term.operands[0]}}}"
-    return f"${{{term.operator}()}}" if term and term.operator.startswith("get_") else "${...}"

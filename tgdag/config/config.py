@@ -13,7 +13,7 @@ from tgdag.config.explain import unknown_at
 from tgdag.config.settings import STACK_FILE, UNIT_FILE, Settings, candidates
 from tgdag.config.sharing import UNSHAREABLE, Ask, Questions, Shared
 from tgdag.hcl import conversions
-from tgdag.hcl.evaluator import evaluate_lazily
+from tgdag.hcl.evaluator import Met, evaluate_lazily
 from tgdag.hcl.files import HclFiles
 from tgdag.hcl.functions import NAMES, NEVER_KNOWN
 from tgdag.hcl.listings import condensed
@@ -211,6 +211,7 @@ class ConfigFile:
         "included_by",
         "label",
         "merge_strategy",
+        "met",
         "path",
         "touches",
     )
@@ -229,6 +230,8 @@ class ConfigFile:
         self.exposed = False
         self.touches: dict[Attribute, list[Touch]] = {}
         """What each attribute evaluated so far has asked of the file system."""
+        self.met: dict[Attribute, list[Met]] = {}
+        """The failures of each attribute evaluated so far, and the configurations that it reads."""
         self._values: dict[Attribute, Value | Lazy] = {}
         self._exports: dict[Attribute, Value] = {}
         self._open: list[Attribute] = []
@@ -260,12 +263,27 @@ class ConfigFile:
             return unknown_at("depends on itself", attribute.location)
         self._open.append(attribute)
         common = (self.included_by or self.config.reader) and self.host is self
+        met: list[Met] = []
         try:
-            value = evaluate_lazily(attribute, self, self._share if common else None)
+            value = evaluate_lazily(attribute, self, self._share if common else None, met)
         finally:
             self._open.pop()
         self._values[attribute] = value
+        if met:
+            self.met[attribute] = met
         return value
+
+    def supposing(self, attribute: Attribute, names: dict[str, Lazy]) -> tuple[Value, list[Met]]:
+        """Its value, and what it meets, if these variables had these values."""
+        met: list[Met] = []
+        self._open.append(
+            copy := Attribute(attribute.name, attribute.section, attribute.source, 0, 0)
+        )
+        try:
+            return force(evaluate_lazily(attribute, self, None, met, names)), met
+        finally:
+            self.touches.pop(copy, None)
+            self._open.pop()
 
     def _share(self, node: Node, evaluate: Callable[[], tuple[Value | Lazy, bool]]) -> Value | Lazy:
         attribute, context = self._open[-1], self.config.context

@@ -121,7 +121,8 @@ def path_relative_from_include(caller: Caller, label: str | None = None) -> str:
 def _repository(caller: Caller) -> str:
     root = caller.context.repository_root(caller.config.directory)
     if root is None:
-        raise EvalError(f"calls {caller.function} outside a Git repository", "run git init")
+        message = f"calls {caller.function} outside a Git repository"
+        raise EvalError(message, "run git init", Term(caller.function))
     return root
 
 
@@ -289,8 +290,12 @@ def run_cmd(caller: Caller, *arguments: str) -> Value:
 
 @_declare(STRING)
 def sops_decrypt_file(caller: Caller, path: str) -> Value:
-    caller.touch("content", caller.from_unit(path))
-    return _not_called(caller, (path,), "and tgdag decrypts nothing")
+    caller.touch("content", found := caller.from_unit(path))
+    value = _not_called(caller, (path,), "and tgdag decrypts nothing")
+    files = caller.context.files
+    if isinstance(value, Unknown) and not files.boundary.untrusted and files.kind(found) is None:
+        raise EvalError(f"reads {files.shown(found)}, which does not exist")
+    return value
 
 
 @_declare(names=AWS_FUNCTIONS)

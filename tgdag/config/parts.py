@@ -69,6 +69,17 @@ class Part(NamedTuple):
         return node
 
     @property
+    def written_keys(self) -> list[str]:
+        """Those that its expression spells out, also in the arguments of a `merge`."""
+        pending, keys = [self.node], []
+        for node in pending:
+            if isinstance(node, nodes.Call) and node.name == "merge":
+                pending += node.arguments
+            elif isinstance(node, nodes.Object):
+                keys += [key.value for key, _ in node.items if isinstance(key, nodes.Literal)]
+        return [key for key in dict.fromkeys(keys) if isinstance(key, str)]
+
+    @property
     def location(self) -> Location:
         """Without the text of its line, which may hold a secret."""
         node = self.node

@@ -19,7 +19,7 @@ from tgdag.terraform.declarations import EXTENSIONS
 
 _Chain = tuple[Location, ...]
 
-_PARSED_IN_DISCOVERY = {
+PARSED_IN_DISCOVERY = {
     *("include", "feature", "locals", "dependencies", "dependency", "errors", "exclude"),
     *("remote_state", "prevent_destroy", "iam_role", "iam_web_identity_token"),
     *("terraform_binary", "terraform_version_constraint", "terragrunt_version_constraint"),
@@ -165,6 +165,6 @@ def _attributes(file: ConfigFile, whole: bool) -> list[Attribute]:
         attribute
         for attribute in file.body.all_attributes()
         if whole
-        or attribute.section in _PARSED_IN_DISCOVERY
+        or attribute.section in PARSED_IN_DISCOVERY
         or (attribute.section, attribute.name) == ("terraform", "source")
     ]

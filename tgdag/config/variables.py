@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from tgdag.base import paths
+from tgdag.base.diagnostics import suggest
 from tgdag.config.config import ConfigFile
 from tgdag.config.exposed import Attributes, ConfigView, generated_values
 from tgdag.config.includes import read_config
@@ -16,6 +17,7 @@ from tgdag.hcl.values import Cause, EvalError, Lazy, Term, Unknown, Value
 
 # Terragrunt evaluates these before it has merged the includes or fetched any outputs.
 _EARLY_SECTIONS = frozenset({"include", "feature", "locals", "dependency", "dependencies"})
+VARIABLES = ("dependency", "feature", "include", "local", "values")
 _TRUE, _FALSE = ("1", "t", "true"), ("0", "f", "false")
 _OUTPUTS = Cause("uses a dependency's outputs, which exist only once it is applied")
 
@@ -41,7 +43,7 @@ def variable(file: ConfigFile, name: str) -> Value | Lazy:
         from tgdag.config.stacks import destinations
 
         return destinations(file.config, name)
-    raise EvalError(f"uses {name}, which is not a variable")
+    raise EvalError(f"uses {name}, which is not a variable", suggest(name, VARIABLES))
 
 
 def _includes(file: ConfigFile) -> Value | Lazy:

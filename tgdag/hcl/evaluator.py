@@ -7,10 +7,10 @@ does it travel as an exception; those catch failures, but never an unknown.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from sys import getsizeof
-from typing import Any
+from typing import Any, NamedTuple
 
 from tgdag.base import limits
 from tgdag.base.diagnostics import InputError, LimitError, Location
@@ -35,11 +35,20 @@ from tgdag.hcl.values import (
     type_name,
 )
 
-_Names = dict[str, Value]
+_Names = Mapping[str, "Value | Lazy"]
 """The variables of the loops around a node."""
 
 Share = Callable[[Node, Callable[[], tuple["Value | Lazy", bool]]], "Value | Lazy"]
 """May know a node's value. Otherwise it calls for the value, and whether that was costly."""
+
+
+class Met(NamedTuple):
+    """A failure that nothing catches, or a lazy result, which may hold one."""
+
+    what: Cause | Lazy
+    conditions: tuple[Unknown, ...] = ()
+    """Of the conditionals around it, those that cannot be worked out."""
+
 
 _COSTLY = 20
 """Steps, or elements of the result."""
@@ -60,7 +69,14 @@ def evaluate(attribute: Attribute, scope: Scope) -> Value:
     return force(evaluate_lazily(attribute, scope))
 
 
-def evaluate_lazily(attribute: Attribute, scope: Scope, share: Share | None = None) -> Value | Lazy:
+def evaluate_lazily(
+    attribute: Attribute,
+    scope: Scope,
+    share: Share | None = None,
+    met: list[Met] | None = None,
+    names: _Names | None = None,
+) -> Value | Lazy:
+    """`met` gains what the expression itself meets. `names` take the place of the scope's."""
     try:
         node = attribute.expression
         if type(node) is nodes.Literal:
@@ -68,7 +84,9 @@ def evaluate_lazily(attribute: Attribute, scope: Scope, share: Share | None = No
         scope.allowance.check()
         locate = attribute.locate
         evaluation = _Sharing(scope, locate, share) if share else _Evaluation(scope, locate)
-        value = evaluation.lazily(node, {})
+        value = evaluation.lazily(node, names or {})
+        if met is not None:
+            met += evaluation.met
         if not isinstance(value, Unknown):  # a refusal is told even if the result does without it
             scope.allowance.check()
         return value
@@ -86,11 +104,12 @@ def unusable(error: InputError, location: Location) -> Unknown:
 
 
 class _Evaluation:
-    __slots__ = ("guards", "locate", "scope", "steps", "templates")
+    __slots__ = ("guards", "locate", "met", "scope", "steps", "templates")
 
     def __init__(self, scope: Scope, locate: Callable[[Node], Location]) -> None:
         self.scope = scope
         self.locate = locate
+        self.met: list[Met] = []
         self.guards = 0
         self.steps = 0
         self.templates = 0
@@ -102,6 +121,7 @@ class _Evaluation:
             if self.guards:
                 raise
             cause = Cause(error.message, self.locate(node), error.help, error.rule, not error.term)
+            self.met.append(Met(cause))
             return Unknown(cause, term=error.term)
 
     def value(self, node: Node, names: _Names) -> Value:
@@ -109,10 +129,17 @@ class _Evaluation:
         return value.force() if isinstance(value, Lazy) else value
 
     def tolerantly(self, node: Node, names: _Names) -> Value | EvalError:
+        return self.apart(node, names)[0]
+
+    def apart(self, node: Node, names: _Names) -> tuple[Value | EvalError, list[Met]]:
+        """For a part that a run may not need: its value, and what it meets."""
+        outer, self.met = self.met, []
         try:
-            return self.value(node, names)
+            return self.value(node, names), self.met
         except EvalError as error:
-            return error
+            return error, self.met
+        finally:
+            self.met = outer
 
     def spend(self, steps: int) -> None:
         self.steps += steps
@@ -200,7 +227,8 @@ class _Evaluation:
         deciding = node.operator == "||"
         undecided: list[Unknown | EvalError] = []
         truths = []
-        sides = (self.tolerantly(node.left, names), self.tolerantly(node.right, names))
+        both = (self.apart(node.left, names), self.apart(node.right, names))
+        sides = [side for side, _ in both]
         for side in sides:
             if isinstance(side, Unknown | EvalError):
                 undecided.append(side)
@@ -212,6 +240,8 @@ class _Evaluation:
             return deciding
         if not undecided:
             return not deciding
+        if all(met for side, met in both if isinstance(side, Unknown)):
+            self.met += both[0][1] + both[1][1]
         for side in undecided:
             if isinstance(side, Unknown):
                 return derived(side, node.operator, sides)
@@ -220,10 +250,13 @@ class _Evaluation:
     def conditional(self, node: nodes.Conditional, names: _Names) -> Value:
         condition = self.value(node.condition, names)
         # Terragrunt evaluates both arms: both decide the type, and both count as reading.
-        arms = [self.tolerantly(arm, names) for arm in (node.if_true, node.if_false)]
+        both = (self.apart(node.if_true, names), self.apart(node.if_false, names))
         if isinstance(condition, Unknown):
+            self.met += (Met(x.what, (*x.conditions, condition)) for _, met in both for x in met)
+            arms = [arm for arm, _ in both]
             return derived(condition, "?:", (condition, *arms), arms)
-        taken, other = arms if conversions.to_bool(condition) else reversed(arms)
+        (taken, met), (other, _) = both if conversions.to_bool(condition) else reversed(both)
+        self.met += met
         if isinstance(taken, EvalError):
             raise taken
         return taken if isinstance(other, EvalError) else operations.unify_arms(taken, other)
@@ -233,7 +266,10 @@ class _Evaluation:
         if isinstance(collection, Unknown):
             # One blind round, so that the files that the body reads are noted.
             loop_names = (node.key_name or "", node.value_name)
-            inner = names | {x: derived(collection, "each", (collection, x)) for x in loop_names}
+            inner = {
+                **names,
+                **{x: derived(collection, "each", (collection, x)) for x in loop_names},
+            }
             body = [self.tolerantly(part, inner) for part in node.children()[1:]]
             shape: list[Value] = [*loop_names, node.grouped, node.key is None]
             return derived(collection, "for", (collection, shape, *body))
@@ -286,6 +322,8 @@ class _Evaluation:
             return self.scope.allowance.text(result)
         if isinstance(result, list | dict):
             self.scope.allowance.collection(result, fresh=node.name in _MAKE_STRINGS)
+        elif isinstance(result, Lazy) and not self.guards:
+            self.met.append(Met(result))
         return result
 
     def held_up(self, name: str, given: list[Value], site: CallSite, result: Unknown) -> Unknown:
@@ -348,7 +386,7 @@ class _Evaluation:
             return derived(value, "can", (value,))
         return not isinstance(value, EvalError)
 
-    def render(self, name: str, text: str, variables: _Names | Unknown) -> Value:
+    def render(self, name: str, text: str, variables: dict[str, Value] | Unknown) -> Value:
         if self.templates:
             raise EvalError("calls templatefile from a template")
         source = Source(name, name, text)
@@ -383,11 +421,12 @@ class _Sharing(_Evaluation):
             return _Evaluation.lazily(self, node, names)
 
         def evaluated() -> tuple[Value | Lazy, bool]:
-            steps = self.steps
+            steps, met = self.steps, len(self.met)
             value = _Evaluation.lazily(self, node, names)
             size = len(value) if isinstance(value, list | dict) else 0
             decodes = isinstance(node, nodes.Call) and node.name in _DECODERS
-            return value, decodes or self.steps - steps + size >= _COSTLY
+            costly = decodes or self.steps - steps + size >= _COSTLY
+            return value, costly and not any(isinstance(x.what, Cause) for x in self.met[met:])
 
         return self.share(node, evaluated)
 

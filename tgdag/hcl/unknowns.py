@@ -9,7 +9,7 @@ from math import prod
 
 from tgdag.base.diagnostics import InputError
 from tgdag.hcl import conversions
-from tgdag.hcl.values import EvalError, Lazy, Term, Unknown, Value, force
+from tgdag.hcl.values import EvalError, Lazy, Term, Unknown, Value, first_unknown, force
 
 TEMPLATE = "${}"
 """The operator of a string that is joined from parts."""
@@ -139,6 +139,16 @@ def terms(value: Value | Lazy) -> Iterator[Term]:
             seen.add(id(item.term))
             pending += item.term.operands
             yield item.term
+
+
+def is_chosen_by_variables(value: Value) -> bool:
+    """Whether it waits for environment variables, and for nothing else."""
+    leaves = [
+        x
+        for x in terms(value)
+        if not first_unknown([y for y in x.operands if not isinstance(y, Lazy)])
+    ]
+    return bool(leaves) and all(term.operator in ("get_env", ONE_NAME) for term in leaves)
 
 
 def same(first: Value | Lazy, second: Value | Lazy) -> bool:

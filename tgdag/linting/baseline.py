@@ -34,11 +34,19 @@ def identity(finding: Finding) -> Identity:
     return Identity(file, finding.rule, _LINE_NUMBER.sub("N", finding.message))
 
 
+def former_rule(finding: Finding) -> str:
+    """The name under which older baselines and comments accept it."""
+    undeclared = finding.message.endswith("is not declared in this file")
+    return "invalid-config" if undeclared and finding.rule == "invalid-expression" else finding.rule
+
+
 def new_findings(findings: Iterable[Finding], baseline: Baseline) -> list[Finding]:
     left = Counter(baseline)
     new = []
     for finding in findings:
         key = identity(finding)
+        if left[former := key._replace(rule=former_rule(finding))] > 0:
+            key = former
         left[key] -= 1
         if left[key] < 0:
             new.append(finding)

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from tgdag.base import paths
+from tgdag.base import dag, paths
 from tgdag.base.diagnostics import Exit, Finding, Location
 from tgdag.config.command import Command
+from tgdag.config.stacks import generated_by
 from tgdag.graph.unit_graph import UnitGraph
+from tgdag.hcl.unknowns import fingerprint
 from tgdag.linting.settings import Settings
-from tgdag.units.backends import StateAddress
+from tgdag.units.backends import Backend, StateAddress
+from tgdag.units.failures import lacks_values, verdicts
 from tgdag.units.parents import includers
 from tgdag.units.unit import Unit
+
+_INCOMPLETE = 1
 
 
 class StateOwner(NamedTuple):
@@ -47,6 +53,8 @@ class Project:
         """Their `exit` is UNDECIDED only where the graph is incomplete and that is not allowed."""
         skipped = self.whole.units.keys() - {unit.path for unit in self.units}
         found = [doubt for doubt in self.graph.selection_findings if doubt.unit not in skipped]
+        templates = {x.finding for x in self.graph.tree.gaps if self.is_template(x.directory)}
+        found = [doubt for doubt in found if doubt not in templates]
         found += [finding for unit in self.units for finding in unit.findings]
         return [self._for_lint(finding) for finding in found]
 
@@ -61,24 +69,99 @@ class Project:
                 owners.setdefault(backend.address, []).append(StateOwner(unit, backend.location))
         return owners
 
+    @cached_property
+    def state_sharers(self) -> list[list[StateOwner]]:
+        """The units of each state, also where its address is known only in part."""
+        groups: dict[Hashable, list[StateOwner]] = {}
+        for unit in self.all_units:
+            if (backend := unit.backend) and (key := backend.address or _same_calls(unit, backend)):
+                groups.setdefault(key, []).append(StateOwner(unit, backend.location))
+        return list(groups.values())
+
+    @cached_property
+    def applied(self) -> list[Unit]:
+        """The units that an apply runs, each once for every source that it could have."""
+        return [variant for unit in self.units if is_applied(unit) for variant in unit.variants]
+
+    @cached_property
+    def failures(self) -> dict[str, list[Finding]]:
+        """By rule. What only a unit's turn evaluates does not count for one that has none."""
+        found: dict[str, list[Finding]] = {}
+        for finding, early, _ in verdicts(self.units):
+            if early or is_applied(self.whole.units[finding.unit or ""]):
+                found.setdefault(finding.rule, []).append(finding)
+        return found
+
+    def waits_for(self, unit: str, others: Iterable[str]) -> bool | None:
+        """Whether it is one of them, or its edges lead to one. None if that is unknown."""
+        bit, reach = self._reach
+        reached = reach.get(unit, _INCOMPLETE)
+        return any(reached & bit[other] for other in others) or (
+            None if reached & _INCOMPLETE else False
+        )
+
+    @cached_property
+    def _reach(self) -> tuple[dict[str, int], dict[str, int]]:
+        """As a bitset, each unit and all that it waits for. A unit behind a cycle has none."""
+        bit = {path: 2 << index for index, path in enumerate(self.needs)}
+        reach: dict[str, int] = {}
+        for path in dag.order(self.needs):
+            reach[path] = bit[path] | (
+                0 if edges_are_known(self.whole.units[path]) else _INCOMPLETE
+            )
+            for target in self.needs[path]:
+                reach[path] |= reach[target]
+        return bit, reach
+
+    def is_template(self, directory: str) -> bool:
+        """Whether it lies in a scaffold's template, or in a stack that is there to be copied."""
+        members = generated_by(self.graph.tree.context, directory)
+        if (members[-1].file.config.directory if members else directory) in self._stack_templates:
+            return True
+        root = self.files.root
+        above = (x for x in paths.ancestors(directory) if x != root and paths.is_within(x, root))
+        return any(
+            paths.name(folder) == ".boilerplate" or self.files.kind(f"{folder}/boilerplate.yml")
+            for folder in above
+        )
+
+    @cached_property
+    def _stack_templates(self) -> set[str]:
+        tree = self.graph.tree
+        stacks = [unit for unit in tree.units.values() if unit.kind == "stack"]
+        copied = {
+            self.files.origin(x.directory) for x in stacks if x.directory in tree.context.generated
+        }
+        return copied | {stack.directory for stack in stacks if lacks_values(stack)}
+
     def may_read(self, unit: Unit, name: str) -> bool:
         """Whether anything might use the dependency `name`."""
         named = (use.name in (name, None) for _, use in unit.dependency_uses)
         return bool(unit.config.problems) or any(named)
 
     def _real_units(self) -> list[Unit]:
-        """Without those that are ignored, that others include, or that stacks make copies of."""
+        """Without those that are ignored, that others include, or that are there to be copied."""
         units = [unit for unit in self.whole.units.values() if unit.kind == "unit"]
         origins = {unit.config_path: self.files.origin(unit.config_path) for unit in units}
         models = {*includers(units), *(x for path, x in origins.items() if x != path)}
         ignored = self.settings.ignored_paths.match
-        return [u for u in units if u.config_path not in models and not ignored(u.config_path)]
+        units = [u for u in units if u.config_path not in models and not ignored(u.config_path)]
+        return [u for u in units if not (self.is_template(u.directory) or lacks_values(u))]
 
     def _for_lint(self, finding: Finding) -> Finding:
         tolerated = finding.severity != "error" or self.graph.allow_incomplete
         if finding.exit == Exit.UNDECIDED and tolerated:
             return replace(finding, exit=Exit.FINDING)
         return finding
+
+
+def _same_calls(unit: Unit, backend: Backend) -> Hashable:
+    """One call gives one account or one value only where all that chooses credentials is alike."""
+    state, role = unit.remote_state, unit.config.attribute(None, "iam_role")
+    if not (state and backend.partly_known):
+        return None
+    mark = fingerprint([state.value("config"), backend.type, role.value if role else None])
+    return mark and (mark, state.file.path)
 
 
 def edges_are_known(unit: Unit) -> bool:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from tgdag.base import paths
 from tgdag.base.diagnostics import Exit, Finding, Location, Progress, fold, merge_repeats, suggest
 from tgdag.graph.unit_graph import UnitGraph
-from tgdag.linting.baseline import Baseline, baseline_text, new_findings
+from tgdag.linting.baseline import Baseline, baseline_text, former_rule, new_findings
 from tgdag.linting.catalog import RULES
 from tgdag.linting.project import Project
+from tgdag.linting.remedies import remedies
 from tgdag.linting.rule import Rule, Unjudged
 from tgdag.linting.settings import Level, Settings
 from tgdag.linting.suppressions import Suppressions
@@ -36,6 +37,8 @@ class LintReport:
     """The rules whose findings, shown or not, leave the graph incomplete."""
     settings: Settings
     exit: Exit
+    remedies: Mapping[str, int] = field(default_factory=dict)
+    """What would let the rules judge more, each with the number of units that wait for it."""
 
     @property
     def baseline(self) -> str:
@@ -53,7 +56,7 @@ def run_rules(
     rules = [rule for rule in RULES.values() if _runs(rule, settings)]
     found, unjudged = _check(project, rules, progress)
     found = [_graded(finding, settings) for finding in found if not _ignored(finding, project)]
-    merged = merge_repeats(found)
+    merged = merge_repeats(_with_hint(finding, project) for finding in found)
     kept = _not_suppressed(merged, Suppressions(project.files))
     acceptable = [finding for finding in kept if finding.exit != Exit.BAD_INPUT]
     unusable = [finding for finding in kept if finding.exit == Exit.BAD_INPUT]
@@ -72,6 +75,7 @@ def run_rules(
         gaps=tuple(gaps),
         settings=settings,
         exit=_exit(shown, bool(gaps), settings),
+        remedies=remedies(project) if unjudged else {},
     )
 
 
@@ -126,11 +130,24 @@ def _graded(finding: Finding, settings: Settings) -> Finding:
     return replace(finding, severity="warning") if finding.exit == Exit.UNDECIDED else finding
 
 
+def _with_hint(finding: Finding, project: Project) -> Finding:
+    """A file that was meant to be included is taken for a unit once nothing includes it."""
+    unit = project.whole.units.get(finding.unit or "") if finding.severity == "error" else None
+    if unit is None or unit.config.own.body.blocks_of("include") or unit.generated_by:
+        return finding
+    set_apart = any(name.startswith("_") for name in unit.path.split("/"))
+    own = finding.location and finding.location.file == unit.location.file
+    if own and (set_apart or not (unit.remote or unit.module.module.files)):
+        hint = "nothing includes this file; if it is no unit, list it under ignore_paths"
+        return replace(finding, details=(*finding.details, f"{hint} in tgdag.toml"))
+    return finding
+
+
 def _not_suppressed(findings: list[Finding], suppressions: Suppressions) -> list[Finding]:
     kept = []
     for finding in findings:
         words = suppressions.named_at(finding) if finding.exit != Exit.BAD_INPUT else []
-        if finding.rule not in words:
+        if {finding.rule, former_rule(finding)}.isdisjoint(words):
             typos = [word for word in words if word not in RULES and suggest(word, [finding.rule])]
             remarks = [f"the tgdag:ignore comment names {word}, which is no rule" for word in typos]
             kept.append(replace(finding, details=(*finding.details, *remarks)))

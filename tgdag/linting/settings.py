@@ -28,6 +28,8 @@ class Settings:
     severities: Mapping[str, Level] = field(default_factory=dict)
     ignored_paths: Patterns = field(default_factory=Patterns)
     boundaries: tuple[Boundary, ...] = ()
+    supplied_variables: tuple[str, ...] = ()
+    """Globs of the names of those that a run sets from outside."""
     fail_on: FailOn = "error"
     selected: frozenset[str] = frozenset()
     """The only rules to report. Empty means all."""

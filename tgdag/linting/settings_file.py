@@ -11,7 +11,7 @@ from tgdag.linting.settings import Boundary, FailOn, Level, Settings
 if TYPE_CHECKING:
     from tgdag.base.toml_file import TomlFile
 
-_LINT_KEYS = ("boundaries", "fail_on", "ignore_paths", "severity")
+_LINT_KEYS = ("boundaries", "fail_on", "ignore_paths", "severity", "supplied_variables")
 _BOUNDARY_KEYS = ("except", "from", "reason", "to")
 
 
@@ -31,6 +31,7 @@ class _Reader:
             severities={rule: self._choice(severities, rule, Level) for rule in severities},
             ignored_paths=self._file.patterns(lint, "ignore_paths"),
             boundaries=self._boundaries(lint.get("boundaries", [])),
+            supplied_variables=self._file.patterns(lint, "supplied_variables").texts,
             fail_on=self._choice(lint, "fail_on", FailOn) if "fail_on" in lint else "error",
         )
 

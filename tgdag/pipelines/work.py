@@ -12,6 +12,7 @@ from tgdag.config.explain import unknown_finding
 from tgdag.graph.unit_graph import UnitGraph, spanning_needs
 from tgdag.hcl.values import Unknown
 from tgdag.runs.exclusions import setting_of
+from tgdag.runs.failing import with_failures
 from tgdag.runs.run_queue import RunQueue, build_queue
 
 
@@ -29,7 +30,7 @@ class Work:
 
 def plan_work(graph: UnitGraph, command: Command) -> Work:
     """Raises `IncompleteError`, and whatever `build_queue` does."""
-    queue = build_queue(graph, command, in_jobs=True)
+    queue = with_failures(graph, build_queue(graph, command, in_jobs=True), in_jobs=True)
     needs = spanning_needs(graph.whole, queue.needs, queue.reverse)
     findings = (*graph.findings, *_doubts(graph, queue), *queue.findings)
     if exit_code(findings) != Exit.OK:

@@ -25,6 +25,7 @@ from tgdag.units.tree import Tree
 Format = Literal["text", "json", "sarif", "github", "junit"]
 
 _PER_RULE = 5
+_REMEDIES = 3
 _DETAILS = 30
 _WIDTH = 80
 
@@ -66,7 +67,7 @@ def _text(report: LintReport, paint: Painter, everything: bool) -> str:
             parts.append(lines([paint(remark, "dim")]))
     if everything and report.unjudged:
         parts.append(lines(map(paint, _unjudged(report))))
-    return "\n".join([*parts, lines(lint_summary(report))])
+    return "\n".join([*parts, lines(map(paint, lint_summary(report)))])
 
 
 def _abridged(finding: Finding) -> Finding:
@@ -89,11 +90,14 @@ def lint_summary(report: LintReport) -> list[str]:
     found = ", ".join(counted(count, severity) for severity, count in counts.items())
     aside = {"suppressed": report.suppressed, "in the baseline": report.in_baseline}
     rest = ", ".join(f"{count:,} {wording}" for wording, count in aside.items() if count)
-    head = f"{found or 'No findings'} in {counted(len(report.units), 'unit')}"
+    total, doubted = len(report.units), len(report.unjudged)
+    head = f"{found or 'No findings'} in {'what could be judged of ' * bool(doubted)}"
+    head += counted(total, "unit")
     rows = [f"{head} ({rest})." if rest else f"{head}."]
-    if report.unjudged:
-        units = counted(len(report.unjudged), "unit")
-        rows.append(f"Some rules could not judge {units}; --all says why.")
+    if doubted:
+        rows.append(f"Judged in full: {total - doubted:,}. In part: {doubted:,}; --all says why.")
+    for remedy, count in list(report.remedies.items())[:_REMEDIES]:
+        rows.append(f"To judge more of {counted(count, 'unit')}, {remedy}.")
     if report.gaps:
         rows.append(f"The graph is incomplete ({', '.join(report.gaps)}), so there may be more.")
     return rows
@@ -113,6 +117,7 @@ def _data(report: LintReport) -> dict[str, object]:
             "unjudged": len(report.unjudged),
             "incomplete": bool(report.gaps),
         },
+        "remedies": [{"remedy": text, "units": count} for text, count in report.remedies.items()],
         "unjudged": [
             {"unit": unit, "rule": rule, "reason": reason}
             for unit, reasons in report.unjudged.items()

@@ -11,6 +11,7 @@ from tgdag.base.diagnostics import Finding, InputError, Progress
 from tgdag.config.command import Command
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.runs.durations import Durations, Timing, check_sources, time_units
+from tgdag.runs.failing import with_failures
 from tgdag.runs.order_findings import link_findings, lost_order_findings
 from tgdag.runs.run_queue import RunQueue, build_queue
 from tgdag.runs.spread import Spread, spread
@@ -98,7 +99,7 @@ def predict(
 def timed_queue(
     graph: UnitGraph, command: str, durations: Durations | None, default_duration: float | None
 ) -> TimedQueue:
-    queue = build_queue(graph, Command.parse(command))
+    queue = with_failures(graph, build_queue(graph, Command.parse(command)))
     timing = time_units(queue.needs, durations, default_duration)
     findings = (
         *graph.findings,

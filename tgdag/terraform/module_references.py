@@ -40,6 +40,8 @@ class Use(NamedTuple):
     """The instance of a resource, where a literal names it."""
     output: str | None = None
     """The output of a module, where it is plain which one is meant."""
+    guarded: bool = False
+    """Under `try` or `can`."""
 
 
 class UseFinder:
@@ -115,7 +117,7 @@ def _uses(
             if sum(isinstance(name, str) for name in names) < length or names[0] in bound:
                 continue
             use = Use(".".join(map(str, names)), attribute.locate(reference.node), explicit)
-            yield _narrowed(use, rest)
+            yield _narrowed(use._replace(guarded=reference.guarded), rest)
 
 
 class _Index(NamedTuple):

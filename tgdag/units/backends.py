@@ -65,6 +65,8 @@ class Backend(NamedTuple):
     """Those that tell its state from another, known or not, and that may be shown."""
     server: Value
     """The rest of them."""
+    partly_known: bool = False
+    """Every setting of its address is written in the configuration, but some are unknown."""
 
 
 def state_address(backend: Value, config: Value) -> StateAddress | None:
@@ -123,7 +125,14 @@ def backend_of(
             config = {"path": _local_path(directory, config.get("path") or "terraform.tfstate")}
     settings, server = _telling(backend, config)
     address = None if overridden else state_address(backend, config)
-    return Backend(address, location, backend, settings | {WORKSPACE: workspace}, server)
+    kind = _KINDS.get(backend) if isinstance(backend, str) and backend != "local" else None
+    given = (
+        kind
+        and all(settings.get(key) for key in kind.required)
+        and first_unknown([settings, server])
+    )
+    partly = bool(given and not overridden)
+    return Backend(address, location, backend, settings | {WORKSPACE: workspace}, server, partly)
 
 
 def _config(remote_state: Section) -> Value:

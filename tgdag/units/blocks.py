@@ -138,7 +138,7 @@ def clashing_generates(config: Config) -> dict[str, Section]:
     for file in reversed(config.layers):
         merges = file.merge_strategy == "deep"
         for label, section in _generate_in(file):
-            if label in seen and not merges:
+            if label and label in seen and not merges:
                 found[label] = section
             seen.add(label)
     return found

@@ -14,6 +14,7 @@ from tgdag.hcl import nodes
 from tgdag.hcl.nodes import Node
 from tgdag.hcl.outline import Attribute, Body
 from tgdag.hcl.references import references
+from tgdag.hcl.values import Unknown
 
 Steps = tuple[str | int, ...]
 _Condition = tuple[Node, bool]
@@ -28,6 +29,8 @@ class Use(NamedTuple):
     guarded: bool
     """Under `try`, `can` or a `lookup` with a default, or reached through another file's value."""
     conditions: tuple[_Condition, ...]
+    borrowed: bool = False
+    """Through another file's value, as in `local.common.dependency`."""
 
     @property
     def name(self) -> str | None:
@@ -98,6 +101,62 @@ def outputs_read(
     return reads
 
 
+class OutputUse(NamedTuple):
+    """A line that takes an output of another unit, whether or not it could do without."""
+
+    block: Dependency
+    supplier: str
+    name: str | None
+    """None if all are passed on, or one is picked by a computed key."""
+    use: Use
+
+
+def output_uses(
+    configs: Iterable[tuple[Config, Iterable[Dependency]]],
+    units_of_stack: Callable[[str | None], Mapping[str, str] | None],
+) -> list[OutputUse]:
+    """`configs` are the unit's and those that it reads, each with its blocks.
+
+    `local.links.dependency.db` names a block of a file that is read.
+    """
+    own = [(config, list(blocks)) for config, blocks in configs]
+    found = []
+    for config, blocks in own:
+        others = [block for each, theirs in own if each is not config for block in theirs]
+        for _, use in dependency_uses(config):
+            if use.steps[1:2] not in ((), ("outputs",)):
+                continue
+            pools = (others, blocks) if use.borrowed else (blocks,)
+            named = ([x for x in pool if use.name in (x.name, None)] for pool in pools)
+            for block in next(filter(None, named), ()):
+                steps = [str(step) for step in use.steps[2:]]
+                suppliers = [block.target or ""]
+                if (members := units_of_stack(block.target)) is not None:
+                    suppliers = [members[x] for x in members if steps[:1] in ([], [x])]
+                    steps = steps[1:]
+                name = steps[0] if steps else None
+                if block.enabled is not False:
+                    found += [OutputUse(block, path, name, use) for path in suppliers if path]
+    return found
+
+
+def is_mocked_on_apply(block: Dependency, output: str, has_outputs: bool) -> bool | None:
+    """Whether a mock supplies it even after the dependency is applied. None if unknown."""
+    mocks = block.mocks
+    if mocks is None:
+        return False
+    conditions = [
+        None if isinstance(mocks.outputs, Unknown) else output in mocks.outputs,
+        mocks.allowed_for("apply"),
+    ]
+    if has_outputs and block.skip_outputs is not True:
+        if isinstance(block.skip_outputs, Unknown) or isinstance(mocks.merge_strategy, Unknown):
+            conditions.append(None)
+        else:
+            conditions.append(mocks.merge_strategy != "no_merge")
+    return False if False in conditions else None if None in conditions else True
+
+
 @lru_cache(maxsize=1024)
 def _uses_in(body: Body) -> list[Use]:
     attributes = (found for found in body.all_attributes() if "dependency" in found.text)
@@ -115,7 +174,7 @@ def uses_of(variable: str, attribute: Attribute, part: Node | None = None) -> It
     conditions = _conditions(root) if found else {}
     for path, node, guarded in found:
         at = path.index(variable)
-        yield Use(path[at + 1 :], attribute, node, guarded or at > 0, conditions[id(node)])
+        yield Use(path[at + 1 :], attribute, node, guarded or at > 0, conditions[id(node)], at > 0)
 
 
 def _conditions(root: Node) -> dict[int, tuple[_Condition, ...]]:

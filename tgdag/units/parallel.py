@@ -15,7 +15,7 @@ _BATCH = 125
 
 
 def parse_units(units: Sequence[Unit], progress: Progress, *, for_run: bool = False) -> None:
-    """Work out every unit's `summary`, and `for_run` its `ordinary`.
+    """Work out every unit's `summary`, and `for_run` its `ordinary` and `sound`.
 
     The result is the same however many processes are used.
     """
@@ -28,7 +28,14 @@ def parse_units(units: Sequence[Unit], progress: Progress, *, for_run: bool = Fa
 
 
 def _parsed(units: Sequence[Unit], for_run: bool) -> Iterator[Summary]:
-    return (u.summary._replace(ordinary=u.ordinary) if for_run else u.summary for u in units)
+    if not for_run:
+        return (unit.summary for unit in units)
+    from tgdag.units.failures import raw_failures
+
+    return (
+        u.summary._replace(ordinary=u.ordinary, sound=not raw_failures(u, quick=True))
+        for u in units
+    )
 
 
 def _from_workers(units: Sequence[Unit], progress: Progress, for_run: bool) -> list[Summary]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from tgdag.terraform.modules import Module, ModuleReader
 from tgdag.units.blocks import GeneratedFile
 
 _EARLY_HOOKS = ("init-from-module", "read-config", '"init"')
+_WRITES_CODE = re.compile(r"\b(?:cp|ln|mv|rsync)\b|\.(?:tf|tofu)\b").search
 
 
 class RootModule(NamedTuple):
@@ -89,5 +91,8 @@ def doubt_about_source(
         commands = hook.body.attributes.get("commands")
         early = _EARLY_HOOKS if hook.type == "before_hook" else _EARLY_HOOKS[:2]
         if hook.type != "extra_arguments" and commands and any(w in commands.text for w in early):
+            return "a hook may add files to its module"
+        execute = hook.body.attributes.get("execute")
+        if hook.type == "before_hook" and execute and _WRITES_CODE(execute.text):
             return "a hook may add files to its module"
     return None

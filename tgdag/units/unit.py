@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from tgdag.sources.remotes import Address
     from tgdag.units.backends import Backend
     from tgdag.units.instances import ModuleInstance
-    from tgdag.units.output_reads import OutputRead, Use
+    from tgdag.units.output_reads import OutputRead, OutputUse, Use
     from tgdag.units.root_module import RootModule
     from tgdag.units.tree import Tree
     from tgdag.units.variables import Variables
@@ -44,6 +44,8 @@ class Summary(NamedTuple):
     dependencies: tuple[str, ...]
     findings: tuple[Finding, ...]
     ordinary: bool | None = None
+    sound: bool = False
+    """A quick look has found nothing that fails to evaluate."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -153,6 +155,31 @@ class Unit:
         return written
 
     @cached_property
+    def arms(self) -> tuple[Unit, ...]:
+        """Itself; or where its source is a choice, itself with each source that is known."""
+        if not isinstance(self.source, Unknown) or not self.source.arms:
+            return (self,)
+        found = []
+        for source in self.source.arms:
+            found.append(arm := Unit(self.tree, self.directory, self.path, self.kind))
+            known = isinstance(source, str | None)
+            vars(arm).update(config=self.config, source=(source or None) if known else self.source)
+        return tuple(found)
+
+    @cached_property
+    def variants(self) -> tuple[Unit, ...]:
+        """Itself with each source that it could have in any environment, today's first."""
+        found = {} if isinstance(self.source, Unknown) and self.source.arms else {self.source: self}
+        if self.tree.context.asked_environment and self.config.attribute("terraform", "source"):
+            twin = self.tree.in_any_environment.unit_at(self.path)
+            for arm in twin.arms if twin and isinstance(twin.source, Unknown) else ():
+                if not isinstance(arm.source, Unknown):
+                    found.setdefault(arm.source, arm)
+        for arm in self.arms:
+            found.setdefault(arm.source, arm)
+        return tuple(found.values())
+
+    @cached_property
     def module_directory(self) -> str | None:
         """Where its Terraform files are: its own directory if it has no source, and None if the
         source is remote or unknown."""
@@ -207,7 +234,8 @@ class Unit:
         from tgdag.units.variables import Variables
 
         files, reads = self.tree.files, self.argument_reads
-        return Variables(files, self.inputs, self._directories, self._flag_lists, reads)
+        written = (file.path for file in self.generated_files)
+        return Variables(files, self.inputs, self._directories, self._flag_lists, reads, written)
 
     @cached_property
     def instance(self) -> ModuleInstance:
@@ -215,7 +243,7 @@ class Unit:
         from tgdag.units.instances import IN_A_RUN, ModuleInstance
 
         words = [
-            *self._arguments,
+            *self.hook_texts,
             *(x.path for x in self.generated_files if isinstance(x.path, str)),
         ]
         for directory in self._directories:
@@ -243,7 +271,7 @@ class Unit:
         from tgdag.units.backends import backend_of
         from tgdag.units.variables import backend_flags
 
-        state, arguments = self.remote_state, self._arguments
+        state, arguments = self.remote_state, self.hook_texts
         flags = backend_flags(self.tree.files, self._flag_lists, self._directories)
         return backend_of(
             self.directory, state, lambda: (self.module, self.instance), arguments, flags
@@ -284,15 +312,42 @@ class Unit:
     @cached_property
     def borrowed_blocks(self) -> tuple[Dependency, ...]:
         """The `dependency` blocks of the files that it reads. They make no edge."""
+        return tuple(block for _, blocks in self._borrowed for block in blocks)
+
+    @cached_property
+    def _borrowed(self) -> list[tuple[Config, tuple[Dependency, ...]]]:
         from tgdag.config.reads import configs_read
 
-        return tuple(
-            block
-            for config in configs_read(self.config)
-            for block in blocks.dependency_blocks(
-                config.blocks("dependency"), partial(self._target_of, config=config)
+        return [
+            (
+                x,
+                blocks.dependency_blocks(
+                    x.blocks("dependency"), partial(self._target_of, config=x)
+                ),
             )
-        )
+            for x in configs_read(self.config)
+        ]
+
+    @cached_property
+    def output_uses(self) -> list[OutputUse]:
+        from tgdag.units.output_reads import output_uses
+
+        if not self._known:
+            return []
+        configs = [(self.config, self.dependency_blocks), *self._borrowed]
+        return output_uses(configs, self.tree.units_of_stack)
+
+    def outputs_from(self, target: str) -> tuple[str, ...]:
+        """The names of those that it takes from another unit; `*` for any of them."""
+        return tuple(sorted(self._outputs_by_supplier.get(target, ())))
+
+    @cached_property
+    def _outputs_by_supplier(self) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = {}
+        for each in self.output_uses:
+            if each.block.fetches:
+                found.setdefault(each.supplier, set()).add(each.name or "*")
+        return found
 
     @cached_property
     def exposed_blocks(self) -> tuple[Dependency, ...]:
@@ -384,7 +439,7 @@ class Unit:
         return list(dict.fromkeys([self.directory, self.source_directory or self.directory]))
 
     @property
-    def _arguments(self) -> list[str]:
+    def hook_texts(self) -> list[str]:
         """The attributes of its hooks and `extra_arguments`, as written."""
         bodies = (block.body for _, block in self.terraform_blocks)
         return [f"{x.name} {x.text}" for body in bodies for x in body.attributes.values()]

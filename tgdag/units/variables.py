@@ -56,7 +56,9 @@ class Variables:
         directories: Iterable[str],
         arguments: Iterable[Bound],
         reads: Iterable[Read],
+        generated: Iterable[str | Unknown],
     ) -> None:
+        self._generates = any(not isinstance(x, str) or is_loaded(paths.name(x)) for x in generated)
         self._files = files
         self._inputs = inputs
         self._directories = directories
@@ -70,8 +72,24 @@ class Variables:
         if inputs.rest and given is inputs.rest:
             given = force(get_attribute(inputs.rest, name))
         found = [given, *(value for each, value, _ in self.overrides if each == name)]
-        unknown = any(read.kind in ("unknown", "pattern") for read in self._reads)
+        unknown = self._generates or any(x.kind in ("unknown", "pattern") for x in self._reads)
         return [*found, _UNKNOWN_FILE] if unknown else found
+
+    @cached_property
+    def doubt(self) -> str | None:
+        """Why a run may set more variables than are known."""
+        if self._inputs.rest:
+            return "its inputs cannot be worked out"
+        for read in self._reads:
+            if read.kind in ("unknown", "pattern"):
+                return "its var files cannot be worked out"
+            if read.kind == "content" and self._files.kind(read.path) is None:
+                return "one of its var files is not here"
+        unclear = (x for x in self._arguments if isinstance(x.value, Unknown))
+        flags = (word for x in self._arguments for flag, word in flags_in(x) if flag == "var")
+        if any(unclear) or not all(assignment(force(word)) for word in flags):
+            return "its arguments cannot be worked out"
+        return "it generates a var file" if self._generates else None
 
     @cached_property
     def overrides(self) -> list[Setting]:

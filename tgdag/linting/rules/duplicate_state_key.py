@@ -5,29 +5,32 @@ from __future__ import annotations
 from tgdag.base.diagnostics import Finding
 from tgdag.linting.project import Project, StateOwner, is_applied
 from tgdag.linting.rule import Outcomes, Rule, Unjudged
-from tgdag.units.backends import StateAddress
+from tgdag.units.state_places import worded
 
 
 def check(project: Project) -> Outcomes:
     for unit in project.units:
         backend = unit.backend
-        if backend is not None and backend.address is None:
+        if backend is not None and backend.address is None and not backend.partly_known:
             yield Unjudged(unit.path, "the place of its state cannot be worked out")
         elif backend is None and (doubt := unit.module.doubt):
             yield Unjudged(unit.path, doubt)
     linted = {unit.path for unit in project.units}
-    for address, owners in project.state_owners.items():
+    for owners in project.state_sharers:
         running = [owner for owner in owners if is_applied(owner.unit)]
         for other in running[1:]:
             if linted & {running[0].unit.path, other.unit.path}:
-                yield _finding(project, address, running[0], other)
+                yield _finding(running[0], other)
 
 
-def _finding(
-    project: Project, address: StateAddress, first: StateOwner, second: StateOwner
-) -> Finding:
-    parts = map(project.files.shown, address.parts) if address.backend == "local" else address.parts
-    place = " ".join([address.backend, "/".join(filter(None, parts)) or "backend"])
+def _finding(first: StateOwner, second: StateOwner) -> Finding:
+    backend, files = first.unit.backend, first.unit.tree.files
+    assert backend is not None
+    if address := backend.address:
+        parts = map(files.shown, address.parts) if address.backend == "local" else address.parts
+        place = " ".join([address.backend, "/".join(filter(None, parts)) or "backend"])
+    else:
+        place = worded(first.unit, backend)
     shared = first.location == second.location
     return RULE.finding(
         f"{first.unit.path} and {second.unit.path} keep their state in one place ({place})",

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from tgdag.base import dag, paths
-from tgdag.linting.project import Project, edges_are_known
+from tgdag.base import paths
+from tgdag.linting.project import Project
 from tgdag.linting.remote_states import states_read
 from tgdag.linting.rule import Outcomes, Rule, Unjudged
-
-_INCOMPLETE = 1
 
 
 def check(project: Project) -> Outcomes:
@@ -23,15 +21,10 @@ def check(project: Project) -> Outcomes:
                 yield Unjudged(unit.path, f'the state that "{read.name}" reads is unknown')
             elif owners := project.state_owners.get(read.address):
                 reads.append((unit, read, [owner.unit for owner in owners]))
-    if not reads:
-        return
-    bit = {path: 2 << index for index, path in enumerate(project.needs)}
-    reach = _reach(project, bit)
     for unit, read, units in reads:
-        reached = reach.get(unit.path, _INCOMPLETE)
-        if any(reached & bit[owner.path] for owner in units):
+        if waits := project.waits_for(unit.path, [owner.path for owner in units]):
             continue
-        if reached & _INCOMPLETE:
+        if waits is None:
             yield Unjudged(unit.path, "the units that it waits for are not all known")
             continue
         way = paths.relative(units[0].directory, unit.directory)
@@ -42,16 +35,6 @@ def check(project: Project) -> Outcomes:
             unit.path,
             help=f'add "{way}" to dependencies.paths in {unit.location.file}',
         )
-
-
-def _reach(project: Project, bit: dict[str, int]) -> dict[str, int]:
-    """As a bitset, each unit and all that it waits for. A unit behind a cycle has none."""
-    reach: dict[str, int] = {}
-    for path in dag.order(project.needs):
-        reach[path] = bit[path] | (0 if edges_are_known(project.whole.units[path]) else _INCOMPLETE)
-        for target in project.needs[path]:
-            reach[path] |= reach[target]
-    return reach
 
 
 RULE = Rule(

@@ -2,37 +2,29 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import cache
 
-from tgdag.base.diagnostics import Finding, Location, suggest
+from tgdag.base.diagnostics import Finding, Location
 from tgdag.hcl.outline import Attribute, Block, Body
 from tgdag.linting.project import Project, edges_are_known
 from tgdag.linting.rule import Outcomes, Rule
 from tgdag.linting.schema import BLOCKS, TOP_LEVEL
-from tgdag.units.output_reads import Use, uses_of
 from tgdag.units.unit import Unit
 
 _LIKENESS = 0.8
 """A name that is less like any known one may be from a newer release."""
-_LOCAL_NAMES = re.compile(r"\blocal\.([\w-]+)").findall
 
 
 def check(project: Project) -> Outcomes:
     misspelt = cache(lambda body: list(_misspelt(body)))
-    undeclared = cache(_undeclared_locals)
     # Where an edge is unknown, another finding already names the cause.
     for unit in filter(edges_are_known, project.units):
         for file in (unit.config.own, *unit.config.includes):
             for name, meant, place in misspelt(file.body):
                 message, advice = f"Terragrunt knows no {name} here", f"did you mean {meant}?"
                 yield RULE.finding(message, place, unit.path, help=advice)
-            for use, advice in undeclared(file.body):
-                if use.must_succeed(file):
-                    message = f"local.{use.name} is not declared in this file"
-                    yield RULE.finding(message, use.location, unit.path, help=advice)
         yield from _blocks_without_path(unit)
         yield from _reads_beside_outputs(unit)
 
@@ -44,18 +36,6 @@ def _misspelt(top: Body) -> Iterator[tuple[str, str, Location]]:
         for name, item in (items | body.attributes).items():
             if name not in known and (close := get_close_matches(name, known, 1, _LIKENESS)):
                 yield name, close[0], item.location.bare
-
-
-def _undeclared_locals(body: Body) -> list[tuple[Use, str]]:
-    """Each with the help for it."""
-    declared = {name for block in body.blocks_of("locals") for name in block.body.attributes}
-    return [
-        (use, suggest(use.name, declared) or "a file sees only its own locals")
-        for attribute in body.all_attributes()
-        if not declared.issuperset(_LOCAL_NAMES(attribute.text))
-        for use in uses_of("local", attribute)
-        if use.name is not None and use.name not in declared
-    ]
 
 
 def _blocks_without_path(unit: Unit) -> Iterator[Finding]:
@@ -82,7 +62,6 @@ RULE = Rule(
     summary="A name is misspelt, or a dependency has no config_path.",
     why="Listings pass over what they do not know, so a misspelt dependency block makes no edge. "
     "The run then fails on it, often only when the unit's turn comes.",
-    fix="Correct the name, or add what is missing. The locals of an include are reached through "
-    "expose = true, and a dependency offers only its outputs.",
+    fix="Correct the name, or add what is missing. A dependency offers only its outputs.",
     check=check,
 )

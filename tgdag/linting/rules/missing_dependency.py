@@ -54,12 +54,26 @@ class _Nearest:
         if close := get_close_matches(name, beside, n=1):
             return beside[close[0]]
         if namesakes := [path for path in others if paths.name(path) == name]:
-            return min(namesakes, key=lambda path: _steps(dependent, path))
+            deeper = [
+                path for path in namesakes if _is_part(path, target) or _is_part(target, path)
+            ]
+            if deeper:
+                return min(deeper, key=lambda path: _distance(target, path))
+        # Beside a folder that is there, a like path is another environment's.
+        if beside or any(path.startswith(f"{folder}/") for path in self._units):
+            return None
         return next(iter(get_close_matches(target, others, n=1, cutoff=0.85)), None)
 
 
-def _steps(start: str, end: str) -> int:
-    return len(set(paths.ancestors(start)) ^ set(paths.ancestors(end)))
+def _is_part(short: str, long: str) -> bool:
+    """Whether it is the same path, but for some directories that are left out."""
+    names = iter(long.split("/"))
+    return all(name in names for name in short.split("/"))
+
+
+def _distance(written: str, path: str) -> tuple[int, int]:
+    apart = set(paths.ancestors(f"/{written}")) ^ set(paths.ancestors(f"/{path}"))
+    return abs(written.count("/") - path.count("/")), len(apart)
 
 
 RULE = Rule(

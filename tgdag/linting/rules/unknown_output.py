@@ -7,8 +7,8 @@ from tgdag.config.model import Dependency
 from tgdag.hcl.values import Unknown
 from tgdag.linting.project import Project
 from tgdag.linting.rule import Outcomes, Rule, Unjudged
-from tgdag.terraform.modules import Module
-from tgdag.units.output_reads import OutputRead
+from tgdag.units.output_reads import OutputRead, is_mocked_on_apply
+from tgdag.units.unit import Unit
 
 
 def check(project: Project) -> Outcomes:
@@ -29,8 +29,25 @@ def _judge(project: Project, unit: str, read: OutputRead) -> Outcomes:
         yield Unjudged(unit, f"{read.supplier} is of a stack outside the working directory")
     if block.enabled is False or target is None or target.kind != "unit" or read.name is None:
         return
+    first, *others = target.variants
+    yield from _against(project, unit, read, first)
+    if others and _is_read_in_any_environment(project.whole.units[unit], read):
+        yield from (outcome for arm in others for outcome in _against(project, unit, read, arm))
+
+
+def _is_read_in_any_environment(unit: Unit, read: OutputRead) -> bool:
+    twin = unit.tree.in_any_environment.unit_at(unit.path)
+    reads = twin.outputs_read if twin else ()
+    alike = (
+        x for x in reads if x.use.location == read.use.location and x.supplier == read.supplier
+    )
+    return any(each.certain and each.block.enabled is True for each in alike)
+
+
+def _against(project: Project, unit: str, read: OutputRead, target: Unit) -> Outcomes:
+    block, name = read.block, read.name or ""
     module, doubt, _ = target.module
-    mocked = _mocked_on_apply(block, read.output, module)
+    mocked = is_mocked_on_apply(block, read.output, bool(module.outputs))
     if read.name in module.outputs or mocked:
         return
     if doubt:
@@ -43,26 +60,9 @@ def _judge(project: Project, unit: str, read: OutputRead) -> Outcomes:
             read.use.location,
             unit,
             details=_about_mock(block, read.output),
-            help=suggest(read.name, module.outputs)
+            help=suggest(name, module.outputs)
             or f"declare it in {project.files.shown(project.files.origin(module.directory))}",
         )
-
-
-def _mocked_on_apply(block: Dependency, output: str, module: Module) -> bool | None:
-    """Whether a mock supplies it even after the dependency is applied. None if unknown."""
-    mocks = block.mocks
-    if mocks is None:
-        return False
-    conditions = [
-        None if isinstance(mocks.outputs, Unknown) else output in mocks.outputs,
-        mocks.allowed_for("apply"),
-    ]
-    if module.outputs and block.skip_outputs is not True:
-        if isinstance(block.skip_outputs, Unknown) or isinstance(mocks.merge_strategy, Unknown):
-            conditions.append(None)
-        else:
-            conditions.append(mocks.merge_strategy != "no_merge")
-    return False if False in conditions else None if None in conditions else True
 
 
 def _about_mock(block: Dependency, output: str) -> tuple[str, ...]:

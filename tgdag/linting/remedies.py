@@ -1,0 +1,29 @@
+"""What a user can do so that more is judged."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+from tgdag.hcl.values import Unknown, first_unknown
+from tgdag.linting.project import Project
+from tgdag.units.unit import Unit
+
+
+def remedies(project: Project) -> dict[str, int]:
+    """With the number of units that each would help, most first."""
+    return dict(Counter(x for unit in project.units for x in set(_of(unit))).most_common())
+
+
+def _of(unit: Unit) -> Iterator[str]:
+    if gap := unit.tree.unknown_contents.get(unit.directory):
+        yield from filter(None, [gap.help and gap.help.partition(", or ")[0]])
+        return
+    for variant in unit.variants:
+        if variant.remote and not variant.source_directory:
+            fetchable = variant.remote.remote.kind != "other"
+            yield "run tgdag fetch" if fetchable else "pass --source-map URL=DIR"
+    settings = unit.backend.settings if unit.backend and not unit.backend.partly_known else None
+    for value in (unit.source, unit.inputs.rest, first_unknown(settings)):
+        if isinstance(value, Unknown) and value.cause.help and not value.cause.fails:
+            yield value.cause.help

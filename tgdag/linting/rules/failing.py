@@ -1,0 +1,66 @@
+"""Configurations that Terragrunt cannot evaluate, or whose source is not there."""
+
+from __future__ import annotations
+
+from tgdag.base.diagnostics import Severity
+from tgdag.config.failures import INVALID, MISSING_FILE, MISSING_VALUE
+from tgdag.linting.rule import Rule
+from tgdag.units.failures import ABSENT_FILE, DUPLICATE_GENERATE, MISSING_SOURCE, OUTPUT_IN_SOURCE
+
+
+def _rule(name: str, severity: Severity, summary: str, why: str, fix: str) -> Rule:
+    return Rule(name, severity, summary, why, fix, lambda x: x.failures.get(name, ()))
+
+
+RULES = (
+    _rule(
+        MISSING_SOURCE,
+        "error",
+        "terraform.source names a directory that is not there.",
+        "Nothing looks at the source until the unit's turn, so it fails in the middle of the run.",
+        "Correct the path. A relative one starts at the unit, even in an included file.",
+    ),
+    _rule(
+        MISSING_FILE,
+        "error",
+        "A file is read, or looked for in the parent folders, and is not there.",
+        "In locals, Terragrunt refuses the whole run. In inputs, the unit fails in its turn.",
+        "Correct the name, or add the file. If it is optional, read it under try.",
+    ),
+    _rule(
+        INVALID,
+        "error",
+        "An expression fails: a name is not declared, or a value has the wrong shape.",
+        "Terragrunt evaluates all of every file that a unit includes or reads, used or not.",
+        "Correct the expression. The locals of an include are reached through expose = true.",
+    ),
+    _rule(
+        MISSING_VALUE,
+        "error",
+        "A unit reads a value that its stack does not pass.",
+        "The stack generates without complaint, and the unit then fails.",
+        "Add it to values in the stack's block, or give it a default with try.",
+    ),
+    _rule(
+        OUTPUT_IN_SOURCE,
+        "error",
+        "terraform.source uses a dependency.",
+        "Terragrunt needs every source before it reads any output, and refuses the whole run.",
+        "Write the source out, or take it from a local or a file.",
+    ),
+    _rule(
+        DUPLICATE_GENERATE,
+        "error",
+        "A generate block has the label of one in an include.",
+        "Under the default shallow merge it does not replace the other: the unit fails.",
+        'Rename one of the two, or set merge_strategy = "deep" on the include.',
+    ),
+    _rule(
+        ABSENT_FILE,
+        "warning",
+        "A file that a unit needs is not here, but a run may be given it.",
+        "Git ignores it, it lies outside the repository, or a variable names it. Without it the "
+        "unit fails, and what depends on it cannot be judged.",
+        "Supply it before you lint, or turn the rule off.",
+    ),
+)
