@@ -115,7 +115,8 @@ def test_settings_and_baseline_open_whole(tgdag, tmp_path):
         ("forbidden-dependency", "error", "prod/app"),
         ("unknown-output", "error", "prod/app"),
     }
-    assert not {"legacy/old", "prod/db"} & {each["unit"] for each in found}
+    assert "legacy/old" not in {each["unit"] for each in found}
+    assert ("mock-on-apply", "prod/db") not in {(each["rule"], each["unit"]) for each in found}
     (crossing,) = (each for each in found if each["rule"] == "forbidden-dependency")
     assert crossing["help"] == "production must not read from test environments"
 

@@ -160,7 +160,7 @@ CHILD = {"a/terragrunt.hcl": "include { path = find_in_parent_folders() }", "a/m
 
 
 def test_a_configuration_that_is_only_included_is_no_unit(repo, tgdag):
-    made = repo(CHILD | {"terragrunt.hcl": 'terraform { source = "." }'})
+    made = repo(CHILD | {"terragrunt.hcl": 'iam_role = "a"'})
     made.edit({"terragrunt.hcl": EDIT, "notes.md": ""})
     assert tgdag("affected", "--why").stdout.endswith("1 of 1 unit affected.\n")
     made.edit({"terragrunt.hcl": None, "root.hcl": ""})

@@ -63,7 +63,44 @@ def test_another_module_under_another_name_is_no_move(repo, tgdag):
     assert tgdag("affected", "--fail-on", "removed").code == 1
 
 
+@pytest.mark.parametrize("directory", ["prod", "global"])
+@pytest.mark.parametrize(("key", "code"), [(BY_PATH, 1), ("${basename(get_terragrunt_dir())}", 0)])
+def test_a_move_may_cross_the_working_directory(directory, key, code, repo, tgdag):
+    made = repo(root(f'bucket = "b", key = "{key}"') | unit("prod/dns") | unit("prod/db", "x"))
+    made.edit(without("prod/dns") | unit("global/dns"))
+    flags = "--working-dir", directory, "--fail-on", "state-moved,removed", "--format", "json"
+    done = tgdag("affected", *flags)
+    assert (done.code, len(done.json["moved"]), done.json["destroy_commands"]) == (code, 1, [])
+
+
+def test_a_state_that_another_unit_uses_is_not_to_be_destroyed(repo, tgdag):
+    made = repo(root('bucket = "b", key = "k"') | unit("old/a") | unit("new/a"))
+    made.edit(without("old/a"))
+    done = tgdag("affected", "--fail-on", "removed")
+    assert (done.code, "terragrunt destroy" in done.stderr) == (0, False)
+    assert "old/a is removed, but new/a uses its state" in done.stderr
+
+
+@pytest.mark.parametrize(("code", "moves"), [("locals {}", 1), ("locals { other = 1 }", 0)])
+def test_under_another_name_the_code_of_the_module_decides(code, moves, repo, tgdag):
+    source = 'terraform { source = "../modules/${basename(get_terragrunt_dir())}" }'
+    made = repo({"a/terragrunt.hcl": source, "modules/a/x.tf": "locals {}"})
+    made.edit(without("a") | {"b/terragrunt.hcl": source, "modules/b/x.tf": code})
+    assert len(tgdag("affected", "--format", "json").json["moved"]) == moves
+
+
+def test_the_commands_go_to_the_head_and_leave_no_old_unit_generated(repo, tgdag):
+    stack = 'unit "u" {{\n source = "../template"\n path = "{}"\n}}'.format
+    made = repo(root() | unit("template") | {"live/terragrunt.stack.hcl": stack("one")})
+    made.branch("topic", {"live/terragrunt.stack.hcl": stack("two")})
+    made.git("switch", "-q", "main")
+    commands = tgdag("affected", "--head", "topic", "--format", "json").json["migrate_commands"]
+    assert f"git switch --detach {made.git('rev-parse', 'topic')[:12]}" in commands
+    assert commands[-2:] == ["git switch -", "rm -rf live/.terragrunt-stack/one"]
+
+
 ACCOUNT = "${get_aws_account_id()}"
+CACHED = "local a/terraform.tfstate"
 FLAG = 'terraform {{\n extra_arguments "b" {{ arguments = ["-backend-config=key={}"] }}\n}}'.format
 OWN = 'terraform {{\n backend "gcs" {{\n bucket = "b"\n prefix = "{}"\n}}\n}}'.format
 
@@ -75,6 +112,12 @@ OWN = 'terraform {{\n backend "gcs" {{\n bucket = "b"\n prefix = "{}"\n}}\n}}'.f
         (root(), root('bucket = "b", prefix = "a"', "gcs"), ("s3 b/a", "gcs b/a", True)),
         (root(), root(f'bucket = "b", key = "{BY_PATH}", encrypt = true'), None),
         (root(), root('bucket = "b", key = "a"'), None),
+        (root('conn_str = "pg://u:1@h"', "pg"), root('conn_str = "pg://u:2@h"', "pg"), None),
+        (
+            {"root.hcl": "", "modules/db/a.tf": "locals {}", "modules/v2/a.tf": "locals {}"},
+            unit("a", "v2"),
+            (CACHED, f"{CACHED}, in the cache of another source", True),
+        ),
         (
             root(f'bucket = "{ACCOUNT}", key = "x"'),
             root(f'bucket = "{ACCOUNT}", key = "y"'),

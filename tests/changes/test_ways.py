@@ -57,6 +57,10 @@ def given(setting, code, file="data/a.json", *, reason, miss="data/b.json"):
     return Way(files, {file: EDIT}, f"{file} changed <- {reason}", {miss: ""})
 
 
+def generating(path, text):
+    return f'generate "g" {{\n path = "{path}"\n contents = <<EOF\n{text}\nEOF\n}}\n'
+
+
 def chosen(text, line, files, file, miss):
     return Way({UNIT: text, **files}, {file: EDIT}, f"{file} changed <- {line}", {miss: ""})
 
@@ -362,6 +366,20 @@ WAYS = {
         f"a.yaml added <- {UNIT}:1",
         {"b.yaml": "", "other2/a.yaml": ""},
     ),
+    "a path in generated code": chosen(
+        generating("a.tf", f'resource "t" "r" {{\n chart = "{TOP}/c"\n}}'),
+        f"{UNIT}:1",
+        {"c/a": ""},
+        "c/a",
+        "d",
+    ),
+    "a variable of a generated var file": given(
+        generating("a.auto.tfvars", 'name = "a"'), READS_VAR('default = "c"'), reason=IN_MODULE
+    ),
+    "a script from the top that Git shows": hook(
+        '["sh", "-c", "cd $(git rev-parse --show-toplevel)/tools && ./go.sh"]'
+    ),
+    "a script after cd to an unknown place": hook('["sh", "-c", "cd $TOP && tools/go.sh"]'),
     "the source of an archive": given(
         "",
         'data "archive_file" "z" {\n source_file = "${path.module}/../../data/a.json"\n}\n'

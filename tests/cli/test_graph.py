@@ -93,6 +93,7 @@ def test_units_and_edges_are_told_apart(tree, graph):
         "dependent": "mocked",
         "dependency": "vpc",
         "kind": "mocks",
+        "outputs": [],
         "count": 1,
         "cycle": False,
         "implied": False,

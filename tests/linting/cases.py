@@ -158,10 +158,6 @@ HITS = {
         "argument": (app(dependency('mock_output = { id = "mock" }')), f"{APP}:3"),
         "no config_path": (app(block('dependency "vpc"')), f"{APP}:1"),
         "beside outputs": (app(inputs("dependency.vpc.output.id"), dependency()), f"{APP}:1"),
-        "local of an include": (
-            app(inputs("local.a"), include()) | {"root.hcl": "locals { a = 1 }\n"},
-            f"{APP}:1",
-        ),
     },
     "hidden-dependency": {
         "literal": (OWNER | unit("app", code=reads_state()), "app/main.tf:1"),
@@ -235,10 +231,6 @@ HITS = {
 INNOCENT = {
     "invalid-config": {
         "a name like no other": app("telemetry {}\n"),
-        "local under try": app(inputs("try(local.a, 1)")),
-        "local in a branch not taken": app(inputs("true ? 1 : local.a"), "locals { b = 1 }\n"),
-        "local of generated code": app(generate("locals { b = local.a }")),
-        "local of an unresolved edge": app(dependency(path="${local.a}")),
     },
     "syntax-error": {
         "in a file that no unit uses": app() | {"spare.hcl": "locals {\n"},
@@ -390,7 +382,6 @@ UNJUDGED = {
         "unknown mocks": app(READ_NAME, dependency(f"mock_outputs = jsondecode({UNSET})", MERGED)),
     },
     "duplicate-state-key": {
-        "unknown bucket": two_sharing(s3("k", bucket="${get_aws_account_id()}")),
         "workspaces": two_sharing(
             s3("k")
             + block("terraform", block('extra_arguments "w"', "env_vars = { TF_WORKSPACE = 1 }"))

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.linting import contract_cases
 from tests.linting.cases import HITS, INNOCENT, order
 from tests.linting.support import block, include, remote_state, unit
 from tests.support import run_tool
@@ -49,7 +50,6 @@ def states(top):
         ("invalid-config", "argument", "apply", "Unsupported argument"),
         ("invalid-config", "no config_path", "apply", "Missing required argument"),
         ("invalid-config", "beside outputs", "apply", 'named "output"'),
-        ("invalid-config", "local of an include", "apply", "local"),
         ("missing-mock", "other mock", "plan", 'named "id"'),
         ("missing-mock", "outputs skipped", "apply", "Unsupported attribute"),
         ("not-runnable", "no files", "apply", "Did not find any Terraform files"),
@@ -131,3 +131,55 @@ def test_a_hidden_dependency_is_run_too_early(tree, lint):
     assert listed(top) == ["app", "vpc"]
     result = terragrunt("apply", "-auto-approve", cwd=top / "app")
     assert "Unable to find remote state" in result.stderr
+
+
+FAILING = (
+    *("missing-source", "missing-file", "invalid-expression", "missing-value", "output-in-source"),
+    *("duplicate-generate", "undeclared-reference", "input-type"),
+)
+
+
+@pytest.mark.parametrize(
+    ("rule", "case"), [(rule, case) for rule in FAILING for case in contract_cases.HITS[rule]]
+)
+def test_what_certainly_fails_does_and_simulate_knows_how(tree, tgdag, monkeypatch, rule, case):
+    top = tree(unit("bystander") | contract_cases.HITS[rule][case][0])
+    monkeypatch.setenv("X_STAGE", "prod")
+    (top / ".terragrunt-filters").write_text("!./catalog\n")
+    real = run_all(top)
+    assert real.code == 1
+    unmet = rule in ("undeclared-reference", "input-type") or case == "null in a string"
+    if not unmet:
+        flags = "--terragrunt-version", "1.0.6", "--env", "X_STAGE=prod"
+        predicted = tgdag("simulate", *flags)
+        started = "Apply complete" in real.stdout + real.stderr
+        assert (predicted.code, f"[{rule}]" in predicted.stderr) == (0 if started else 1, True)
+        assert tgdag("ci", "gitlab", *flags).code == predicted.code
+
+
+@pytest.mark.parametrize(
+    ("rule", "case", "command"),
+    [
+        ("missing-input", "no inputs", "apply"),
+        ("invalid-mock", "type", "plan"),
+        ("invalid-mock", "key", "plan"),
+        ("invalid-mock", "argument", "plan"),
+    ],
+)
+def test_a_broken_contract_fails(tree, rule, case, command):
+    assert run_all(tree(contract_cases.HITS[rule][case][0]), command).code == 1
+
+
+@pytest.mark.parametrize(
+    ("rule", "case"),
+    [
+        *(("missing-file", case) for case in contract_cases.INNOCENT["missing-file"]),
+        *(("input-type", case) for case in list(contract_cases.INNOCENT["input-type"])[:-1]),
+        ("output-in-source", "under try"),
+        ("duplicate-generate", "deep"),
+        ("missing-input", "generated var file"),
+    ],
+)
+def test_a_sound_contract_applies(tree, rule, case):
+    result = run_all(tree(contract_cases.INNOCENT[rule][case]))
+    assert result.code == 0, result.stderr

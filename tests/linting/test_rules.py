@@ -1,6 +1,10 @@
+import json
+import re
+
 import pytest
 
-from tests.linting.cases import HITS, INNOCENT, UNJUDGED, s3, two_sharing
+from tests.linting import cases, contract_cases
+from tests.linting.cases import s3, two_sharing
 from tests.linting.support import (
     READ_ID,
     READ_NAME,
@@ -13,16 +17,22 @@ from tests.linting.support import (
     remote_state,
     unit,
 )
-from tests.support import PROJECT, SAMPLE, units
+from tests.support import PROJECT, SAMPLE, run_tool, units
 from tgdag.linting import passed_on
 from tgdag.linting.catalog import RULES
 
+HITS, INNOCENT, UNJUDGED = (
+    [getattr(module, name) for module in (cases, contract_cases)]
+    for name in ("HITS", "INNOCENT", "UNJUDGED")
+)
 
-def each(table):
+
+def each(tables):
     return [
         pytest.param(rule, case, id=f"{rule}: {name}")
-        for rule, cases in table.items()
-        for name, case in cases.items()
+        for table in tables
+        for rule, named in table.items()
+        for name, case in named.items()
     ]
 
 
@@ -48,13 +58,18 @@ def test_a_rule_without_the_facts_is_silent_and_says_so(lint, rule, files):
 
 def test_every_rule_has_both_kinds_of_case():
     own = RULES.keys() - {rule.name for rule in passed_on.RULES}
-    assert own <= HITS.keys() & INNOCENT.keys()
+    assert own <= set().union(*HITS) & set().union(*INNOCENT)
 
 
-def test_the_manual_has_every_rule_with_its_default():
-    manual = (PROJECT / "docs" / "lint-rules.md").read_text(encoding="utf-8")
+def test_the_manual_says_what_explain_says():
+    text = (PROJECT / "docs" / "lint-rules.md").read_text(encoding="utf-8")
+    manual = " ".join(text.replace("`", "").replace("**", "").split())
+    assert sorted(re.findall(r"(?m)^\| `([\w-]+)` \|", text)) == sorted(RULES)
     for rule in RULES.values():
-        assert f"`{rule.name}` | {rule.severity} |" in manual
+        row = f"| {rule.name} | {rule.severity} | {rule.summary} |"
+        in_a_row = f"{row} {rule.why} | {rule.fix} |" in manual
+        assert row in manual
+        assert in_a_row or f"## {rule.name} {rule.why} Fix: {rule.fix}" in manual, rule.name
 
 
 def test_the_sample_tree_is_clean(tgdag):
@@ -94,10 +109,13 @@ def test_separate_cycles_are_separate_findings(lint):
         ("prod/eu/dbs", 'did you mean prod/eu/db ("../db")?'),
         ("prod/eu/vpc", 'did you mean prod/vpc ("../../vpc")?'),
         ("prod/eu/zzz", None),
+        ("prod/key", None),
+        ("dev/mesh", 'did you mean dev/core/mesh ("../../../dev/core/mesh")?'),
     ],
 )
 def test_a_missing_dependency_suggests_the_nearest_unit(lint, written, advice):
     needs = {"prod/eu/app": [written], "prod/eu/db": [], "prod/vpc": [], "dev/vpc": []}
+    needs |= {"dev/key": [], "prod/core/mesh": [], "dev/core/mesh": []}
     assert lint(units(needs), "missing-dependency")["findings"][0]["help"] == advice
 
 
@@ -167,3 +185,68 @@ def test_lint_and_listings_agree_on_whether_an_include_is_missing(tree, tgdag, p
     tree(unit("app", block("include", f"path = {path}")))
     assert f"[{rule}]" in tgdag("lint").stdout
     assert f"[{rule}]" in tgdag("list", "--dag").stderr
+
+
+@pytest.mark.tools("git")
+@pytest.mark.parametrize(
+    "text",
+    [
+        'locals { a = file("../secrets.yaml") }',
+        'locals { a = find_in_parent_folders("secrets.yaml") }',
+        'locals { a = try(yamldecode(file("../secrets.yaml")), {}).key }',
+        'terraform { source = "../vendor/vpc" }',
+    ],
+)
+def test_what_git_ignores_may_be_supplied(text, tree, tgdag):
+    top = tree(unit("app", text) | {".gitignore": "secrets.*\nvendor/\n"})
+    run_tool("git", "init", "-q", cwd=top)
+    done = tgdag("lint", "--ignore", "state-in-cache", "--format", "json")
+    assert (done.code, [each["rule"] for each in done.json["findings"]]) == (0, ["absent-file"])
+    assert "failed" not in tgdag("simulate").stdout
+
+
+@pytest.mark.tools("git")
+def test_a_variable_that_the_environment_or_a_script_sets_is_not_missing(tree, lint, monkeypatch):
+    code = "".join(f'variable "{name}" {{}}\n' for name in "abc")
+    top = tree(unit("app", code=code) | {"ci.sh": "export TF_VAR_a=1"})
+    run_tool("sh", "-c", "git init -q && git add -A", cwd=top)
+    monkeypatch.setenv("TF_VAR_b", "1")
+    (finding,) = lint({}, "missing-input")["findings"]
+    assert (finding["message"][-2:], len(finding["details"])) == (" c", 1)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"m/.boilerplate/terragrunt.hcl": "{{ range .x }}"},
+        {"t/boilerplate.yml": "", "t/a/terragrunt.hcl": "{{ range .x }}"},
+        {"t/terragrunt.stack.hcl": 'unit "a" {\n source = values.from\n path = "a"\n}'},
+        {
+            "t/terragrunt.stack.hcl": 'unit "a" {\n source = "../../u"\n path = "a"\n}',
+            "live/terragrunt.stack.hcl": 'stack "s" {\n source = "../t"\n path = "s"\n}',
+            "live/u/terragrunt.hcl": "",
+            "live/u/main.tf": "locals {}",
+        },
+    ],
+)
+def test_a_template_is_not_judged_in_place(files, tree, tgdag):
+    tree(files | unit("app"))
+    done = tgdag("lint", "--ignore", "state-in-cache", "--format", "json")
+    assert (done.code, done.json["findings"]) == (0, [])
+
+
+def test_an_error_in_a_file_that_nothing_includes_mentions_ignore_paths(tree, tgdag):
+    broken = 'locals { a = find_in_parent_folders("env.hcl") }'
+    tree(unit("app", broken))
+    assert "ignore_paths" not in tgdag("lint").stdout
+    tree({"shared/terragrunt.hcl": broken})
+    assert "ignore_paths" in tgdag("lint").stdout
+
+
+def test_an_undeclared_local_stays_accepted_under_its_former_rule(tree, tgdag):
+    entry = {"file": "a/terragrunt.hcl", "rule": "invalid-config", "count": 1}
+    entry["message"] = "local.x is not declared in this file"
+    files = unit("a", "inputs = { v = local.x }")
+    files |= unit("b", "inputs = { v = local.x } # tgdag:ignore invalid-config")
+    tree(files | {"old.json": json.dumps({"version": 1, "findings": [entry]})})
+    assert (tgdag("lint").code, tgdag("lint", "--baseline", "old.json").code) == (1, 0)

@@ -29,8 +29,9 @@ def test_text_has_every_error_then_five_of_each_warning(crowded, tgdag):
     assert severities(text) == ["error"] * 7 + ["warning"] * 5
     assert text.endswith(
         "... and 3 more mock-on-apply warnings (--all shows them)\n\n"
-        "7 errors, 8 warnings in 16 units.\n"
-        "Some rules could not judge 1 unit; --all says why.\n"
+        "7 errors, 8 warnings in what could be judged of 16 units.\n"
+        "Judged in full: 15. In part: 1; --all says why.\n"
+        "To judge more of 1 unit, run tgdag fetch.\n"
     )
 
 
@@ -38,7 +39,7 @@ def test_all_shows_the_rest_and_notes_need_their_own_flag(crowded, tgdag):
     text = tgdag("lint", "--all").stdout
     assert severities(text) == ["error"] * 7 + ["warning"] * 8
     assert (
-        "  remote: its module is remote (run tgdag fetch) [duplicate-state-key, hidden-dependency,"
+        "  remote: its module is remote (run tgdag fetch) [undeclared-reference, duplicate-state-key,"
         in text
     )
     assert severities(tgdag("lint", "--all", "--notes").stdout).count("note") == 7

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from itertools import pairwise
 from typing import NamedTuple
 
 from tgdag.base import dag
-from tgdag.base.diagnostics import Finding, InputError
+from tgdag.base.diagnostics import Finding, InputError, Location, suggest
 from tgdag.config.model import Edge
+from tgdag.config.stacks import generated_by
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.units.unit import Unit
 
@@ -17,16 +19,38 @@ _MOST_CHAINS = 10
 class Hop(NamedTuple):
     dependent: str
     edge: Edge
+    outputs: tuple[str, ...]
+    """Those that it carries; `*` for any."""
+
+
+class Reader(NamedTuple):
+    unit: str
+    location: Location
+    whole: bool
+    """It takes all the outputs, or picks one by a computed key."""
+
+
+class Output(NamedTuple):
+    name: str
+    declared: bool | None
+    """None if the module is not known in full."""
+    readers: tuple[Reader, ...]
 
 
 class Relations(NamedTuple):
     unit: Unit
     dependents: tuple[Hop, ...]
-    """The direct ones. The direct dependencies are `unit.edges`."""
+    """The direct ones."""
     all_dependencies: dict[str, int]
     """With the fewest hops to each, nearest first."""
     all_dependents: dict[str, int]
     findings: list[Finding]
+    outputs: tuple[Output, ...]
+    members: tuple[str, ...] = ()
+    """The units of a stack. Its edges are then those that cross its border."""
+    dependencies: tuple[Hop, ...] = ()
+    only: str | None = None
+    """The one output that was asked about."""
 
 
 class Chains(NamedTuple):
@@ -40,16 +64,70 @@ class Chains(NamedTuple):
     findings: list[Finding]
 
 
-def show(graph: UnitGraph, name: str) -> Relations:
+def show(graph: UnitGraph, name: str, output: str | None = None) -> Relations:
     graph = graph.closed
-    unit, needs = graph.unit(name), graph.needs()
+    unit, needs = graph.unit_or_stack(name), graph.needs()
     waiters = dag.reverse(needs)
+    inside = [x.path for x in graph.units.values() if _belongs(x, unit)]
+    outward = (_hop(graph.units[x], edge) for x in inside for edge in graph.units[x].edges)
+    inward = (
+        _hop(graph.units[other], graph.edge(other, path))
+        for path in inside
+        for other in waiters[path]
+    )
+    stack = unit.kind == "stack"
+    if stack and output is not None:
+        raise InputError(f"{unit.path} is a stack", help="name one of its units with --output")
     return Relations(
         unit,
-        tuple(Hop(path, graph.edge(path, unit.path)) for path in waiters[unit.path]),
-        dag.distances(needs, [unit.path]),
-        dag.distances(waiters, [unit.path]),
-        graph.findings_about({unit.path}) + graph.cycle_findings(),
+        tuple(hop for hop in inward if not (stack and hop.dependent in inside)),
+        _beyond(dag.distances(needs, inside), inside if stack else ()),
+        _beyond(dag.distances(waiters, inside), inside if stack else ()),
+        graph.findings_about(inside) + graph.cycle_findings(),
+        () if stack else _outputs(graph, unit, output),
+        tuple(inside) if stack else (),
+        tuple(hop for hop in outward if not (stack and hop.edge.target in inside)),
+        output,
+    )
+
+
+def _belongs(unit: Unit, to: Unit) -> bool:
+    members = generated_by(unit.tree.context, unit.directory) if to.kind == "stack" else ()
+    return unit is to or any(each.file.config.directory == to.directory for each in members)
+
+
+def _beyond(distances: dict[str, int], inside: Collection[str]) -> dict[str, int]:
+    return {path: hops for path, hops in distances.items() if path not in inside}
+
+
+def _hop(unit: Unit, edge: Edge) -> Hop:
+    return Hop(unit.path, edge, unit.outputs_from(edge.target))
+
+
+def _outputs(graph: UnitGraph, unit: Unit, only: str | None) -> tuple[Output, ...]:
+    """A file that is read can fetch outputs with no edge, so any unit may be a reader."""
+    uses = [(x.path, use) for x in graph.units.values() for use in x.output_uses]
+    uses = [(path, x) for path, x in uses if x.supplier == unit.path and x.block.fetches]
+    declared = {name for each in unit.variants for name in each.module.module.outputs}
+    known = not any(each.module.doubt for each in unit.variants)
+    names = sorted(declared | {use.name for _, use in uses if use.name})
+    if only is not None and only not in names and known:
+        raise InputError(f"{unit.path} has no output {only}", help=suggest(only, names))
+    if not declared and any(use.name is None for _, use in uses):
+        names.append("*")
+    return tuple(
+        Output(
+            name,
+            name in declared or (False if known else None),
+            tuple(
+                dict.fromkeys(
+                    Reader(path, x.use.location.bare, x.name is None)
+                    for path, x in uses
+                    if x.name in (name, None)
+                )
+            ),
+        )
+        for name in (names if only is None else [only])
     )
 
 
@@ -62,7 +140,7 @@ def why(graph: UnitGraph, *names: str) -> Chains:
     forwards = dag.shortest_paths(needs, first, second, _MOST_CHAINS + 1)
     found = forwards or dag.shortest_paths(needs, second, first, _MOST_CHAINS + 1)
     hops = tuple(
-        tuple(Hop(start, graph.edge(start, end)) for start, end in pairwise(path))
+        tuple(_hop(graph.units[start], graph.edge(start, end)) for start, end in pairwise(path))
         for path in found[:_MOST_CHAINS]
     )
     # Only an unknown edge of a unit that one of the two reaches could change the answer.

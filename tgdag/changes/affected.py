@@ -9,7 +9,7 @@ from typing import Literal
 from tgdag.base import dag
 from tgdag.base.diagnostics import Exit, Finding, counted, merge_repeats, some
 from tgdag.changes import breakage
-from tgdag.changes.commands import as_script, destroy_commands, migrate_commands
+from tgdag.changes.commands import WHERE, as_script, destroy_commands, migrate_commands
 from tgdag.changes.differences import Change
 from tgdag.changes.impact import Impact, Pair
 from tgdag.changes.reasons import MOST_REASONS, Reason, is_guess
@@ -87,10 +87,11 @@ def answer(
     states = _in_run_order(
         whole, [x for x in impact.states.values() if {x.unit, x.old_unit} & shown]
     )
-    before, commit = impact.before, impact.changes.merge_base or ""
+    before = impact.before
     orphaned = [path for path in impact.orphaned if path in removed]
     findings = _findings(impact, graph, judged)
     findings += state_findings(impact, states, "state-moved" in fail_on)
+    findings += _shared_states(impact, gone)
     findings += _unjudged(impact, graph) if "state-moved" in fail_on else ()
     findings += _removal_finding(impact, gone) if "removed" in fail_on else ()
     return Affected(
@@ -108,14 +109,15 @@ def answer(
         tuple(path for path in impact.differences if path in graph.units and path not in units),
         {old: new for old, new in impact.moved.items() if old in shown or new in shown},
         tuple(states),
-        migrate_commands(before, impact.after, commit, states) if before else (),
-        destroy_commands(before, commit, orphaned) if before else (),
+        migrate_commands(impact, states),
+        destroy_commands(impact, orphaned),
     )
 
 
 def _in_run_order(whole: UnitGraph, moves: list[StateMove]) -> list[StateMove]:
-    by_unit = {move.unit: move for move in moves}
-    return [by_unit[path] for path in dag.order(spanning_needs(whole, by_unit))] if moves else []
+    inside = {move.unit: move for move in moves if move.unit in whole.units}
+    order = dag.order(spanning_needs(whole, inside)) if inside else ()
+    return [*(inside[path] for path in order), *(x for x in moves if x.unit not in inside)]
 
 
 def state_findings(
@@ -130,12 +132,10 @@ def state_findings(
 
 def _state_finding(impact: Impact, moves: list[StateMove], fails: bool) -> Finding:
     first, *others = moves
-    assert impact.before and impact.changes.merge_base
     if others:
         details = ["tgdag affected --why gives them all, and the commands that migrate them"]
     else:
-        commands = migrate_commands(impact.before, impact.after, impact.changes.merge_base, moves)
-        details = ["To migrate it, from the top of the repository:", *as_script(commands, "  ")]
+        details = [f"To migrate it, {WHERE}:", *as_script(migrate_commands(impact, moves), "  ")]
     who = first.unit if first.unit == first.old_unit else f"{first.old_unit}, now {first.unit},"
     verb = "moves" if first.certain else "may move"
     return Finding(
@@ -150,6 +150,12 @@ def _state_finding(impact: Impact, moves: list[StateMove], fails: bool) -> Findi
     )
 
 
+def _shared_states(impact: Impact, gone: Iterable[str]) -> Iterator[Finding]:
+    for path in (path for path in gone if path in impact.heirs):
+        message = f"{path} is removed, but {impact.heirs[path]} uses its state: do not destroy it"
+        yield Finding("shared-state", "warning", message)
+
+
 def _unjudged(impact: Impact, graph: UnitGraph) -> list[Finding]:
     found = (
         replace(why, message=f"cannot tell if the state moves: {why.message}", unit=path)
@@ -160,9 +166,9 @@ def _unjudged(impact: Impact, graph: UnitGraph) -> list[Finding]:
 
 
 def _removal_finding(impact: Impact, gone: Iterable[str]) -> Iterator[Finding]:
-    """A unit that has moved, and has kept its state, is not lost."""
-    moved = impact.moved
-    if lost := [path for path in gone if path not in moved or moved[path] in impact.states]:
+    """One whose state another unit has is not lost."""
+    kept = {*impact.heirs, *(old for old, new in impact.moved.items() if new not in impact.states)}
+    if lost := [path for path in gone if path not in kept]:
         message = f"this change removes {counted(len(lost), 'unit')}: {some(lost)}"
         help = "what a removed unit made lives on; --why gives the commands that destroy it"
         yield Finding("removed", "error", message, help=help)

@@ -1,17 +1,20 @@
-"""What a change leaves dangling: edges to removed units, and reads of deleted files."""
+"""What a change leaves dangling: edges to removed units, and reads of outputs or files."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 
 from tgdag.base import paths
-from tgdag.base.diagnostics import Finding, InputError, Location
+from tgdag.base.diagnostics import Finding, InputError, Location, suggest
+from tgdag.base.files import AbsentContent
 from tgdag.changes.comparison import Changes
 from tgdag.changes.matching import Matcher
 from tgdag.changes.watch import Watch
 from tgdag.hcl import nodes
 from tgdag.hcl.files import HclFiles
 from tgdag.units.arguments import VAR_FILE
+from tgdag.units.output_reads import is_mocked_on_apply
 from tgdag.units.unit import Unit
 
 REMOVED_DEPENDENCY = "removed-dependency"
@@ -35,6 +38,36 @@ def removed_dependencies(unit: Unit, removed: Collection[str]) -> Iterator[Findi
                 unit.path,
                 help="remove the dependency, or point it at the unit's new place",
             )
+
+
+def removed_outputs(
+    units: Iterable[Unit], revised: Mapping[str, tuple[Unit, Unit]]
+) -> Iterator[Finding]:
+    """`revised` has the old and the new of each unit whose module may have changed."""
+    for unit in units:
+        for read in unit.outputs_read if revised.keys() & set(unit.dependencies) else ():
+            if not (read.certain and read.block.fetches and read.supplier in revised):
+                continue
+            old, new = revised[read.supplier or ""]
+            lacking = (x.module for x in new.variants if read.name not in x.module.module.outputs)
+            code = next((each.module for each in lacking if not each.doubt), None)
+            if (
+                code is None
+                or is_mocked_on_apply(read.block, read.output, bool(code.outputs)) is not False
+            ):
+                continue
+            with suppress(AbsentContent):
+                if any(read.name in each.module.module.outputs for each in old.variants):
+                    yield Finding(
+                        "removed-output",
+                        "error",
+                        f"{unit.path} still reads the output {read.name} of {new.path}, "
+                        "which this change removes",
+                        read.use.location,
+                        unit.path,
+                        help=suggest(read.name or "", code.outputs)
+                        or "keep the output, or stop reading it",
+                    )
 
 
 def deleted_reads(

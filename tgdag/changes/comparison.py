@@ -34,6 +34,8 @@ class Changes(NamedTuple):
     """None is the real disk."""
     base: str | None = None
     merge_base: str | None = None
+    head: str | None = None
+    """The commit after the change, unless that is the one checked out."""
 
 
 def compare(directory: str, comparison: Comparison) -> Changes:
@@ -43,11 +45,12 @@ def compare(directory: str, comparison: Comparison) -> Changes:
     fork = refs.merge_base(repository, base, "HEAD" if comparison.head is None else comparison.head)
     old = Snapshot(repository, fork)
     local = old.local_differences()
-    if comparison.head is None:
+    head = None if comparison.head is None else refs.commit_of(repository, comparison.head)
+    if head is None:
         changed, after = local, Revision(old.root, old.left_out, ()) if old.left_out else None
         present = {path for path in changed if os.path.lexists(path) or path in old.left_out}
     else:
-        new = Snapshot(repository, refs.commit_of(repository, comparison.head))
+        new = Snapshot(repository, head)
         beyond = new.local_differences()
         # The disk is as `new` has it but not as `old` does: one blob, under new attributes.
         converted = (local - beyond) & new.blobs.keys()
@@ -57,7 +60,8 @@ def compare(directory: str, comparison: Comparison) -> Changes:
         path: "deleted" if path not in present else "changed" if path in old.blobs else "added"
         for path in sorted(changed)
     }
-    return Changes(files, Revision(old.root, old.blobs, local), after, base, fork)
+    head = head if head and head != repository.ask("rev-parse", "HEAD") else None
+    return Changes(files, Revision(old.root, old.blobs, local), after, base, fork, head)
 
 
 def named_changes(names: Iterable[str], bases: Sequence[str]) -> Changes:

@@ -37,6 +37,7 @@ _WORDS = {
     "unknown": "{} may have changed",
 }
 FILES = ("module", "file")
+MAY_ALTER_OUTPUTS = ("module", "source", "ref", "generate", "moved")
 _COMPARED_APART = ("include", "locals", "inputs", "generate", "remote_state")
 
 

@@ -10,7 +10,7 @@ from tgdag.base.diagnostics import CycleError, Exit, Finding, merge_repeats
 from tgdag.base.files import AbsentContent
 from tgdag.changes import breakage
 from tgdag.changes.comparison import Changes, Comparison, compare
-from tgdag.changes.differences import Change, Differences
+from tgdag.changes.differences import MAY_ALTER_OUTPUTS, Change, Differences
 from tgdag.changes.matching import Matcher
 from tgdag.changes.moves import pair_moves
 from tgdag.changes.reasons import MOST_REASONS, Reason, is_guess, reasons_of
@@ -50,8 +50,8 @@ class Impact:
     """In destroy order. Those that have moved are among them."""
     moved: Mapping[str, str] = field(default_factory=dict)
     """From the old path to the new."""
-    orphaned: tuple[str, ...] = ()
-    """The removed units whose state no unit is known to have now."""
+    heirs: Mapping[str, str] = field(default_factory=dict)
+    """For a removed unit that has not moved, another that has its state."""
     states: Mapping[str, StateMove] = field(default_factory=dict)
     unjudged: Mapping[str, Finding] = field(default_factory=dict)
     """Why a unit's old backend cannot be read."""
@@ -61,6 +61,11 @@ class Impact:
     """What discovery finds, but others only include."""
     unit_findings: tuple[Finding, ...] = ()
     """Each is for one unit, or for none."""
+
+    @property
+    def orphaned(self) -> list[str]:
+        """The removed units whose state no unit is known to have now."""
+        return [path for path in self.removed if path not in self.moved and path not in self.heirs]
 
     @property
     def findings(self) -> list[Finding]:
@@ -130,12 +135,25 @@ def impact_of(
         for path in impact.units
     }
     kept = {x: why for x, why in impact.units.items() if differences[x] or not settings.effective}
-    return replace(impact, units=kept, differences=differences)
+    revised = {
+        path: (earlier[origins.get(path, path)], units[path])
+        for path, found in differences.items()
+        if origins.get(path, path) in earlier
+        if any(change.kind in MAY_ALTER_OUTPUTS for change in found)
+    }
+    findings += breakage.removed_outputs(judged.values(), revised)
+    return replace(impact, units=kept, differences=differences, unit_findings=tuple(findings))
 
 
 def _with_states(impact: Impact, earlier: Mapping[str, Unit], units: Mapping[str, Unit]) -> Impact:
-    removed = [earlier[path] for path in impact.removed]
-    moved = pair_moves(removed, [units[path] for path in impact.units if path not in earlier])
+    removed = {path: earlier[path] for path in impact.removed}
+    added = {path: units[path] for path in impact.units if path not in earlier}
+    before, after = impact.before, impact.after
+    if before and (removed or added):  # a unit may move into the working directory, or out of it
+        removed |= _outside(impact.changes, "deleted", before)
+        added |= _outside(impact.changes, "added", after)
+    earlier, units = {**earlier, **removed}, {**units, **added}
+    moved = pair_moves(removed.values(), added.values())
     origins = {path: path for path in impact.units if path in earlier}
     origins |= {new: old for old, new in moved.items() if not _takes_its_state(impact, units[new])}
     states, unjudged = [], {}
@@ -144,17 +162,25 @@ def _with_states(impact: Impact, earlier: Mapping[str, Unit], units: Mapping[str
             states.append(state_move(earlier[old], units[new]))
         except AbsentContent as error:
             unjudged[new] = error.findings[0]
-    held = {identity(units[path]) for path in impact.units} - {None} if removed else set()
-    orphaned = (
-        x.path for x in removed if x.path not in moved and not (held and identity(x) in held)
-    )
+    left = {path: identity(earlier[path]) for path in impact.removed if path not in moved}
+    others = [*units.values(), *after.neighbours(None)] if any(left.values()) else []
+    holders = {
+        identity(x): x.path for x in others if x.kind == "unit" and x.path not in impact.parents
+    }
     return replace(
         impact,
         moved=moved,
-        orphaned=tuple(orphaned),
+        heirs={path: holders[state] for path, state in left.items() if state and state in holders},
         states={move.unit: move for move in states if move},
         unjudged=unjudged,
     )
+
+
+def _outside(changes: Changes, status: str, tree: Tree) -> dict[str, Unit]:
+    names = tree.context.unit_files
+    files = (x for x in changes.files if changes.files[x] == status and paths.name(x) in names)
+    places = (paths.parent(path) for path in files if not paths.is_within(path, tree.root))
+    return {unit.path: unit for unit in filter(None, map(tree.unit_at, places))}
 
 
 def _takes_its_state(impact: Impact, unit: Unit) -> bool:

@@ -26,7 +26,7 @@ from tgdag.units.unit import Unit
 
 UNREADABLE = ("syntax-error", "limit", "outside-repository")
 
-_MODULE_READER = re.compile(r"\bmodule\b|file\w*\(")
+_MODULE_READER = re.compile(r"\bmodule\b|file\w*\(|\.\./")
 _NAMES_A_VERSION = re.compile(r"[?&](?:ref|version)=").search
 _ANY_VALUE = Unknown(Cause("is set by whatever calls the module"))
 
@@ -60,7 +60,7 @@ class ModuleWatcher:
             found = iter(self._of_root(self._modules.read(directory), given, thorough))
             yield from (watch.through(chain) for watch in found)
         overlaid = directory != unit.directory and self._modules.read(unit.directory).files
-        if overlaid or _generates_readers(unit) or (thorough and unit.remote):
+        if overlaid or _generates_readers(unit, self._top) or (thorough and unit.remote):
             whole = unit.module
             for watch in self._of_root(whole.module, given, thorough):
                 yield watch._replace(chain=tuple(map(whole.placed, watch.chain)))
@@ -202,8 +202,7 @@ def _lines(unit: Unit, name: str | None, origin: Bound | Chain) -> list[Chain]:
     return [(part.location, *origin.chain[1:]) for part in parts]
 
 
-def _generates_readers(unit: Unit) -> bool:
-    """Whether a generated file may call a module or read a file. Few do; parsing all is slow."""
-    parts = (file.contents for file in unit.generated_files if file.contents)
-    texts = (x.value if isinstance(x.value, str) else x.bound.attribute.text for x in parts)
-    return any(map(_MODULE_READER.search, texts))
+def _generates_readers(unit: Unit, top: str) -> bool:
+    """Whether generated code may call a module or name a file. Little does; parsing all is slow."""
+    texts = (file.contents.text for file in unit.generated_files if file.contents)
+    return any(top in text or _MODULE_READER.search(text) for text in texts)

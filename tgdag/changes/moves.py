@@ -19,7 +19,7 @@ def pair_moves(removed: Collection[Unit], added: Collection[Unit]) -> dict[str, 
     the same module or the same name."""
     moves: dict[str, str] = {}
     lines = cache(_lines)
-    keys: list[Callable[[Unit], Hashable]] = [identity, _both, _module, _name, lines]
+    keys: list[Callable[[Unit], Hashable]] = [identity, _both, _module, _name, _code]
     for key in keys if removed and added else ():
         taken = set(moves.values())
         old = _grouped((x for x in removed if x.path not in moves), key)
@@ -56,6 +56,13 @@ def _module(unit: Unit) -> Hashable:
     if unit.remote:
         return unit.remote.remote.name, unit.remote.subdirectory
     return "" if unit.module_directory == unit.directory else unit.module_directory or "?"
+
+
+def _code(unit: Unit) -> Hashable:
+    """A module may have been renamed along with its unit."""
+    directory = unit.module_directory
+    sources = unit.tree.modules.read(directory).sources if directory else ()
+    return tuple(source.text for source in sources) or None
 
 
 def _lines(unit: Unit) -> frozenset[str]:

@@ -10,6 +10,7 @@ from tgdag.base import paths
 from tgdag.base.diagnostics import Location
 from tgdag.base.files import CACHE_NAME
 from tgdag.hcl.unknowns import arms_of, fingerprint
+from tgdag.hcl.values import Value
 from tgdag.units.backends import Backend
 from tgdag.units.state_places import text_of, worded
 from tgdag.units.unit import Unit
@@ -31,7 +32,7 @@ class StateMove(NamedTuple):
 
 def identity(unit: Unit) -> Hashable:
     """Equal for two units that have one state. None if too little is known."""
-    backend = unit.backend
+    backend = None if unit.directory in unit.tree.unknown_contents else unit.backend
     if backend is None or not any((*backend.settings.values(), backend.address)):
         return None
     return fingerprint([backend.type, backend.settings, backend.server])
@@ -66,17 +67,23 @@ def _move(old: Unit, new: Unit) -> StateMove | None:
         return None
     before, after = worded(old, then), worded(new, now)
     hidden = any(unit.backend is None and unit.module.doubt for unit in (old, new))
-    servers = [fingerprint(each.server) for each in (then, now)]
-    if before == after and then.address and now.address and servers[0] != servers[1]:
+    if before == after and then.type == "local" and then.server != now.server:
+        after += ", in the cache of another source"
+    elif before == after and then.address and now.address:
         after += ", on another server"
     certain = before != after and _HOLES(before) == _HOLES(after) and not hidden
     return StateMove(new.path, old.path, before, after, certain, now.location.bare)
 
 
 def _backend(unit: Unit) -> Backend:
-    """With none, the state lies where the unit runs."""
-    path = paths.child(unit.directory, f"{CACHE_NAME}/terraform.tfstate")
-    return unit.backend or Backend(None, unit.location, "local", {"path": path}, [])
+    """With none, the state lies where the unit runs: in a cache that each source has to itself."""
+    cache = paths.child(unit.directory, CACHE_NAME)
+    settings: dict[str, Value] = {"path": f"{cache}/terraform.tfstate"}
+    backend = unit.backend or Backend(None, unit.location, "local", settings, [])
+    path = backend.settings.get("path") if backend.type == "local" else None
+    if isinstance(path, str) and paths.is_within(path, cache):
+        return backend._replace(server=[text_of(unit.source).partition("?")[0]])
+    return backend
 
 
 def _could_be(backend: Backend) -> Hashable:

@@ -16,12 +16,15 @@ def show(
     tree: TreeOptions,
     unit: Annotated[str, typer.Argument(metavar="UNIT", help="Its path, or a unique end of it.")],
     format: Format = "text",
+    output: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Show only who reads this output.")
+    ] = None,
 ) -> None:
-    """Show a unit's edges, mock outputs and the files that it reads.
+    """Show a unit's source, state, edges, outputs and their readers, or a stack's units.
 
-    Example: tgdag show prod/app
+    Example: tgdag show prod/vpc --output vpc_id
     """
-    found = relations.show(load_graph(tree), unit)
+    found = relations.show(load_graph(tree, edges=False), unit, output)
     console.answer(found, format, relations_data, render_relations)
     console.finish(found.findings)
 

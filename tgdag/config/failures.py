@@ -132,9 +132,11 @@ def _failure(file: ConfigFile, attribute: Attribute, cause: Cause) -> Failure | 
     place = masked(cause.location, in_heredoc="<<" in attribute.text, keep_marked=False)
     lines = attribute.source.text.split("\n") if place.file == attribute.source.name else ()
     written = lines[place.line - 1][place.column - 1 : place.end_column - 1] if lines else ""
-    if (local := _LOCAL(cause.message)) and written.startswith("local"):
-        return _undeclared(local[1], place, file.body)
     message = f"this {cause.message}"
+    if local := _LOCAL(cause.message):
+        if written == local[1]:
+            return _undeclared(local[1], place, file.body)
+        message = f"this asks for {local[1]} of another file, which does not declare it"
     if _OF_VALUES(written) or cause.message.startswith("uses values"):
         return _missing_value(file, written, message, place, cause.help)
     if absent := _absent(file, attribute, cause.location):

@@ -294,7 +294,9 @@ def sops_decrypt_file(caller: Caller, path: str) -> Value:
     value = _not_called(caller, (path,), "and tgdag decrypts nothing")
     files = caller.context.files
     if isinstance(value, Unknown) and not files.boundary.untrusted and files.kind(found) is None:
-        raise EvalError(f"reads {files.shown(found)}, which does not exist")
+        # It stays unknown under `try`, since secrets are often absent only from a checkout.
+        message = f"reads {files.shown(found)}, which does not exist"
+        return Unknown(value.cause._replace(message=message, fails=True), term=value.term)
     return value
 
 

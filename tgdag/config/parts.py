@@ -88,9 +88,14 @@ class Part(NamedTuple):
     @property
     def text(self) -> str:
         """With `HOLE` for each interpolation that is unknown."""
+        return "".join(map(as_text, self.interpolations))
+
+    @property
+    def interpolations(self) -> list[Value]:
+        """Its value; or if that is unknown, the value of each part of its template."""
         if isinstance(self.value, Unknown) and isinstance(node := self.node, nodes.Template):
-            return "".join(_as_text(value_of_part(*self.bound, part)) for part in node.parts)
-        return _as_text(self.value)
+            return [value_of_part(*self.bound, part) for part in node.parts]
+        return [self.value]
 
     def _entry(self, node: nodes.Node | None, key: str) -> nodes.Node | None:
         if isinstance(node, nodes.Call) and node.name == "merge":
@@ -122,7 +127,7 @@ class Section(NamedTuple):
         return part.value if (part := self.part(name)) else None
 
 
-def _as_text(value: Value) -> str:
+def as_text(value: Value) -> str:
     if value is None or isinstance(value, Unknown | list | dict):
         return HOLE
     return conversions.to_string(value)

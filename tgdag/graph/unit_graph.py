@@ -140,6 +140,18 @@ class UnitGraph:
             raise InputError(f"{path} is {'a stack, not a unit' if stack else 'not selected'}")
         raise InputError(f"there is no unit {name}", help=suggest(path, self.units))
 
+    def unit_or_stack(self, name: str) -> Unit:
+        stacks = {path: unit for path, unit in self.tree.units.items() if unit.kind == "stack"}
+        path = self.tree.files.shown(self.tree.resolve(self.tree.root, unit_path(name)))
+        if path in stacks:
+            return stacks[path]
+        try:
+            return self.unit(name)
+        except InputError:
+            if found := unit_named(path, stacks):
+                return stacks[found]
+            raise
+
     def cycle_findings(self) -> list[Finding]:
         """One cycle out of each group of units that all wait for each other."""
         return [self._cycle_finding(cycle) for cycle in dag.cycles(self.needs())]

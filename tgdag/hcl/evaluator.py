@@ -316,6 +316,8 @@ class _Evaluation:
         site = CallSite(lambda: locate(node), self.render)
         result = self.scope.call(node.name, arguments, site)
         if isinstance(result, Unknown):
+            if result.cause.fails and not self.guards and result.cause.location == locate(node):
+                self.met.append(Met(result.cause))
             return self.held_up(node.name, arguments, site, result)
         self.built(result)
         if isinstance(result, str):

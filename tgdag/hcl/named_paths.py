@@ -25,6 +25,8 @@ _KEEP_THEIR_OPERANDS = {
     *("flatten", "format", "formatlist", "join", "jsonencode", "merge", "replace", "split"),
     *("tolist", "tomap", "toset", "values", "yamlencode"),
 }
+_SHOWS_THE_TOP = re.compile(r"(?:\$\(|`)\s*git rev-parse --show-toplevel\s*[)`]")
+_CHANGES_TO_UNKNOWN = re.compile(rf"""\b(?:cd|pushd) +["']?[{ANY}{NAME}]""").search
 _MOST_STARTS = 8
 _GIVE_DIRECTORIES = ("get_env", "run_cmd")
 
@@ -46,9 +48,11 @@ def in_command(command: Value, bases: Sequence[str], top: str, files: Files) -> 
     """Every word. The command may change to a directory that it names, so later words start there
     too. One above the `bases` is taken to be named only for that."""
     starts = dict.fromkeys(bases)
-    for text in _texts(command):
+    for text in (_SHOWS_THE_TOP.sub(lambda _: top, each) for each in _texts(command)):
         inner = [found.strip("$`()") for found in _SUBSTITUTION.findall(text) if " " in found]
         line = with_holes(_SUBSTITUTION.sub(ANY, text))
+        if _CHANGES_TO_UNKNOWN(line):
+            starts[top] = None
         for word in (x for each in (text, line, *inner) for x in _words(each, top)):
             for place in _places(word, list(starts), top):
                 if place.kind != "content":

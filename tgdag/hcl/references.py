@@ -21,8 +21,11 @@ class Reference(NamedTuple):
     """Under `try` or `can`, or the key of a `lookup` with a default: its absence is no error."""
 
 
-def references(root: Node) -> list[Reference]:
-    """Every reference in `root`, in source order, but for the variables of its `for` loops."""
+def references(root: Node, *, of_calls: bool = False) -> list[Reference]:
+    """Every reference in `root`, in source order, but for the variables of its `for` loops.
+
+    `of_calls` adds what follows a call, with an empty first name: `f().a` is `("", "a")`.
+    """
     found = []
     pending: list[tuple[Node, frozenset[str], bool]] = [
         (root, frozenset([nodes.SPLAT_ITEM]), False)
@@ -34,7 +37,11 @@ def references(root: Node) -> list[Reference]:
             if path[0] not in bound:
                 found.append(Reference(path, node, guarded))
             continue
-        if isinstance(node, nodes.For):
+        start, steps = _steps(node) if of_calls else (node, ())
+        if steps and isinstance(start, nodes.Call):
+            found.append(Reference(("", *steps), node, guarded))
+            inner = (start,)
+        elif isinstance(node, nodes.For):
             names = bound | {node.value_name, node.key_name or node.value_name}
             pending.extend((child, names, guarded) for child in reversed(inner[1:]))
             inner = inner[:1]
@@ -49,16 +56,20 @@ def references(root: Node) -> list[Reference]:
 
 
 def _path(node: Node) -> tuple[str | int, ...] | None:
+    start, steps = _steps(node)
+    return (start.name, *steps) if isinstance(start, nodes.Variable) else None
+
+
+def _steps(node: Node) -> tuple[Node, tuple[str | int, ...]]:
+    """What the names and literal keys at its end are applied to, and those."""
     steps: list[str | int] = []
-    while not isinstance(node, nodes.Variable):
-        if isinstance(node, nodes.GetAttr):
-            steps.append(node.name)
-        elif isinstance(node, nodes.Index) and (key := _literal_key(node.key)) is not None:
-            steps.append(key)
-        else:
-            return None
+    while isinstance(node, nodes.GetAttr | nodes.Index):
+        step = node.name if isinstance(node, nodes.GetAttr) else _literal_key(node.key)
+        if step is None:
+            break
+        steps.append(step)
         node = node.target
-    return (node.name, *reversed(steps))
+    return node, tuple(reversed(steps))
 
 
 def _literal_key(node: Node) -> str | int | None:

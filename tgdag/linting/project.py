@@ -15,7 +15,7 @@ from tgdag.graph.unit_graph import UnitGraph
 from tgdag.hcl.unknowns import fingerprint
 from tgdag.linting.settings import Settings
 from tgdag.units.backends import Backend, StateAddress
-from tgdag.units.failures import lacks_values, verdicts
+from tgdag.units.failures import ABSENT_FILE, lacks_values, verdicts
 from tgdag.units.parents import includers
 from tgdag.units.unit import Unit
 
@@ -87,7 +87,10 @@ class Project:
     def failures(self) -> dict[str, list[Finding]]:
         """By rule. What only a unit's turn evaluates does not count for one that has none."""
         found: dict[str, list[Finding]] = {}
+        first: dict[str, Finding] = {}
         for finding, early, _ in verdicts(self.units):
+            if finding.rule == ABSENT_FILE:  # one finding for each file, wherever it is read
+                finding = replace(first.setdefault(finding.message, finding), unit=finding.unit)
             if early or is_applied(self.whole.units[finding.unit or ""]):
                 found.setdefault(finding.rule, []).append(finding)
         return found

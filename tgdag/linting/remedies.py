@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from tgdag.hcl.values import Unknown, first_unknown
 from tgdag.linting.project import Project
+from tgdag.units.root_module import UNREADABLE_PART
 from tgdag.units.unit import Unit
 
 
@@ -24,6 +25,9 @@ def _of(unit: Unit) -> Iterator[str]:
             fetchable = variant.remote.remote.kind != "other"
             yield "run tgdag fetch" if fetchable else "pass --source-map URL=DIR"
     settings = unit.backend.settings if unit.backend and not unit.backend.partly_known else None
-    for value in (unit.source, unit.inputs.rest, first_unknown(settings)):
+    source = None if all(each.source_directory for each in unit.variants) else unit.source
+    spoilt = unit.generated_files if unit.module.doubt == UNREADABLE_PART else ()
+    code = (file.contents.value for file in spoilt if file.contents)
+    for value in (source, unit.inputs.rest, first_unknown(settings), *code):
         if isinstance(value, Unknown) and value.cause.help and not value.cause.fails:
             yield value.cause.help

@@ -7,7 +7,7 @@ from typing import Literal
 
 from tgdag.base.diagnostics import counted, some
 from tgdag.changes.affected import Affected
-from tgdag.changes.commands import as_script
+from tgdag.changes.commands import WHERE, as_script
 from tgdag.changes.differences import FILES
 from tgdag.changes.impact import SETTLE_A_GUESS, Pair
 from tgdag.changes.reasons import MOST_REASONS, Reason
@@ -23,8 +23,8 @@ _Part = tuple[str, Sequence[str], str]
 _SHOWN = 3
 _SAME = "no effective change"
 _GUESS_COMMENT = "# On a guess; reads and ignore under [affected] in tgdag.toml settle it:"
-_MIGRATE = "To migrate the state, from the top of the repository"
-_DESTROY = "To destroy the removed units, from the top of the repository"
+_MIGRATE = f"To migrate the state, {WHERE}"
+_DESTROY = f"To destroy the removed units, {WHERE}"
 
 
 def render_affected(answer: Affected, format: Format, explained: bool, paint: Painter) -> str:

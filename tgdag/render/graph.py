@@ -37,7 +37,8 @@ def render_graph(
     drawing: Drawing, format: Format, depth: int | None, group: int | None, reduce: bool
 ) -> tuple[str, list[Finding]]:
     """The text, and any warning about it."""
-    view = view_of(drawing.graph, drawing.command).marked("affected", drawing.affected)
+    view = view_of(drawing.graph, drawing.command, outputs=format in ("json", "html"))
+    view = view.marked("affected", drawing.affected)
     view = focused(view, drawing.focus, depth) if drawing.focus else view
     title = title_of(drawing.graph)
     if format == "html":

@@ -104,7 +104,7 @@ class ModuleReads:
         shared = _Shared([], [])
         scope = _Instance(self._reader.files, module, root, _unknown)
         for slot in _slots(module):
-            if _MAY_NAME_A_PATH(slot.attribute.text):
+            if _MAY_NAME_A_PATH(slot.attribute.text) or self._top in slot.attribute.text:
                 reads = self._reads(scope, slot)
                 if any(x.kind == "unknown" or isinstance(x.matches, Shape) for x in reads):
                     shared.open.append(slot)

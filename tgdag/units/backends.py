@@ -46,6 +46,7 @@ _USUAL = (
     *("storage_account_name", "container_name", "bucket", "prefix", "key", "path"),
 )
 """What tells states apart where the type of backend is another, or is unknown."""
+_PASSWORD = re.compile(r"(?<=://)[^/]*@|\b(?:user|password)=[^\s&]*")
 WORKSPACE = "TF_WORKSPACE"
 _MOVES_STATE = re.compile(r"-backend-config|-state[=\"]|TF_WORKSPACE|\bworkspace\b").search
 
@@ -155,7 +156,11 @@ def _telling(backend: Value, config: Value) -> tuple[dict[str, Value], Value]:
         shown["path"] = paths.join("/", path) if os.path.isabs(path) else path
     elif backend == "gcs" and isinstance(prefix := shown["prefix"], str):
         shown["prefix"] = prefix.strip("/")
-    return shown, [config.get(key) for key in kind.server]
+    return shown, [_without_password(config.get(key)) for key in kind.server]
+
+
+def _without_password(server: Value) -> Value:
+    return _PASSWORD.sub("", server) if isinstance(server, str) else server
 
 
 def _has(config: Value, key: str) -> bool:

@@ -170,7 +170,7 @@ def uses_of(variable: str, attribute: Attribute, part: Node | None = None) -> It
     except InputError:  # It may use anything. The error itself is another rule's.
         yield Use((), attribute, nodes.Node(0, 0), True, ())
         return
-    found = [reference for reference in references(root) if variable in reference.path]
+    found = [each for each in references(root, of_calls=True) if variable in each.path]
     conditions = _conditions(root) if found else {}
     for path, node, guarded in found:
         at = path.index(variable)

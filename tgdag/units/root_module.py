@@ -9,14 +9,16 @@ from typing import NamedTuple
 
 from tgdag.base import paths
 from tgdag.base.diagnostics import Location
-from tgdag.config.parts import HOLE
-from tgdag.hcl.outline import Block, Source
-from tgdag.hcl.values import Unknown
+from tgdag.config.parts import HOLE, Part, as_text
+from tgdag.hcl.outline import Block, Source, parse_body
+from tgdag.hcl.unknowns import arms_of, pieces
+from tgdag.hcl.values import Unknown, Value
 from tgdag.sources.remotes import Address
 from tgdag.terraform.declarations import EXTENSIONS
 from tgdag.terraform.modules import Module, ModuleReader
 from tgdag.units.blocks import GeneratedFile
 
+UNREADABLE_PART = "part of its module, or of a generated file, cannot be read"
 _EARLY_HOOKS = ("init-from-module", "read-config", '"init"')
 _WRITES_CODE = re.compile(r"\b(?:cp|ln|mv|rsync)\b|\.(?:tf|tofu)\b").search
 
@@ -58,13 +60,28 @@ def root_module(
                 doubt = doubt or "a generated file cannot be worked out"
         elif name not in present or file.if_exists != "skip":
             shown = f"{name}, as generated at {file.location}"
-            text = file.contents.text if file.contents else "{}" * name.endswith(".json")
+            text = _code(file.contents) if file.contents else "{}" * name.endswith(".json")
             extra[name] = _source(paths.child(directory, name), shown, text)
             generated[shown] = file.location
     module = _module(reader, directory, tuple(extra.values()))
     if module.errors or any(HOLE in name for name in module.outputs):
-        doubt = doubt or "part of its module, or of a generated file, cannot be read"
+        doubt = doubt or UNREADABLE_PART
     return RootModule(module, doubt, generated)
+
+
+def _code(contents: Part) -> str:
+    """An unknown choice among `provider` blocks, as `%{ if }` makes, is left out."""
+    parts = contents.interpolations
+    return "".join("" if _chooses_providers(part) else as_text(part) for part in parts)
+
+
+def _chooses_providers(value: Value) -> bool:
+    if not (isinstance(value, Unknown) and value.arms):
+        return False
+    texts = ("".join(map(as_text, pieces(arm))) for arm in arms_of(value))
+    bodies = [parse_body(Source("", "", text)) for text in texts]
+    plain = not any(body.errors or body.attributes for body in bodies)
+    return plain and {block.type for body in bodies for block in body.blocks} == {"provider"}
 
 
 # Units that share a module mostly generate the same text into it, and can share the result.

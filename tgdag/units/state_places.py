@@ -14,7 +14,11 @@ def worded(unit: Unit, backend: Backend) -> str:
     parts = [text for value in backend.settings.values() if (text := text_of(value))]
     if backend.type == "local" and parts and parts[0].startswith(("/", unit.directory)):
         parts[0] = unit.tree.files.shown(parts[0]).replace(f"{CACHE_NAME}/", "")
-    words = f"{text_of(backend.type) or 'cloud'} {'/'.join(parts) or 'backend'}"
+    return by_names(unit, f"{text_of(backend.type) or 'cloud'} {'/'.join(parts) or 'backend'}")
+
+
+def by_names(unit: Unit, words: str) -> str:
+    """With `${NAME}` for the value of each variable that has been read."""
     context = unit.tree.context
     names = {value: name for name, value in context.settings.environment.items()}
     for secret in sorted(filter(None, context.secrets), key=len, reverse=True):

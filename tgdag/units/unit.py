@@ -220,7 +220,7 @@ class Unit:
         doubt = doubt_about_source(
             self.source, self.remote, reader.read(directory) if directory else None, hooks
         )
-        if self.config.problems:
+        if self.config.problems and self._known:
             doubt = "part of its configuration cannot be read"
         directory = directory or self.directory
         return root_module(reader, directory, self.directory, self.generated_files, doubt)
@@ -234,7 +234,7 @@ class Unit:
         from tgdag.units.variables import Variables
 
         files, reads = self.tree.files, self.argument_reads
-        written = (file.path for file in self.generated_files)
+        written = self.generated_files
         return Variables(files, self.inputs, self._directories, self._flag_lists, reads, written)
 
     @cached_property

@@ -11,14 +11,17 @@ from tgdag.base.diagnostics import InputError, Location
 from tgdag.config.config import Bound
 from tgdag.config.inputs import Inputs
 from tgdag.config.model import Read
+from tgdag.config.parts import HOLE
 from tgdag.hcl.evaluator import evaluate
 from tgdag.hcl.files import HclFiles
 from tgdag.hcl.operations import get_attribute
+from tgdag.hcl.outline import Body, Source, parse_body
 from tgdag.hcl.unknowns import arms_of, joined, pieces
 from tgdag.hcl.values import Cause, Unknown, Value, force
 from tgdag.terraform.module_scope import ModuleScope
 from tgdag.units.arguments import ARGUMENT, VAR_FILE, flags_in
 from tgdag.units.backends import WORKSPACE
+from tgdag.units.blocks import GeneratedFile
 
 _LOADED = ("terraform.tfvars", "terraform.tfvars.json")
 _AUTO = (".auto.tfvars", ".auto.tfvars.json")
@@ -34,8 +37,12 @@ def is_loaded(name: str) -> bool:
 
 
 def read_var_file(files: HclFiles, path: str) -> Iterator[Setting]:
-    scope = ModuleScope(files, paths.parent(path), None, {})
-    for name, attribute in files.body(path).attributes.items():
+    return _settings(files, files.body(path))
+
+
+def _settings(files: HclFiles, body: Body) -> Iterator[Setting]:
+    scope = ModuleScope(files, files.root, None, {})
+    for name, attribute in body.attributes.items():
         yield name, evaluate(attribute, scope), (attribute.location.bare,)
 
 
@@ -56,9 +63,9 @@ class Variables:
         directories: Iterable[str],
         arguments: Iterable[Bound],
         reads: Iterable[Read],
-        generated: Iterable[str | Unknown],
+        generated: Iterable[GeneratedFile],
     ) -> None:
-        self._generates = any(not isinstance(x, str) or is_loaded(paths.name(x)) for x in generated)
+        self._generated = generated
         self._files = files
         self._inputs = inputs
         self._directories = directories
@@ -72,7 +79,7 @@ class Variables:
         if inputs.rest and given is inputs.rest:
             given = force(get_attribute(inputs.rest, name))
         found = [given, *(value for each, value, _ in self.overrides if each == name)]
-        unknown = self._generates or any(x.kind in ("unknown", "pattern") for x in self._reads)
+        unknown = self._unreadable or any(x.kind in ("unknown", "pattern") for x in self._reads)
         return [*found, _UNKNOWN_FILE] if unknown else found
 
     @cached_property
@@ -83,13 +90,30 @@ class Variables:
         for read in self._reads:
             if read.kind in ("unknown", "pattern"):
                 return "its var files cannot be worked out"
-            if read.kind == "content" and self._files.kind(read.path) is None:
+            there = self._files.kind(read.path) or paths.name(read.path) in self._written
+            if read.kind == "content" and not there:
                 return "one of its var files is not here"
         unclear = (x for x in self._arguments if isinstance(x.value, Unknown))
         flags = (word for x in self._arguments for flag, word in flags_in(x) if flag == "var")
         if any(unclear) or not all(assignment(force(word)) for word in flags):
             return "its arguments cannot be worked out"
-        return "it generates a var file" if self._generates else None
+        return "a var file that it generates cannot be worked out" if self._unreadable else None
+
+    @cached_property
+    def _written(self) -> dict[str, tuple[Body, Location]]:
+        """The var files that it generates, by name."""
+        named = {paths.name(read.path) for read in self._reads}
+        found = {}
+        for file in self._generated:
+            name = paths.name(file.path) if isinstance(file.path, str) else None
+            if file.contents and (name is None or is_loaded(name) or name in named):
+                source = Source(name or "", name or "", file.contents.text if name else HOLE)
+                found[name or ""] = parse_body(source), file.location.bare
+        return found
+
+    @property
+    def _unreadable(self) -> bool:
+        return any(body.errors for body, _ in self._written.values())
 
     @cached_property
     def overrides(self) -> list[Setting]:
@@ -105,6 +129,8 @@ class Variables:
             if self._files.kind(path) == "file"
             for name, value, place in read_var_file(self._files, path)
         ]
+        for body, place in self._written.values():
+            found += [(name, value, (place,)) for name, value, _ in _settings(self._files, body)]
         for bound in self._arguments:
             found += [(name, value, bound.chain) for name, value in _set_by(bound)]
         return found

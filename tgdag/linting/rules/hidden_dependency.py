@@ -10,7 +10,7 @@ from tgdag.linting.rule import Outcomes, Rule, Unjudged
 
 def check(project: Project) -> Outcomes:
     reads = []
-    for unit in project.units:
+    for unit in (variant for each in project.units for variant in each.variants):
         code = unit.module
         if code.doubt:
             yield Unjudged(unit.path, code.doubt)

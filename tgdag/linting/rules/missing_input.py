@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
+from functools import cache
 
+from tgdag.base.diagnostics import TgdagError
 from tgdag.linting.project import Project, whole_file
 from tgdag.linting.rule import Outcomes, Rule, Unjudged
+from tgdag.units.root_module import UNREADABLE_PART
 from tgdag.units.unit import Unit
 
 
 def check(project: Project) -> Outcomes:
+    exported = cache(lambda: _exported(project))
     for unit in project.applied:
         if unit.module.doubt:
             yield Unjudged(unit.path, unit.module.doubt)
-            continue
-        for name in _unset(unit, project):
+        # A file that cannot be read may add variables, but those that are known stay required.
+        for name in _unset(unit, project) if unit.module.doubt in (None, UNREADABLE_PART) else ():
             if doubt := unit.variables.doubt:
                 yield Unjudged(unit.path, doubt)
-            elif not _may_be_set_elsewhere(unit, name):
+            elif name not in exported() and not _may_be_set_elsewhere(unit, name):
                 declared = unit.module.module.variables
                 spare = [each for each in unit.inputs.values if each not in declared]
                 near = get_close_matches(name, spare, 1, 0.8)
@@ -34,6 +39,19 @@ def check(project: Project) -> Outcomes:
 
 
 _HELP = "add it to inputs; if CI supplies it, list it under supplied_variables in tgdag.toml"
+
+
+def _exported(project: Project) -> set[str]:
+    """The variables whose `TF_VAR_` name is in a tracked file, such as a workflow or a script."""
+    from tgdag.base.git import Repository
+
+    tree = project.graph.tree
+    try:
+        repository = Repository.around(tree.root)
+    except TgdagError:
+        return set()
+    found = repository.ask("grep", "--no-textconv", "--no-color", "-IhoE", "TF_VAR_[[:alnum:]_-]+")
+    return set(re.findall(r"TF_VAR_(\S+)", found or ""))
 
 
 def _unset(unit: Unit, project: Project) -> Iterator[str]:

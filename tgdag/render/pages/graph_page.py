@@ -85,5 +85,6 @@ def _link(link: Link, *, implied: bool) -> dict[str, object]:
             for edge in link.edges
             for line in edge.declarations
         ],
+        "outputs": link.outputs,
         "mocks": [mocks for edge in link.edges for mocks in mocks_data(edge)],
     }

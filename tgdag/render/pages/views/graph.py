@@ -41,6 +41,8 @@ class Link(NamedTuple):
     cycle: bool = False
     edges: tuple[Edge, ...] = ()
     """The edges that it stands for: one, except to or from a group."""
+    outputs: tuple[str, ...] = ()
+    """The names of those that it carries."""
 
 
 class GraphView(NamedTuple):
@@ -151,4 +153,5 @@ def _bundle(source: str, target: str, links: Sequence[Link]) -> Link:
         kinds.pop() if len(kinds) == 1 else "outputs",
         any(link.cycle for link in links),
         tuple(edge for link in links for edge in link.edges),
+        tuple(sorted({name for link in links for name in link.outputs})),
     )

@@ -10,14 +10,21 @@ from tgdag.render.pages.views.graph import GraphView, Link, LinkKind, Mark, Node
 from tgdag.units.unit import Unit
 
 
-def view_of(graph: UnitGraph, command: Command) -> GraphView:
+def view_of(graph: UnitGraph, command: Command, *, outputs: bool = False) -> GraphView:
     """Every edge of every selected unit, so also the targets that are not selected.
 
-    `command` decides which `exclude` blocks apply.
+    `command` decides which `exclude` blocks apply. To name the `outputs`, all inputs are parsed.
     """
     nodes = {path: _selected(unit, command) for path, unit in graph.units.items()}
     links = [
-        Link(path, edge.target, _kind(edge), edges=(edge,))
+        Link(
+            path,
+            edge.target,
+            _kind(edge),
+            False,
+            (edge,),
+            unit.outputs_from(edge.target) if outputs else (),
+        )
         for path, unit in graph.units.items()
         for edge in unit.edges
     ]
