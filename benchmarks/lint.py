@@ -18,6 +18,7 @@ from benchmarks.measure import TGDAG, measure
 
 RUNS, RESOURCES = 3, 20
 MOST_SECONDS_PER_THOUSAND = 4
+INPUTS = ("name", "replicas", "ports", "tags")
 BACKEND = """
 remote_state {
   backend  = "s3"
@@ -46,6 +47,9 @@ def add_modules(top: Path) -> None:
         module.mkdir(parents=True)
         blocks = [RESOURCE.format(name=name, index=index) for index, name in enumerate(names)]
         (module / "main.tf").write_text("".join(blocks))
+        variables = [*INPUTS, *(f"svc{other}" for other in range(SERVICES))]
+        declared = (f'variable "{name}" {{\n  default = null\n}}\n' for name in variables)
+        (module / "variables.tf").write_text("".join(declared))
     for serial, file in enumerate(sorted(top.glob("account-*/*/*/terragrunt.hcl"))):
         text = re.sub(r"git::\S+//(svc-\d+)\?[^\"]+", r"../../../modules//\1", file.read_text())
         output = "planted" if serial == 1 else "id"

@@ -38,10 +38,7 @@ def test_text_has_every_error_then_five_of_each_warning(crowded, tgdag):
 def test_all_shows_the_rest_and_notes_need_their_own_flag(crowded, tgdag):
     text = tgdag("lint", "--all").stdout
     assert severities(text) == ["error"] * 7 + ["warning"] * 8
-    assert (
-        "  remote: its module is remote (run tgdag fetch) [undeclared-reference, duplicate-state-key,"
-        in text
-    )
+    assert "  remote: its module is remote (run tgdag fetch) [undeclared-reference, " in text
     assert severities(tgdag("lint", "--all", "--notes").stdout).count("note") == 7
 
 

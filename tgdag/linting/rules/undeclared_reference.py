@@ -53,8 +53,12 @@ class _Finder:
             "": module.resources,
         }
         declared = {prefix + name for prefix, table in tables.items() for name in table}
+        reported = set()
         for use in self._uses_in(module):
+            if use.subject in reported:
+                continue
             if use.subject not in declared and not use.subject.startswith(_NOT_JUDGED):
+                reported.add(use.subject)
                 help = suggest(use.subject, declared, 0.8)
                 yield use, f"the module declares no {use.subject}", help
             elif use.output and not use.explicit:
