@@ -169,7 +169,8 @@ def test_a_configuration_that_is_only_included_is_no_unit(repo, tgdag):
 
 
 @pytest.mark.parametrize(
-    "sign", [{"main.tf": ""}, {"b/terragrunt.hcl": 'dependencies { paths = [".."] }'}]
+    "sign",
+    [{"main.tf": 'resource "t" "r" {}'}, {"b/terragrunt.hcl": 'dependencies { paths = [".."] }'}],
 )
 def test_one_that_is_also_run_is_a_unit(sign, repo, tgdag):
     repo(CHILD | {"terragrunt.hcl": ""} | sign).edit({"notes.md": ""})

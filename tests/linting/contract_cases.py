@@ -93,7 +93,7 @@ HITS = {
     "output-in-source": {
         "plain": (app(source("../${dependency.vpc.outputs.id}"), dependency()), f"{APP}:2"),
     },
-    "duplicate-generate": {"shallow": (app(include(), NOTE) | {"root.hcl": NOTE}, "root.hcl:1")},
+    "duplicate-generate": {"shallow": (app(include(), NOTE) | {"root.hcl": NOTE}, f"{APP}:4")},
     "absent-file": {
         "outside the repository": (app(inputs('file("/nowhere/key")')), f"{APP}:1"),
         "named by a variable": (app(inputs('file(get_env("X_KEY", "key"))')), f"{APP}:1"),

@@ -250,3 +250,10 @@ def test_an_undeclared_local_stays_accepted_under_its_former_rule(tree, tgdag):
     files |= unit("b", "inputs = { v = local.x } # tgdag:ignore invalid-config")
     tree(files | {"old.json": json.dumps({"version": 1, "findings": [entry]})})
     assert (tgdag("lint").code, tgdag("lint", "--baseline", "old.json").code) == (1, 0)
+
+
+def test_a_local_copy_stands_for_a_source_whose_ref_is_unknown(lint):
+    remote = 'terraform { source = "git::https://h.example/m//a?ref=${get_env("X_UNSET")}" }'
+    files = {"app/terragrunt.hcl": remote, "copy/a/main.tf": 'variable "size" {}'}
+    report = lint(files, "missing-input", "--source-map", "git::https://h.example/m=copy")
+    assert places(report) == ["app/terragrunt.hcl:1"]

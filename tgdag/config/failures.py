@@ -139,7 +139,7 @@ def _failure(file: ConfigFile, attribute: Attribute, cause: Cause) -> Failure | 
         message = f"this asks for {local[1]} of another file, which does not declare it"
     if _OF_VALUES(written) or cause.message.startswith("uses values"):
         return _missing_value(file, written, message, place, cause.help)
-    if absent := _absent(file, attribute, cause.location):
+    if (absent := _absent(file, attribute, cause.location)) is not None:
         return Failure(MISSING_FILE, message, place, _nearest(file, absent), absent=absent)
     of_the_text = cause.message.endswith("is not a variable")
     return Failure(INVALID, message, place, cause.help, of_the_text=of_the_text)
@@ -159,7 +159,7 @@ def _missing_value(
     return Failure(MISSING_VALUE, message, place, help or f"add it to values at {where}")
 
 
-def _absent(file: ConfigFile, attribute: Attribute, place: Location) -> tuple[str, ...]:
+def _absent(file: ConfigFile, attribute: Attribute, place: Location) -> tuple[str, ...] | None:
     """Where the call at `place` has looked, if it found nothing."""
     context = file.config.context
     for kind, path, _, site, names in file.touches.get(attribute, ()):
@@ -168,7 +168,7 @@ def _absent(file: ConfigFile, attribute: Attribute, place: Location) -> tuple[st
             if not any(map(context.files.kind, tried)):
                 top = context.reach(file.config.directory)
                 return tuple(x for x in tried if kind == "content" or paths.is_within(x, top))
-    return ()
+    return None
 
 
 def _nearest(file: ConfigFile, absent: tuple[str, ...]) -> str | None:
@@ -178,4 +178,4 @@ def _nearest(file: ConfigFile, absent: tuple[str, ...]) -> str | None:
         names = [name for folder in folders for name in files.entries(folder)]
     except InputError:
         return None
-    return suggest(paths.name(absent[0]), names, 0.8)
+    return suggest(paths.name(absent[0]), names, 0.8) if absent else None

@@ -133,14 +133,16 @@ def generate_sections(config: Config) -> dict[str, Section]:
 
 def clashing_generates(config: Config) -> dict[str, Section]:
     """Terragrunt refuses a label that is used twice, unless the two are merged deeply."""
-    seen: set[str] = set()
+    seen: dict[str, Section] = {}
     found = {}
     for file in reversed(config.layers):
-        merges = file.merge_strategy == "deep"
         for label, section in _generate_in(file):
-            if label and label in seen and not merges:
-                found[label] = section
-            seen.add(label)
+            if (
+                label
+                and seen.setdefault(label, section) is not section
+                and file.merge_strategy != "deep"
+            ):
+                found[label] = seen[label]
     return found
 
 

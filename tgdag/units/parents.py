@@ -33,7 +33,8 @@ def only_included(units: Collection[Unit]) -> set[str]:
 
 def _has_code(unit: Unit, others: list[Unit]) -> bool:
     """A parent's `source` is for the units below it."""
-    if unit.tree.modules.read(unit.directory).files:
+    own = unit.tree.modules.read(unit.directory)
+    if own.resources or own.calls or own.outputs or own.errors:
         return True
     parent = any(paths.is_within(other.directory, unit.directory) for other in others)
     return bool(not parent and unit.source and unit.remote_state)

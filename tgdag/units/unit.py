@@ -18,6 +18,7 @@ from tgdag.config.model import Declaration, Dependency, Edge, Exclude, Include, 
 from tgdag.config.parts import Section
 from tgdag.config.settings import STACK_FILE, UNIT_FILE
 from tgdag.hcl.outline import Block
+from tgdag.hcl.unknowns import prefix
 from tgdag.hcl.values import Unknown
 from tgdag.terraform.declarations import EXTENSIONS
 from tgdag.units import blocks, surprises
@@ -192,6 +193,8 @@ class Unit:
                 if rewritten := context.catalog_source(own, block.body, source):
                     return rewritten
             return context.local_source(source, self.directory)
+        if isinstance(source, Unknown) and not source.arms and "?" in prefix(source):
+            return self.tree.context.local_source(prefix(source), self.directory)  # but for its ref
         return self.directory if source is None and self._known else None
 
     @cached_property
