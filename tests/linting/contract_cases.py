@@ -44,18 +44,25 @@ def flags(*lines):
     return block("terraform", block('extra_arguments "x"', 'commands = ["apply"]', *lines))
 
 
+def fetching(program):
+    lines = ('commands = ["terragrunt-read-config"]', f'execute = ["{program}", "../none"]')
+    return block("terraform", 'source = "../none"', block('after_hook "get"', *lines))
+
+
 def needing(*parts, variable='variable "size" {}\n'):
     return app(*parts, code=variable)
 
 
 M = {"m/main.tf": RESOURCE}
+TOUCHES = ('commands = ["apply"]', 'execute = ["touch", "${get_terragrunt_dir()}/../made"]')
 CHOSEN = f'{STAGE} == "prod"'
 
 HITS = {
     "missing-source": {
         "misspelt": (app(source("../vcp")), f"{APP}:2"),
         "subdirectory": (app(source("../vpc//none")), f"{APP}:2"),
-        "the other arm": (app(choice("../none")) | M, f"{APP}:2"),
+        "of a module": (app(code='module "m" { source = "./none" }'), "app/main.tf:1"),
+        "beside a hook": (app(fetching("echo")), f"{APP}:2"),
     },
     "missing-file": {
         "in inputs": (app(inputs('file("none")')), f"{APP}:1"),
@@ -68,8 +75,13 @@ HITS = {
         "beside an unknown": (app(inputs('"${run_cmd("echo")}${file("none")}"')), f"{APP}:1"),
         "encrypted": (app(inputs('sops_decrypt_file("none")')), f"{APP}:1"),
         "in values of a stack": (stack('values = { a = file("none") }', ""), f"{STACK}:4"),
-        "the other arm": (app(inputs(f'{CHOSEN} ? file("none") : ""')), f"{APP}:1"),
+        "var file": (app(flags('required_var_files = ["none"]')), f"{APP}:4"),
     },
+    "conditional-failure": {
+        "source": (app(choice("../none")) | M, f"{APP}:2"),
+        "file": (app(inputs(f'{CHOSEN} ? file("none") : ""')), f"{APP}:1"),
+    },
+    "invalid-config": {"function": (app(inputs("merg({}, {})")), f"{APP}:1")},
     "invalid-expression": {
         "local of an include": (
             app(inputs("local.a"), include()) | {"root.hcl": "locals { a = 1 }\n"},
@@ -165,13 +177,7 @@ HITS = {
 INNOCENT = {
     "missing-source": {
         "a variable's default": app(source(f"../${{{STAGE}}}")),
-        "a hook brings it": app(
-            block(
-                "terraform",
-                'source = "../none"',
-                block('after_hook "get"', 'commands = ["terragrunt-read-config"]'),
-            )
-        ),
+        "a hook brings it": app(fetching("mkdir")),
         "excluded": app(source("../none"), EXCLUDED),
     },
     "missing-file": {
@@ -179,6 +185,12 @@ INNOCENT = {
         "arm not taken": app(inputs('fileexists("none") ? file("none") : ""')),
         "unknown arm": app(inputs('run_cmd("echo") == "x" ? file("none") : ""')),
         "read under try": app(inputs(f"try({READ}.inputs, 1)")) | {"env.hcl": inputs('file("x")')},
+        "made by a script": app('locals { a = run_cmd("sh", "go.sh") }\n', inputs('file("made")'))
+        | {"app/go.sh": "touch made"},
+        "made by a unit before": app(order("vpc"), inputs('file("../made")'))
+        | {"vpc/terragrunt.hcl": block("terraform", block('after_hook "x"', *TOUCHES))},
+    },
+    "conditional-failure": {
         "an assertion": app(inputs(f'{CHOSEN} ? file("ERROR: not here") : ""')),
     },
     "invalid-expression": {
@@ -210,6 +222,12 @@ INNOCENT = {
             " content { a = d.value }\n}\n lifecycle { ignore_changes = [tags.a] }\n}\n"
             "moved {\n from = t.old\n to = t.r\n}"
         ),
+        "a hook runs a script": app(
+            block("terraform", block('before_hook "c"', 'execute = ["make"]')),
+            code="locals { a = var.x }",
+        ),
+        "laid over a module below": {APP: source("../m"), "app/sub/a.tf": "locals { b = 1 }"}
+        | {"m/a.tf": 'module "s" { source = "./sub" }', "m/sub/b.tf": "locals { a = local.b }"},
         "a hook copies code": app(
             block("terraform", block('before_hook "c"', 'execute = ["cp", "../a", "."]')),
             code="locals { a = var.x }",

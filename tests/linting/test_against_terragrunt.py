@@ -135,7 +135,7 @@ def test_a_hidden_dependency_is_run_too_early(tree, lint):
 
 FAILING = (
     *("missing-source", "missing-file", "invalid-expression", "missing-value", "output-in-source"),
-    *("duplicate-generate", "undeclared-reference", "input-type"),
+    *("duplicate-generate", "undeclared-reference", "input-type", "conditional-failure"),
 )
 
 
@@ -148,12 +148,13 @@ def test_what_certainly_fails_does_and_simulate_knows_how(tree, tgdag, monkeypat
     (top / ".terragrunt-filters").write_text("!./catalog\n")
     real = run_all(top)
     assert real.code == 1
-    unmet = rule in ("undeclared-reference", "input-type") or case == "null in a string"
-    if not unmet:
+    unmet = ("undeclared-reference", "input-type", "null in a string", "of a module")
+    if rule not in unmet and case not in unmet:
         flags = "--terragrunt-version", "1.0.6", "--env", "X_STAGE=prod"
         predicted = tgdag("simulate", *flags)
         started = "Apply complete" in real.stdout + real.stderr
-        assert (predicted.code, f"[{rule}]" in predicted.stderr) == (0 if started else 1, True)
+        assert (predicted.code, "[refused]" in predicted.stderr) == (not started, not started)
+        assert f"[{rule.replace('conditional-failure', 'missing-' + case)}]" in predicted.stderr
         assert tgdag("ci", "gitlab", *flags).code == predicted.code
 
 

@@ -36,3 +36,10 @@ def test_the_read_itself_stays_in_its_place(tree, tgdag):
         '  1 | inputs = { v = "****************${dependency.db.outputs.host}**" }',
         "    |                                   ^^^^^^^^^^^^^^^^^^^^^^^^^^",
     ]
+
+
+def test_a_variable_that_is_taken_for_a_path_is_not_shown(tree, tgdag, monkeypatch):
+    monkeypatch.setenv("X_KEY", "hunter2")
+    tree({"a/terragrunt.hcl": 'inputs = { v = file(get_env("X_KEY")) }'})
+    text = tgdag("lint").stdout
+    assert "[absent-file]" in text and "hunter2" not in text

@@ -14,10 +14,9 @@ from tgdag.config.exposed import ConfigView
 from tgdag.config.reads import PARSED_IN_DISCOVERY
 from tgdag.config.settings import candidates
 from tgdag.config.variables import VARIABLES
-from tgdag.hcl.masking import masked
 from tgdag.hcl.outline import Attribute, Body
 from tgdag.hcl.references import references
-from tgdag.hcl.values import Cause, Unknown
+from tgdag.hcl.values import MISSPELT, Cause, Unknown
 
 MISSING_FILE, MISSING_VALUE, INVALID = "missing-file", "missing-value", "invalid-expression"
 
@@ -127,9 +126,15 @@ def _undeclared(name: str, place: Location, body: Body) -> Failure:
 
 def _failure(file: ConfigFile, attribute: Attribute, cause: Cause) -> Failure | None:
     """None for what a run could be given: a variable, a feature flag, a home or a repository."""
+    if cause.rule == MISSPELT and cause.location:
+        return Failure(
+            MISSPELT, f"this {cause.message}", cause.location.bare, cause.help, of_the_text=True
+        )
     if not (cause.fails and cause.location) or re.search("uses feature|HOME", cause.message):
         return None
-    place = masked(cause.location, in_heredoc="<<" in attribute.text, keep_marked=False)
+    # A line with strings may hold a secret, and masked it is hard to read.
+    place = cause.location
+    place = place.bare if '"' in place.text or "<<" in attribute.text else place
     lines = attribute.source.text.split("\n") if place.file == attribute.source.name else ()
     written = lines[place.line - 1][place.column - 1 : place.end_column - 1] if lines else ""
     message = f"this {cause.message}"

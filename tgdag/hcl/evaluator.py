@@ -23,6 +23,7 @@ from tgdag.hcl.scope import CallSite, Scope
 from tgdag.hcl.source import Source
 from tgdag.hcl.unknowns import TEMPLATE, derived, for_each_arm
 from tgdag.hcl.values import (
+    MISSPELT,
     Cause,
     EvalError,
     Lazy,
@@ -316,7 +317,8 @@ class _Evaluation:
         site = CallSite(lambda: locate(node), self.render)
         result = self.scope.call(node.name, arguments, site)
         if isinstance(result, Unknown):
-            if result.cause.fails and not self.guards and result.cause.location == locate(node):
+            faulty = result.cause.fails or result.cause.rule == MISSPELT
+            if faulty and not self.guards and result.cause.location == locate(node):
                 self.met.append(Met(result.cause))
             return self.held_up(node.name, arguments, site, result)
         self.built(result)

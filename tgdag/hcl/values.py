@@ -39,6 +39,10 @@ class MapValue(dict[str, "Value"]):
     __slots__ = ()
 
 
+MISSPELT = "invalid-config"
+"""The rule of a call to a function that is unknown, but much like a known one."""
+
+
 class Cause(NamedTuple):
     """The first reason why a value cannot be known."""
 

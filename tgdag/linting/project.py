@@ -15,9 +15,10 @@ from tgdag.graph.unit_graph import UnitGraph
 from tgdag.hcl.unknowns import fingerprint
 from tgdag.linting.settings import Settings
 from tgdag.units.backends import Backend, StateAddress
-from tgdag.units.failures import ABSENT_FILE, lacks_values, verdicts
+from tgdag.units.failures import lacks_values
 from tgdag.units.parents import includers
 from tgdag.units.unit import Unit
+from tgdag.units.verdicts import ABSENT_FILE, verdicts
 
 _INCOMPLETE = 1
 

@@ -137,7 +137,7 @@ def _with_hint(finding: Finding, project: Project) -> Finding:
         return finding
     set_apart = any(name.startswith("_") for name in unit.path.split("/"))
     own = finding.location and finding.location.file == unit.location.file
-    if own and (set_apart or not (unit.remote or unit.module.module.files)):
+    if own and (set_apart or (unit.source is None and not unit.module.module.files)):
         hint = "nothing includes this file; if it is no unit, list it under ignore_paths"
         return replace(finding, details=(*finding.details, f"{hint} in tgdag.toml"))
     return finding

@@ -7,7 +7,7 @@ from dataclasses import replace
 from tgdag.base.diagnostics import Finding, fold
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.runs.run_queue import RefusalError, RunQueue
-from tgdag.units.failures import verdicts
+from tgdag.units.verdicts import verdicts
 
 _ANYWAY = "--allow-incomplete goes on as if it did not fail"
 

@@ -131,7 +131,7 @@ def generate_sections(config: Config) -> dict[str, Section]:
     return {label: each for file in config.layers for label, each in _generate_in(file)}
 
 
-def clashing_generates(config: Config) -> dict[str, Section]:
+def clashing_generates(config: Config) -> dict[str, tuple[Section, Section]]:
     """Terragrunt refuses a label that is used twice, unless the two are merged deeply."""
     seen: dict[str, Section] = {}
     found = {}
@@ -142,7 +142,7 @@ def clashing_generates(config: Config) -> dict[str, Section]:
                 and seen.setdefault(label, section) is not section
                 and file.merge_strategy != "deep"
             ):
-                found[label] = seen[label]
+                found[label] = seen[label], section
     return found
 
 

@@ -1,34 +1,24 @@
-"""What makes a unit fail, whatever its infrastructure is like, and how sure that is."""
+"""What makes a unit fail, whatever its infrastructure is like."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
-from typing import NamedTuple
 
 from tgdag.base import paths
-from tgdag.base.diagnostics import Finding, InputError, TgdagError, suggest
+from tgdag.base.diagnostics import InputError, suggest
+from tgdag.config.config import texts
 from tgdag.config.failures import MISSING_FILE, MISSING_VALUE, Failure, failures_of
 from tgdag.config.settings import VALUES_FILE
 from tgdag.config.stacks import generated_by
-from tgdag.hcl.unknowns import is_chosen_by_variables
-from tgdag.hcl.values import Unknown
 from tgdag.units.blocks import clashing_generates
 from tgdag.units.tree import Tree
 from tgdag.units.unit import Unit
 
-MISSING_SOURCE, ABSENT_FILE = "missing-source", "absent-file"
+MISSING_SOURCE = "missing-source"
 OUTPUT_IN_SOURCE, DUPLICATE_GENERATE = "output-in-source", "duplicate-generate"
-_FETCHING_HOOKS = ("init-from-module", "read-config")
-
-
-class Verdict(NamedTuple):
-    finding: Finding
-    """An error if it is certain, and a warning if a file that CI supplies would mend it."""
-    early: bool
-    always: bool
-    """It does not depend on the environment."""
 
 
 _of_stack = lru_cache(maxsize=64)(failures_of)
@@ -44,12 +34,44 @@ def raw_failures(unit: Unit, *, quick: bool = False) -> list[Failure]:
         return found
     found += failures_of(unit.config, quick=quick)
     found += filter(None, [_output_in_source(unit), missing_source(unit)])
-    for label, section in clashing_generates(unit.config).items():
+    found += _missing_var_files(unit)
+    found += () if quick else _missing_modules(unit)
+    for label, (stronger, weaker) in clashing_generates(unit.config).items():
+        message = f'generate "{label}" is also declared at {weaker.location}'
         help = 'rename one of the two, or set merge_strategy = "deep" on the include'
-        message = f'generate "{label}" is declared twice'
-        place = section.location.bare
+        place = stronger.location.bare
         found.append(Failure(DUPLICATE_GENERATE, message, place, help, of_the_text=True))
     return found
+
+
+def _missing_var_files(unit: Unit) -> Iterator[Failure]:
+    files, command = unit.tree.files, unit.tree.context.settings.command[0]
+    for file, block in unit.terraform_blocks:
+        written = file.bind(block.body, "required_var_files")
+        commands = texts(file.bind(block.body, "commands")) if written else ()
+        if not (written and isinstance(commands, tuple) and command in commands):
+            continue
+        names = texts(written)
+        made = {
+            paths.name(x.path) if isinstance(x.path, str) else None for x in unit.generated_files
+        }
+        for name in names if isinstance(names, tuple) and None not in made else ():
+            bases = (unit.directory, unit.source_directory or unit.directory)
+            places = tuple(paths.join(base, name) for base in bases)
+            at_hand = unit.source_directory or os.path.isabs(name)
+            if at_hand and not any(map(files.kind, places)) and paths.name(name) not in made:
+                message = f"the required var file {files.shown(places[0])} does not exist"
+                yield Failure(MISSING_FILE, message, written.location.bare, absent=places)
+
+
+def _missing_modules(unit: Unit) -> Iterator[Failure]:
+    code, files = unit.module, unit.tree.files
+    for module, chain in () if code.doubt else unit.tree.modules.reachable(code.module):
+        if chain and not files.kind(module.directory) and not unit.lays_over(module.directory):
+            message = f"the module {files.shown(module.directory)} does not exist"
+            help = _nearest_directory(unit.tree, module.directory)
+            absent = (paths.child(module.directory, "main.tf"),)
+            yield Failure(MISSING_SOURCE, message, code.placed(chain[0]).bare, help, absent=absent)
 
 
 def _output_in_source(unit: Unit) -> Failure | None:
@@ -69,8 +91,6 @@ def missing_source(unit: Unit) -> Failure | None:
     local = unit.module_directory if written else None
     directory = local or (unit.source_directory if written and unit.remote else None)
     if not (written and directory) or files.kind(directory):
-        return None
-    if any(word in text for text in unit.hook_texts for word in _FETCHING_HOOKS):
         return None
     message = f"the source {files.shown(directory)} does not exist"
     absent = (paths.child(directory, "main.tf"),) if local else ()
@@ -99,99 +119,3 @@ def lacks_values(unit: Unit) -> bool:
         return False
     own = unit.location.file
     return any(x.rule == MISSING_VALUE and x.location.file == own for x in failures_of(unit.config))
-
-
-def verdicts(units: Iterable[Unit], *, quick: bool = False) -> Iterator[Verdict]:
-    """Unless it is `quick`, also those in the other arm of a choice that a variable makes."""
-    found = [(unit, failure, always) for unit in units for failure, always in _judged(unit, quick)]
-    if not found:
-        return
-    wanted = {unit: _looked_for(unit) for unit in {unit for unit, _, _ in found}}
-    absent = set().union(*wanted.values(), *(failure.absent for _, failure, _ in found))
-    supplied = _supplied(found[0][0].tree, absent)
-    for unit, failure, always in found:
-        rule, details = failure.rule, []
-        if always is None or not supplied.isdisjoint(failure.absent):
-            rule, details = ABSENT_FILE, [_may_be_supplied(always)]
-        elif not (failure.of_the_text or failure.absent or supplied.isdisjoint(wanted[unit])):
-            name = unit.tree.files.shown(min(supplied & wanted[unit]))
-            rule, details = ABSENT_FILE, [f"that may be because {name} is not here"]
-        elif not always:
-            details = ["that is so for some values of the variables that it reads"]
-        finding = Finding(
-            rule,
-            "warning" if rule == ABSENT_FILE else "error",
-            failure.message,
-            failure.location,
-            unit.path,
-            tuple(details),
-            failure.help,
-        )
-        yield Verdict(finding, failure.early, bool(always))
-
-
-def _may_be_supplied(always: bool | None) -> str:
-    if always is None:
-        return "a variable names it, and may name another in a run"
-    return "Git ignores it, or it is outside the repository, so a run may be given it"
-
-
-def _judged(unit: Unit, quick: bool) -> Iterator[tuple[Failure, bool | None]]:
-    """With True if it fails in any environment, and None if a variable names the missing file."""
-    here = [each for each in raw_failures(unit, quick=quick) if not each.conditions]
-    asked = unit.tree.context.asked_environment and (here or not quick)
-    twin = unit.tree.in_any_environment.unit_at(unit.path) if asked else None
-    if twin is None:
-        yield from ((each, True) for each in here)
-        return
-    anywhere = raw_failures(twin, quick=quick)
-    if isinstance(source := twin.source, Unknown):
-        missing = filter(None, map(missing_source, twin.arms))
-        # The default of a variable is only one of the names that it may give.
-        written = all(isinstance(arm, str | None) for arm in source.arms)
-        anywhere += (each._replace(conditions=(source,)) for each in missing if written)
-    seen = set()
-    for each in anywhere:
-        if not each.conditions:
-            yield each, True
-        elif all(map(is_chosen_by_variables, each.conditions)) and _is_no_assertion(each):
-            yield each, False
-        else:
-            continue
-        seen.add(each.location)
-    for each in here:
-        if each.location not in seen and each.absent and _is_no_assertion(each):
-            yield each, None
-
-
-def _is_no_assertion(failure: Failure) -> bool:
-    """People make an arm fail on purpose, as with `file("ERROR: set STAGE")` or `tobool("no")`."""
-    named = failure.rule in (MISSING_FILE, MISSING_SOURCE)
-    return failure.of_the_text or (named and not any(" " in paths.name(x) for x in failure.absent))
-
-
-def _looked_for(unit: Unit) -> set[str]:
-    """The files in the repository that it would read, or test for, if they were there."""
-    if unit.directory in unit.tree.unknown_contents:
-        return set()
-    files, top = unit.tree.files, unit.tree.context.reach(unit.directory)
-    reads = (x for x in unit.reads if x.kind in ("content", "presence") and x.function != "run_cmd")
-    return {x.path for x in reads if paths.is_within(x.path, top) and not files.kind(x.path)}
-
-
-def _supplied(tree: Tree, absent: set[str]) -> set[str]:
-    """Those that may be there in a run, though no commit has them."""
-    files, top = tree.files, tree.context.repository_root(tree.root)
-    reach = tree.context.reach(tree.root)
-    found = {path for path in absent if not paths.is_within(path, reach)}
-    real = {path: files.disk.resolve(files.origin(path)) for path in absent if path not in found}
-    inside = {x: place for x, place in real.items() if top and paths.is_within(place, top)}
-    if top and inside:
-        from tgdag.base.git import Repository
-
-        with suppress(TgdagError):
-            repository = Repository(top)
-            ignored = repository.ignored(sorted(set(inside.values())))
-            ignored |= set(repository.submodules_not_here())
-            found |= {x for x, to in inside.items() if not ignored.isdisjoint(paths.ancestors(to))}
-    return found

@@ -296,6 +296,12 @@ class Unit:
 
         return outputs_read(self.config, self.dependency_blocks, self.tree.units_of_stack)
 
+    def lays_over(self, directory: str) -> bool:
+        """Whether its own or its generated files may add to a module below its source."""
+        inner = paths.join(self.directory, paths.relative(directory, self.module.module.directory))
+        below = (not isinstance(x.path, str) or "/" in x.path[2:] for x in self.generated_files)
+        return any(below) or (inner != directory and self.tree.files.kind(inner) == "dir")
+
     def hook_commands(self, name: str) -> set[str] | None:
         """The commands for which the hooks of that name run; None if that cannot be told."""
         hooks = [(file, hook.body) for file, hook in self.terraform_blocks if hook.label == name]

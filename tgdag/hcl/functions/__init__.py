@@ -15,7 +15,7 @@ from tgdag.base.diagnostics import suggest
 from tgdag.base.files import AbsentContent
 from tgdag.hcl.functions.declaration import Function
 from tgdag.hcl.scope import CallSite, FileAccess
-from tgdag.hcl.values import Cause, Term, Unknown, Value
+from tgdag.hcl.values import MISSPELT, Cause, Term, Unknown, Value
 
 _FAMILIES = {
     "arithmetic": "abs ceil floor log max min parseint pow range signum sum",
@@ -78,8 +78,10 @@ def call(name: str, arguments: list[Value], site: CallSite, files: FileAccess) -
 
 def not_known(name: str, site: CallSite, others: Iterable[str] = ()) -> Unknown:
     """The result of a misspelt or newer function. `others` are more names to suggest."""
-    help = suggest(name, sorted({*NAMES, "can", "try", *others}))
-    return Unknown(Cause(f"calls {name}, a function that tgdag does not know", site.locate(), help))
+    known = sorted({*NAMES, "can", "try", *others})
+    message = f"calls {name}, a function that tgdag does not know"
+    rule = MISSPELT if "::" not in name and suggest(name, known, 0.85) else None
+    return Unknown(Cause(message, site.locate(), suggest(name, known), rule))
 
 
 @cache

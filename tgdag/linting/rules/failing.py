@@ -5,7 +5,8 @@ from __future__ import annotations
 from tgdag.base.diagnostics import Severity
 from tgdag.config.failures import INVALID, MISSING_FILE, MISSING_VALUE
 from tgdag.linting.rule import Rule
-from tgdag.units.failures import ABSENT_FILE, DUPLICATE_GENERATE, MISSING_SOURCE, OUTPUT_IN_SOURCE
+from tgdag.units.failures import DUPLICATE_GENERATE, MISSING_SOURCE, OUTPUT_IN_SOURCE
+from tgdag.units.verdicts import ABSENT_FILE, CONDITIONAL
 
 
 def _rule(name: str, severity: Severity, summary: str, why: str, fix: str) -> Rule:
@@ -16,7 +17,7 @@ RULES = (
     _rule(
         MISSING_SOURCE,
         "error",
-        "terraform.source names a directory that is not there.",
+        "The source of a unit, or of a module that it calls, is not there.",
         "Nothing looks at the source until the unit's turn, so it fails in the middle of the run.",
         "Correct the path. A relative one starts at the unit, even in an included file.",
     ),
@@ -59,8 +60,15 @@ RULES = (
         ABSENT_FILE,
         "warning",
         "A file that a unit needs is not here, but a run may be given it.",
-        "Git ignores it, it lies outside the repository, or a variable names it. Without it the "
-        "unit fails, and what depends on it cannot be judged.",
+        "Git ignores it, it lies outside the repository, a variable names it, or a command may "
+        "make it. Without it the unit fails.",
         "Supply it before you lint, or turn the rule off.",
+    ),
+    _rule(
+        CONDITIONAL,
+        "warning",
+        "For another value of a variable, a file or source is missing, or a name is not declared.",
+        "The arm is not taken here, so the unit fails only in the environment that takes it.",
+        "Mend the arm. If no run takes it, settle the choice with --env.",
     ),
 )

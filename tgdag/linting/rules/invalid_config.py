@@ -19,6 +19,7 @@ _LIKENESS = 0.8
 
 def check(project: Project) -> Outcomes:
     misspelt = cache(lambda body: list(_misspelt(body)))
+    yield from project.failures.get(RULE.name, ())
     # Where an edge is unknown, another finding already names the cause.
     for unit in filter(edges_are_known, project.units):
         for file in (unit.config.own, *unit.config.includes):

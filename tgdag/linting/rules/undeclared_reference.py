@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 
@@ -12,6 +13,7 @@ from tgdag.terraform.module_references import Use, UseFinder
 from tgdag.terraform.modules import Module, ModuleReader
 from tgdag.units.unit import Unit
 
+_HARMLESS = re.compile(r'\[\s*"(?:echo|tflint|tfsec|trivy|checkov)"').match
 _NOT_JUDGED = ("action.", "list.")
 """Newer kinds of block, which tgdag does not read."""
 
@@ -23,14 +25,25 @@ def check(project: Project) -> Outcomes:
         if unit.module.doubt:
             yield Unjudged(unit.path, unit.module.doubt)
             continue
-        written_into = _writes_below(unit)
-        for module, chain in reader.reachable(unit.module.module):
-            if not chain or not (written_into or reader.files.fetched_top(module.directory)):
-                yield from (_finding(unit, *each) for each in finder.undeclared(module))
+        found = [
+            _finding(unit, *each)
+            for module, chain in reader.reachable(unit.module.module)
+            if not (
+                chain
+                and (unit.lays_over(module.directory) or reader.files.fetched_top(module.directory))
+            )
+            for each in finder.undeclared(module)
+        ]
+        if found and _runs_a_script(unit):
+            yield Unjudged(unit.path, "a hook may add files to its module")
+        else:
+            yield from found
 
 
-def _writes_below(unit: Unit) -> bool:
-    return any(not isinstance(x.path, str) or "/" in x.path[2:] for x in unit.generated_files)
+def _runs_a_script(unit: Unit) -> bool:
+    hooks = (block for _, block in unit.terraform_blocks if block.type == "before_hook")
+    commands = (hook.body.attributes.get("execute") for hook in hooks)
+    return any(each and not _HARMLESS(each.text) for each in commands)
 
 
 def _finding(unit: Unit, use: Use, message: str, help: str | None) -> Finding:

@@ -61,7 +61,7 @@ function edgeItem(edge, other, view) {
     edge.cycle && tag("cycle"),
     edge.implied && tag("implied"),
     edge.declarations.map(declared),
-    edge.outputs.length > 0 && html("p", {}, `Carries ${edge.outputs.map((name) => (name === "*" ? "all outputs" : name)).join(", ")}`),
+    edge.outputs.length > 0 && html("code", {}, `for ${edge.outputs.map((name) => (name === "*" ? "all outputs" : name)).join(", ")}`),
     edge.mocks.map(mocksBlock),
   );
 }

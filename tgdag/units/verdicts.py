@@ -1,0 +1,157 @@
+"""How sure it is that a unit fails: a run may have other variables, and more files."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from tgdag.base import paths
+from tgdag.base.diagnostics import Finding, InputError, Severity, TgdagError
+from tgdag.config.failures import MISSING_FILE, Failure
+from tgdag.hcl.unknowns import is_chosen_by_variables, terms
+from tgdag.hcl.values import MISSPELT, Unknown
+from tgdag.units.failures import MISSING_SOURCE, missing_source, raw_failures
+from tgdag.units.state_places import by_names
+from tgdag.units.tree import Tree
+from tgdag.units.unit import Unit
+
+ABSENT_FILE, CONDITIONAL = "absent-file", "conditional-failure"
+_RUN_SOMETHING = ("hook", "run_cmd")
+
+
+class Verdict(NamedTuple):
+    finding: Finding
+    """An error if it is certain, and otherwise a warning."""
+    early: bool
+    always: bool
+    """It does not depend on the environment."""
+
+
+def verdicts(units: Iterable[Unit], *, quick: bool = False) -> Iterator[Verdict]:
+    """Unless it is `quick`, also those in the other arm of a choice that a variable makes."""
+    found = [(unit, failure, when) for unit in units for failure, when in _judged(unit, quick)]
+    if not found:
+        return
+    wanted = {unit: _looked_for(unit) for unit in {unit for unit, _, _ in found}}
+    absent = set().union(*wanted.values(), *(failure.absent for _, failure, _ in found))
+    supplied = _supplied(found[0][0].tree, absent)
+    for unit, failure, when in found:
+        rule, help, details = failure.rule, failure.help, []
+        if excuse := _excuse(unit, failure, when, supplied, supplied & wanted[unit]):
+            rule, details = ABSENT_FILE, [excuse]
+        elif when == "elsewhere":
+            names = {x.operands[0] for x in terms([*failure.conditions]) if x.operator == "get_env"}
+            rule, details = (
+                CONDITIONAL,
+                [f"for another value of {', '.join(sorted(map(str, names)))}"],
+            )
+            help = help or "if no run takes this arm, settle the choice with --env"
+        severity: Severity = "warning" if rule in (ABSENT_FILE, CONDITIONAL, MISSPELT) else "error"
+        place = failure.location
+        message = by_names(unit, failure.message) if when == "by default" else failure.message
+        finding = Finding(rule, severity, message, place, unit.path, tuple(details), help)
+        yield Verdict(finding, failure.early, when == "always")
+
+
+def _excuse(
+    unit: Unit, failure: Failure, when: str, supplied: set[str], lacking: set[str]
+) -> str | None:
+    """Why a file that is not here may be there in a run."""
+    if when == "by default":
+        return "a variable names it, and may name another in a run"
+    if not supplied.isdisjoint(failure.absent):
+        return "Git ignores it, or it is outside the repository, so a run may be given it"
+    if failure.absent and _may_be_made(unit, failure):
+        return "a command of this unit, or a unit before it, may make it"
+    if lacking and not (failure.of_the_text or failure.absent):
+        return f"that may be because {unit.tree.files.shown(min(lacking))} is not here"
+    return None
+
+
+def _may_be_made(unit: Unit, failure: Failure) -> bool:
+    """A command names it, or a script that one runs does, or the code of a dependency."""
+    files = unit.tree.files
+    if unit.directory in unit.tree.unknown_contents:
+        return False
+    missing = [x for x in paths.ancestors(failure.absent[0]) if not files.kind(x)]
+    earlier = [] if failure.early else [*filter(None, map(unit.tree.unit_at, unit.dependencies))]
+    earlier = [
+        x for x in earlier if x.kind == "unit" and x.directory not in x.tree.unknown_contents
+    ]
+    reads = (x for each in (unit, *earlier) for x in (*each.reads, *each.argument_reads))
+    named = {x.path for x in reads if x.function in _RUN_SOMETHING and x.kind == "content"}
+    texts = [source.text for each in earlier for source in each.module.module.sources]
+    texts += (text for text in unit.hook_texts if text.startswith("execute "))
+    for script in (path for path in named if files.kind(path) == "file"):
+        with suppress(InputError):
+            texts.append(files.read(script).decode(errors="replace"))
+    name = (
+        re.compile(rf"(?<![\w.-]){re.escape(paths.name(missing[-1]))}(?![\w.-])")
+        if missing
+        else None
+    )
+    return not named.isdisjoint(missing) or bool(name and any(map(name.search, texts)))
+
+
+def _judged(unit: Unit, quick: bool) -> Iterator[tuple[Failure, str]]:
+    """With when it fails: `always`, `here` or `elsewhere` by a variable's choice, or `by default`
+    where a variable names the missing file."""
+    here = [each for each in raw_failures(unit, quick=quick) if not each.conditions]
+    asked = unit.tree.context.asked_environment and (here or not quick)
+    twin = unit.tree.in_any_environment.unit_at(unit.path) if asked else None
+    if twin is None:
+        yield from ((each, "always") for each in here)
+        return
+    anywhere = raw_failures(twin, quick=quick)
+    if isinstance(source := twin.source, Unknown):
+        missing = filter(None, map(missing_source, twin.arms))
+        # The default of a variable is only one of the names that it may give.
+        written = all(isinstance(arm, str | None) for arm in source.arms)
+        anywhere += (each._replace(conditions=(source,)) for each in missing if written)
+    seen = set()
+    for each in anywhere:
+        if not each.conditions:
+            yield each, "always"
+        elif all(map(is_chosen_by_variables, each.conditions)) and _is_no_assertion(each):
+            yield each, "here" if any(each[:3] == other[:3] for other in here) else "elsewhere"
+        else:
+            continue
+        seen.add(each.location)
+    for each in here:
+        if each.location not in seen and each.absent and _is_no_assertion(each):
+            yield each, "by default"
+
+
+def _is_no_assertion(failure: Failure) -> bool:
+    """People make an arm fail on purpose, as with `file("ERROR: set STAGE")` or `tobool("no")`."""
+    named = failure.rule in (MISSING_FILE, MISSING_SOURCE)
+    return failure.of_the_text or (named and not any(" " in paths.name(x) for x in failure.absent))
+
+
+def _looked_for(unit: Unit) -> set[str]:
+    """The files in the repository that it would read, or test for, if they were there."""
+    if unit.directory in unit.tree.unknown_contents:
+        return set()
+    files, top = unit.tree.files, unit.tree.context.reach(unit.directory)
+    reads = (x for x in unit.reads if x.kind in ("content", "presence") and x.function != "run_cmd")
+    return {x.path for x in reads if paths.is_within(x.path, top) and not files.kind(x.path)}
+
+
+def _supplied(tree: Tree, absent: set[str]) -> set[str]:
+    """Those that may be there in a run, though no commit has them."""
+    files, top = tree.files, tree.context.repository_root(tree.root)
+    reach = tree.context.reach(tree.root)
+    found = {path for path in absent if not paths.is_within(path, reach)}
+    real = {path: files.disk.resolve(files.origin(path)) for path in absent if path not in found}
+    inside = {x: place for x, place in real.items() if top and paths.is_within(place, top)}
+    if top and inside:
+        from tgdag.base.git import Repository
+
+        with suppress(TgdagError):
+            repository = Repository(top)
+            ignored = repository.ignored(sorted(set(inside.values())))
+            ignored |= set(repository.submodules_not_here())
+            found |= {x for x, to in inside.items() if not ignored.isdisjoint(paths.ancestors(to))}
+    return found
