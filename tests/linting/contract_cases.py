@@ -44,8 +44,8 @@ def flags(*lines):
     return block("terraform", block('extra_arguments "x"', 'commands = ["apply"]', *lines))
 
 
-def fetching(program):
-    lines = ('commands = ["terragrunt-read-config"]', f'execute = ["{program}", "../none"]')
+def fetching(program, word="../none"):
+    lines = ('commands = ["terragrunt-read-config"]', f'execute = ["{program}", "{word}"]')
     return block("terraform", 'source = "../none"', block('after_hook "get"', *lines))
 
 
@@ -62,7 +62,7 @@ HITS = {
         "misspelt": (app(source("../vcp")), f"{APP}:2"),
         "subdirectory": (app(source("../vpc//none")), f"{APP}:2"),
         "of a module": (app(code='module "m" { source = "./none" }'), "app/main.tf:1"),
-        "beside a hook": (app(fetching("echo")), f"{APP}:2"),
+        "beside a hook": (app(fetching("echo", "hello")), f"{APP}:2"),
     },
     "missing-file": {
         "in inputs": (app(inputs('file("none")')), f"{APP}:1"),
