@@ -80,6 +80,7 @@ def test_a_guess_reaches_no_further_than_it_could(files, near, far, repo, tgdag)
     "files",
     [
         {UNIT: 'inputs = { x = file(get_env("X_UNSET", "a")) }'},
+        {UNIT: 'inputs = { x = find_in_parent_folders(get_env("X_UNSET", "a")) }', "a": ""},
         {UNIT: 'inputs = { x = "${dependency.a.outputs.arn}/data" }'},
         {UNIT: 'inputs = { x = "https://example.com/../../../data" }'},
         {

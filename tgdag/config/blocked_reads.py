@@ -50,6 +50,8 @@ def _search(caller: Caller, arguments: list[Value]) -> tuple[Value, ...]:
         return (caller.context.search_upwards(start, (name,)) or arguments[-1],)
     if not isinstance(name, Unknown) or name.arms:
         return ()  # it is called again with each arm
+    if [*spellings(name)] == [NAME]:
+        return ()  # a variable that is the whole name is taken at its present value
     top = caller.context.repository_root(start) or "/"
     folders = [paths.child(x, "") for x in paths.ancestors(start) if paths.is_within(x, top)]
     found = [derived(name, TEMPLATE, (folder, name)) for folder in folders]
