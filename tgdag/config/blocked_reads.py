@@ -8,7 +8,7 @@ from tgdag.base import paths
 from tgdag.config.file_access import Caller
 from tgdag.config.settings import UNIT_FILE
 from tgdag.hcl.functions import NAMES
-from tgdag.hcl.partial_paths import ANY, NAME, existing, paths_read, place_of, places_of
+from tgdag.hcl.partial_paths import ANY, NAME, existing, paths_read, place_of, places_of, spellings
 from tgdag.hcl.unknowns import TEMPLATE, derived
 from tgdag.hcl.values import EvalError, Lazy, Unknown, Value
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from tgdag.hcl.values import Unknown, first_unknown
 from tgdag.linting.project import Project
@@ -11,9 +11,11 @@ from tgdag.units.root_module import UNREADABLE_PART
 from tgdag.units.unit import Unit
 
 
-def remedies(project: Project) -> dict[str, int]:
-    """With the number of units that each would help, most first."""
-    return dict(Counter(x for unit in project.units for x in set(_of(unit))).most_common())
+def remedies(project: Project, unjudged: Collection[str]) -> dict[str, int]:
+    """With the number of units that each would tell more of, most first."""
+    wanted = {x for path in unjudged for x in (path, *project.needs.get(path, ()))}
+    units = (unit for unit in project.units if unit.path in wanted)
+    return dict(Counter(x for unit in units for x in dict.fromkeys(_of(unit))).most_common())
 
 
 def _of(unit: Unit) -> Iterator[str]:

@@ -75,7 +75,7 @@ def run_rules(
         gaps=tuple(gaps),
         settings=settings,
         exit=_exit(shown, bool(gaps), settings),
-        remedies=remedies(project) if unjudged else {},
+        remedies=remedies(project, unjudged),
     )
 
 
