@@ -96,7 +96,9 @@ def test_the_commands_go_to_the_head_and_leave_no_old_unit_generated(repo, tgdag
     made.git("switch", "-q", "main")
     commands = tgdag("affected", "--head", "topic", "--format", "json").json["migrate_commands"]
     assert f"git switch --detach {made.git('rev-parse', 'topic')[:12]}" in commands
-    assert commands[-2:] == ["git switch -", "rm -rf live/.terragrunt-stack/one"]
+    made.edit({"live/.terragrunt-stack/one/terragrunt.hcl": "", "live/notes": ""})
+    run_tool("sh", "-c", commands[-1], cwd=made.top)
+    assert (commands[-2], made.git("status", "--short")) == ("git switch -", "?? live/notes")
 
 
 ACCOUNT = "${get_aws_account_id()}"

@@ -59,7 +59,9 @@ def _tidy(impact: Impact, before: Tree, done: Sequence[str]) -> list[str]:
         return []
     units = filter(None, map(before.unit_at, impact.removed))
     stale = (x for x in units if x.generated_by and (x.path in done or _is_elsewhere(x)))
-    return [f"rm -rf {_way(before, unit.path)}" for unit in stale]
+    in_use = {x for path in impact.after.context.generated for x in paths.ancestors(path)}
+    ways = (_way(before, unit.path) for unit in stale if unit.directory not in in_use)
+    return [f"git --literal-pathspecs clean -fdx -- {way}" for way in ways]
 
 
 def _is_elsewhere(unit: Unit) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from tgdag.base import paths
 from tgdag.base.diagnostics import Finding, InputError, Severity, TgdagError
@@ -18,6 +18,7 @@ from tgdag.units.tree import Tree
 from tgdag.units.unit import Unit
 
 ABSENT_FILE, CONDITIONAL = "absent-file", "conditional-failure"
+_When = Literal["always", "here", "elsewhere", "by default"]
 _RUN_SOMETHING = ("hook", "run_cmd")
 
 
@@ -56,7 +57,7 @@ def verdicts(units: Iterable[Unit], *, quick: bool = False) -> Iterator[Verdict]
 
 
 def _excuse(
-    unit: Unit, failure: Failure, when: str, supplied: set[str], lacking: set[str]
+    unit: Unit, failure: Failure, when: _When, supplied: set[str], lacking: set[str]
 ) -> str | None:
     """Why a file that is not here may be there in a run."""
     if when == "by default":
@@ -95,7 +96,7 @@ def _may_be_made(unit: Unit, failure: Failure) -> bool:
     return not named.isdisjoint(missing) or bool(name and any(map(name.search, texts)))
 
 
-def _judged(unit: Unit, quick: bool) -> Iterator[tuple[Failure, str]]:
+def _judged(unit: Unit, quick: bool) -> Iterator[tuple[Failure, _When]]:
     """With when it fails: `always`, `here` or `elsewhere` by a variable's choice, or `by default`
     where a variable names the missing file."""
     here = [each for each in raw_failures(unit, quick=quick) if not each.conditions]
