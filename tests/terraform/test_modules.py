@@ -68,7 +68,9 @@ def test_an_override_replaces_attributes_and_blocks_but_merges_lifecycle(read):
                 }""",
         }
     )
-    merged = {found.name: found.text for found in module.resources["t_r.r"].all_attributes()}
+    resource = module.resources["t_r.r"]
+    blocks = (resource, *resource.blocks)
+    merged = {name: found.text for block in blocks for name, found in block.attributes.items()}
     assert merged == {
         "a": "1",
         "b": "2",

@@ -7,7 +7,7 @@ from typing import get_args
 from tgdag.api.loading import change_settings, for_command, options_of, refuse_empty, reload
 from tgdag.base import paths
 from tgdag.base.diagnostics import InputError, advise
-from tgdag.base.textio import StrPath, several
+from tgdag.base.textio import StrPath, comma_separated, several
 from tgdag.changes.affected import Affected, FailOn, answer, with_lost_order
 from tgdag.changes.comparison import Changes, Comparison, compare, named_changes
 from tgdag.changes.file_list import parse_file_list
@@ -61,8 +61,9 @@ def affected(
 
 
 def _gates(given: str | Iterable[str]) -> set[str]:
-    names = {name.strip() for listed in several(given) for name in listed.split(",")}
-    for name in sorted(names - {*get_args(FailOn)}):
+    names = set(comma_separated(given))
+    if unknown := names - {*get_args(FailOn)}:
+        name = min(unknown)
         raise InputError(f'--fail-on does not know "{name}"', help=advise(name, get_args(FailOn)))
     return names
 

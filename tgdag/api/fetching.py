@@ -11,7 +11,7 @@ from tgdag.base import paths
 from tgdag.base.boundary import Boundary, refuse_links_out
 from tgdag.base.diagnostics import Exit, Finding, InputError, Location, Progress, fold
 from tgdag.base.files import Disk
-from tgdag.base.textio import several
+from tgdag.base.textio import comma_separated
 from tgdag.config.explain import unknown_finding
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.hcl.values import Unknown
@@ -93,7 +93,7 @@ def fetch_tree(
 def _hosts(allow: Iterable[str] | None) -> frozenset[str] | None:
     if allow is None:
         return None
-    hosts = frozenset(host.strip().lower() for each in several(allow) for host in each.split(","))
+    hosts = frozenset(host.lower() for host in comma_separated(allow))
     if not all(map(_HOST, hosts)):
         raise InputError("--allow takes the name of a host, such as github.com")
     return hosts

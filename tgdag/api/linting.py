@@ -7,7 +7,7 @@ from typing import get_args
 from tgdag.api.loading import options_of
 from tgdag.api.settings import find_settings
 from tgdag.base.diagnostics import InputError, Progress, advise
-from tgdag.base.textio import StrPath, several
+from tgdag.base.textio import StrPath, comma_separated
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.linting.baseline import read_baseline
 from tgdag.linting.catalog import RULES
@@ -45,5 +45,4 @@ def rule(name: str) -> Rule:
 
 
 def _names(given: Iterable[str]) -> frozenset[str]:
-    names = (name.strip() for listed in several(given) for name in listed.split(","))
-    return frozenset(rule(name).name for name in names)
+    return frozenset(rule(name).name for name in comma_separated(given))

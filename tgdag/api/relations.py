@@ -78,15 +78,16 @@ def show(graph: UnitGraph, name: str, output: str | None = None) -> Relations:
     stack = unit.kind == "stack"
     if stack and output is not None:
         raise InputError(f"{unit.path} is a stack", help="name one of its units with --output")
+    members = tuple(inside) if stack else ()
     return Relations(
         unit,
-        tuple(hop for hop in inward if not (stack and hop.dependent in inside)),
-        _beyond(dag.distances(needs, inside), inside if stack else ()),
-        _beyond(dag.distances(waiters, inside), inside if stack else ()),
+        tuple(hop for hop in inward if hop.dependent not in members),
+        _beyond(dag.distances(needs, inside), members),
+        _beyond(dag.distances(waiters, inside), members),
         graph.findings_about(inside) + graph.cycle_findings(),
         () if stack else _outputs(graph, unit, output),
-        tuple(inside) if stack else (),
-        tuple(hop for hop in outward if not (stack and hop.edge.target in inside)),
+        members,
+        tuple(hop for hop in outward if hop.edge.target not in members),
         output,
     )
 

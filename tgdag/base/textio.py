@@ -26,6 +26,11 @@ def several(given: StrPath | Iterable[StrPath]) -> list[str]:
     return [os.fspath(name) for name in names]
 
 
+def comma_separated(given: str | Iterable[str]) -> list[str]:
+    """For an option that may be repeated, and whose values may be joined by commas."""
+    return [name.strip() for listed in several(given) for name in listed.split(",")]
+
+
 def decode(data: bytes, name: str) -> str:
     """The text of the file `name`, with LF line ends. A stray byte becomes U+FFFD."""
     text = data.decode(json.detect_encoding(data), "replace")

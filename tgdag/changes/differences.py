@@ -69,10 +69,7 @@ class Differences:
         files = self._files(new, list(watches))
         try:
             found = [*self._configuration(old, new), *files]
-            if (
-                not found
-                and new.tree.context.asked_environment | old.tree.context.asked_environment
-            ):
+            if not found and any(x.tree.context.asked_environment for x in (old, new)):
                 then, now = (x.tree.in_any_environment.unit_at(x.path) for x in (old, new))
                 found += self._configuration(then, now)
         except AbsentContent:
@@ -99,7 +96,7 @@ class Differences:
         return [*found.values()] or guessed
 
     def _configuration(self, old: Unit | None, new: Unit | None) -> Iterator[Change]:
-        if not (old and new) or any(x.directory in x.tree.unknown_contents for x in (old, new)):
+        if not (old and new and old.at_hand and new.at_hand):
             yield Change("unknown", "configuration")
             return
         found = list(self._compared(self._facets(old), self._facets(new)))

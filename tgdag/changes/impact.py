@@ -249,7 +249,7 @@ def _judged(
             findings += breakage.deleted_reads(unit, watches, matcher, changes)
         # Up to the first changed file that it asks for, a unit reads the same in both revisions.
         # So the old one has more to tell only if the unit is now too broken to ask.
-        broken = unit.directory in after.unknown_contents or unit.config.problems
+        broken = not unit.at_hand or unit.config.problems
         if broken and then and before and (old := before.unit_at(path)):
             watches += (x for x in then.watches(old) if not x.guess and matcher.seen_by(x))
         if watches:

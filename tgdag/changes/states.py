@@ -32,7 +32,7 @@ class StateMove(NamedTuple):
 
 def identity(unit: Unit) -> Hashable:
     """Equal for two units that have one state. None if too little is known."""
-    backend = None if unit.directory in unit.tree.unknown_contents else unit.backend
+    backend = unit.backend if unit.at_hand else None
     if backend is None or not any((*backend.settings.values(), backend.address)):
         return None
     return fingerprint([backend.type, backend.settings, backend.server])
@@ -56,7 +56,7 @@ def state_move(old: Unit, new: Unit) -> StateMove | None:
 
 def _is_unread(unit: Unit) -> bool:
     """Its backend may be in a part that cannot be read."""
-    if unit.directory in unit.tree.unknown_contents:
+    if not unit.at_hand:
         return True
     return bool(unit.config.problems) and not unit.remote_state
 

@@ -59,9 +59,8 @@ class Watcher:
         for watch in self._as_written(unit):
             seen.add((watch.kind, watch.path, watch.via, watch.matches))
             yield watch
-        if self._tree.context.asked_environment:
-            twin = self._tree.in_any_environment.unit_at(unit.path)
-            for watch in self._other._as_written(twin) if twin else ():
+        if twin := unit.twin:
+            for watch in self._other._as_written(twin):
                 key = watch.kind, watch.path, watch.via, watch.matches
                 if watch.kind != "unknown" and key not in seen:
                     yield watch
@@ -75,7 +74,7 @@ class Watcher:
         blocks = tuple(member.block.location for member in members)
         yield Watch("directory", unit.directory, "unit", blocks, role="module")
         yield from self._of_members(members)
-        if unit.directory not in self._tree.unknown_contents:
+        if unit.at_hand:
             yield from (watch.through(blocks) for watch in self._of_unit(unit))
         elif members:
             yield from (watch.through(blocks) for watch in self._missing_source(members[0]))

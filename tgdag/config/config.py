@@ -347,11 +347,10 @@ class ConfigFile:
         return self.config.context.language.variable(self, name)
 
     def call(self, name: str, arguments: list[Value], site: CallSite) -> Value | Lazy:
-        if self._asked is not None:
+        if self._asked is not None and (name not in NAMES or name in NEVER_KNOWN):
             plain = all(type(argument) is str for argument in arguments)
-            if name not in NAMES or name in NEVER_KNOWN:
-                key = (name, *arguments) if plain else object()
-                return self._ask(key, lambda file: file.call(name, arguments, site))
+            key = (name, *arguments) if plain else object()
+            return self._ask(key, lambda file: file.call(name, arguments, site))
         return self.config.context.language.call(self, name, arguments, site)
 
 

@@ -7,11 +7,9 @@ from typing import NamedTuple
 
 from tgdag.base.diagnostics import Location
 from tgdag.terraform.declarations import Declaration
+from tgdag.terraform.modules import MOST_CALLS
 from tgdag.units.backends import StateAddress, state_address
 from tgdag.units.instances import ModuleInstance
-
-_MOST_CALLS = 1000
-"""Modules that each call the next one twice make a tree of calls far larger than their text."""
 
 
 class StateRead(NamedTuple):
@@ -31,7 +29,7 @@ def states_read(root: ModuleInstance) -> Iterator[StateRead]:
                 yield StateRead(name, address, block.location)
         for call in instance.module.calls.values():
             exists = _exists(call.declaration, instance)
-            if call.directory and exists is not False and len(pending) < _MOST_CALLS:
+            if call.directory and exists is not False and len(pending) < MOST_CALLS:
                 child = instance.child(call.declaration, call.directory)
                 pending.append((child, certain and bool(exists)))
 

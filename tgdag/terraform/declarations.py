@@ -25,13 +25,6 @@ class Declaration(NamedTuple):
     blocks: tuple[Declaration, ...]
     location: Location
 
-    def all_attributes(self) -> list[Attribute]:
-        """At any depth."""
-        nested = [self]
-        for declaration in nested:
-            nested.extend(declaration.blocks)
-        return [attribute for inner in nested for attribute in inner.attributes.values()]
-
 
 def files_in_force(names: Iterable[str]) -> list[str]:
     """Of a directory's entries, those that OpenTofu loads, in its order: overrides come last."""

@@ -24,7 +24,7 @@ from tgdag.hcl.unknowns import arms_of, derived, one_of
 from tgdag.hcl.values import Cause, Lazy, Term, Unknown, Value
 from tgdag.terraform.declarations import Declaration
 from tgdag.terraform.module_scope import NAMED, Lookup, ModuleRead, ModuleScope
-from tgdag.terraform.modules import Call, Module, ModuleReader, is_local
+from tgdag.terraform.modules import MOST_CALLS, Call, Module, ModuleReader, is_local
 
 Given = Callable[[str], Sequence[Value]]
 """All that a variable may be set to. None among them leaves it at its default."""
@@ -33,8 +33,6 @@ _Chain = tuple[Location, ...]
 _IN_A_RUN = Unknown(Cause("is known only in a run"), term=Term("var"))
 _PRODUCED = Unknown(Cause("comes from a resource", rule=PRODUCED))
 _MAY_NAME_A_PATH = re.compile(r"file|template|path\.|local\.|\.\./").search
-_MOST_CALLS = 1000
-"""Modules that each call the next one twice make a tree of calls far larger than their text."""
 
 
 class Use(NamedTuple):
@@ -78,7 +76,7 @@ class ModuleReads:
             reads = [*shared.reads, *(x for slot in shared.open for x in self._reads(scope, slot))]
             use = Use(module, chain, reads, [])
             for call in module.calls.values():
-                few = len(pending) < _MOST_CALLS
+                few = len(pending) < MOST_CALLS
                 for directory in self._called(call, scope, use):
                     if few or directory not in seen:
                         seen.add(directory)

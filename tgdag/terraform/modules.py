@@ -22,6 +22,8 @@ from tgdag.terraform.declarations import (
 )
 from tgdag.terraform.module_scope import ModuleScope
 
+MOST_CALLS = 1000
+"""Modules that each call the next one twice make a tree of calls far larger than their text."""
 _LOCAL_PREFIXES = ("./", "../", ".\\", "..\\")
 _RESOURCE_PREFIXES = {"resource": "", "data": "data.", "ephemeral": "ephemeral."}
 

@@ -30,7 +30,7 @@ def raw_failures(unit: Unit, *, quick: bool = False) -> list[Failure]:
         return []
     members = generated_by(unit.tree.context, unit.directory)
     found = [x._replace(early=True) for each in members for x in _of_stack(each.file.config)]
-    if unit.directory in unit.tree.unknown_contents:
+    if not unit.at_hand:
         return found
     found += failures_of(unit.config, quick=quick)
     found += filter(None, [_output_in_source(unit), missing_source(unit)])
@@ -105,8 +105,7 @@ def _nearest_directory(tree: Tree, missing: str) -> str | None:
     with suppress(InputError):
         folders = (paths.child(paths.parent(first), x) for x in files.entries(paths.parent(first)))
         fitting = [x for x in folders if files.kind(x + missing[len(first) :]) == "dir"]
-        if close := suggest(paths.name(first), map(paths.name, fitting)):
-            return close
+        return suggest(paths.name(first), map(paths.name, fitting))
     return None
 
 

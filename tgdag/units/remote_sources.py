@@ -30,7 +30,7 @@ def remote_sources(tree: Tree, units: Iterable[Unit]) -> Iterator[Named]:
             written = member.file.bind(member.block.body, "source") or member.block
             yield Named(source, written.location.bare, tree.files.shown(directory))
     for unit in units:
-        if unit.kind == "unit" and unit.directory not in tree.unknown_contents:
+        if unit.kind == "unit" and unit.at_hand:
             yield from _of_unit(unit)
 
 

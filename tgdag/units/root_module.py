@@ -19,6 +19,7 @@ from tgdag.terraform.modules import Module, ModuleReader
 from tgdag.units.blocks import GeneratedFile
 
 UNREADABLE_PART = "part of its module, or of a generated file, cannot be read"
+HOOK_ADDS_FILES = "a hook may add files to its module"
 _EARLY_HOOKS = ("init-from-module", "read-config", '"init"')
 _WRITES_CODE = re.compile(r"\b(?:cp|ln|mv|rsync)\b|\.(?:tf|tofu)\b").search
 
@@ -108,8 +109,8 @@ def doubt_about_source(
         commands = hook.body.attributes.get("commands")
         early = _EARLY_HOOKS if hook.type == "before_hook" else _EARLY_HOOKS[:2]
         if hook.type != "extra_arguments" and commands and any(w in commands.text for w in early):
-            return "a hook may add files to its module"
+            return HOOK_ADDS_FILES
         execute = hook.body.attributes.get("execute")
         if hook.type == "before_hook" and execute and _WRITES_CODE(execute.text):
-            return "a hook may add files to its module"
+            return HOOK_ADDS_FILES
     return None

@@ -172,7 +172,7 @@ class Unit:
         """Itself with each source that it could have in any environment, today's first."""
         found = {} if isinstance(self.source, Unknown) and self.source.arms else {self.source: self}
         if self.tree.context.asked_environment and self.config.attribute("terraform", "source"):
-            twin = self.tree.in_any_environment.unit_at(self.path)
+            twin = self.twin
             for arm in twin.arms if twin and isinstance(twin.source, Unknown) else ():
                 if not isinstance(arm.source, Unknown):
                     found.setdefault(arm.source, arm)
@@ -195,7 +195,7 @@ class Unit:
             return context.local_source(source, self.directory)
         if isinstance(source, Unknown) and not source.arms and "?" in prefix(source):
             return self.tree.context.local_source(prefix(source), self.directory)  # but for its ref
-        return self.directory if source is None and self._known else None
+        return self.directory if source is None and self.at_hand else None
 
     @cached_property
     def remote(self) -> Address | None:
@@ -223,7 +223,7 @@ class Unit:
         doubt = doubt_about_source(
             self.source, self.remote, reader.read(directory) if directory else None, hooks
         )
-        if self.config.problems and self._known:
+        if self.config.problems and self.at_hand:
             doubt = "part of its configuration cannot be read"
         directory = directory or self.directory
         return root_module(reader, directory, self.directory, self.generated_files, doubt)
@@ -341,7 +341,7 @@ class Unit:
     def output_uses(self) -> list[OutputUse]:
         from tgdag.units.output_reads import output_uses
 
-        if not self._known:
+        if not self.at_hand:
             return []
         configs = [(self.config, self.dependency_blocks), *self._borrowed]
         return output_uses(configs, self.tree.units_of_stack)
@@ -377,7 +377,7 @@ class Unit:
         written = self.config.attribute("terraform", "source")
         if written and _BEGINS_WITH_TEXT(written.attribute.text):  # no need to evaluate it
             return True
-        if self.source is not None or not self._known or self.config.problems:
+        if self.source is not None or not self.at_hand or self.config.problems:
             return True
         if any(name.endswith(EXTENSIONS) for name in self.tree.files.entries(self.directory)):
             return True
@@ -440,8 +440,15 @@ class Unit:
         self.tree.files.forget(self.config_path)
 
     @property
-    def _known(self) -> bool:
+    def at_hand(self) -> bool:
+        """False for a stack's unit whose files cannot be had."""
         return self.directory not in self.tree.unknown_contents
+
+    @property
+    def twin(self) -> Unit | None:
+        """Itself in any environment. None if nothing so far has asked for a variable."""
+        asked = self.tree.context.asked_environment
+        return self.tree.in_any_environment.unit_at(self.path) if asked else None
 
     @property
     def _directories(self) -> list[str]:
@@ -469,7 +476,7 @@ class Unit:
         """The links by the absolute path that they lead to, and all there is to say of them."""
         if self.kind == "stack":
             return {}, []
-        if not self._known:
+        if not self.at_hand:
             return {}, [self.tree.unknown_contents[self.directory]]
         links = Links(self._discovered)
         findings: list[Finding] = []

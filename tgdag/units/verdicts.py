@@ -74,13 +74,11 @@ def _excuse(
 def _may_be_made(unit: Unit, failure: Failure) -> bool:
     """A command names it, or a script that one runs does, or the code of a dependency."""
     files = unit.tree.files
-    if unit.directory in unit.tree.unknown_contents:
+    if not unit.at_hand:
         return False
     missing = [x for x in paths.ancestors(failure.absent[0]) if not files.kind(x)]
     earlier = [] if failure.early else [*filter(None, map(unit.tree.unit_at, unit.dependencies))]
-    earlier = [
-        x for x in earlier if x.kind == "unit" and x.directory not in x.tree.unknown_contents
-    ]
+    earlier = [x for x in earlier if x.kind == "unit" and x.at_hand]
     reads = (x for each in (unit, *earlier) for x in (*each.reads, *each.argument_reads))
     named = {x.path for x in reads if x.function in _RUN_SOMETHING and x.kind == "content"}
     texts = [source.text for each in earlier for source in each.module.module.sources]
@@ -100,8 +98,7 @@ def _judged(unit: Unit, quick: bool) -> Iterator[tuple[Failure, _When]]:
     """With when it fails: `always`, `here` or `elsewhere` by a variable's choice, or `by default`
     where a variable names the missing file."""
     here = [each for each in raw_failures(unit, quick=quick) if not each.conditions]
-    asked = unit.tree.context.asked_environment and (here or not quick)
-    twin = unit.tree.in_any_environment.unit_at(unit.path) if asked else None
+    twin = unit.twin if here or not quick else None
     if twin is None:
         yield from ((each, "always") for each in here)
         return
@@ -133,7 +130,7 @@ def _is_no_assertion(failure: Failure) -> bool:
 
 def _looked_for(unit: Unit) -> set[str]:
     """The files in the repository that it would read, or test for, if they were there."""
-    if unit.directory in unit.tree.unknown_contents:
+    if not unit.at_hand:
         return set()
     files, top = unit.tree.files, unit.tree.context.reach(unit.directory)
     reads = (x for x in unit.reads if x.kind in ("content", "presence") and x.function != "run_cmd")

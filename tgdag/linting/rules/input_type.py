@@ -27,8 +27,7 @@ def _may_differ(unit: Unit, name: str) -> bool:
     """A var file replaces it, or it is a variable's default, such as the "" of `get_env`."""
     if any(each == name for each, _, _ in unit.variables.overrides):
         return True
-    asked = unit.tree.context.asked_environment
-    twin = unit.tree.in_any_environment.unit_at(unit.path) if asked else None
+    twin = unit.twin
     variable = unit.module.module.variables[name]
     return bool(twin and not mismatch(variable, twin.inputs.values.get(name)))
 

@@ -71,8 +71,7 @@ def _may_be_set_elsewhere(unit: Unit, name: str) -> bool:
     """The configuration expects the variable, or gives the input in another environment."""
     if any(f"TF_VAR_{name}" in file.body.source.text for file in unit.config.files):
         return True
-    asked = unit.tree.context.asked_environment
-    twin = unit.tree.in_any_environment.unit_at(unit.path) if asked else None
+    twin = unit.twin
     return bool(twin and any(value is not None for value in twin.variables.values(name)))
 
 

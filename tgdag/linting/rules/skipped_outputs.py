@@ -36,8 +36,7 @@ def _is_mocked(block: Dependency, name: str) -> bool:
 
 
 def _always(unit: Unit, block: Dependency) -> bool:
-    asked = unit.tree.context.asked_environment
-    twin = unit.tree.in_any_environment.unit_at(unit.path) if asked else None
+    twin = unit.twin
     return not twin or any(
         x.name == block.name and x.skip_outputs is True for x in twin.dependency_blocks
     )

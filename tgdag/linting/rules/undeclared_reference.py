@@ -11,6 +11,7 @@ from tgdag.linting.project import Project
 from tgdag.linting.rule import Outcomes, Rule, Unjudged
 from tgdag.terraform.module_references import Use, UseFinder
 from tgdag.terraform.modules import Module, ModuleReader
+from tgdag.units.root_module import HOOK_ADDS_FILES
 from tgdag.units.unit import Unit
 
 _HARMLESS = re.compile(r'\[\s*"(?:echo|tflint|tfsec|trivy|checkov)"').match
@@ -35,7 +36,7 @@ def check(project: Project) -> Outcomes:
             for each in finder.undeclared(module)
         ]
         if found and _runs_a_script(unit):
-            yield Unjudged(unit.path, "a hook may add files to its module")
+            yield Unjudged(unit.path, HOOK_ADDS_FILES)
         else:
             yield from found
 
