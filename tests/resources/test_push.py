@@ -66,6 +66,13 @@ def test_an_accepted_push_warns_of_the_managed_objects_that_it_drops(tree, tgdag
     assert "would drop 1 object from the state [push-drops-resources]" in result.stderr
 
 
+def test_a_pull_that_prints_nothing_may_have_failed(tree, tgdag):
+    tree({"state": state(THINGS)})
+    result = tgdag("tf", "push-check", "state", "-", stdin=b"")
+    assert result.code == 3
+    assert "or the pull failed [empty-stdin]" in result.stderr
+
+
 def test_a_missing_source_and_an_unreadable_destination_are_bad_input(tree, tgdag):
     tree({"state": state(), "folder/file": ""})
     assert tgdag("tf", "push-check", "absent", "state").code == 2

@@ -43,9 +43,8 @@ def state(file: str, newer: str | None) -> StateReport:
 
 def push_check(source: str, destination: str, force: bool) -> PushVerdict:
     check_one_stdin(source, destination)
-    return check_push(
-        read_stored_state(source), read_stored_state(destination, may_be_absent=True), force=force
-    )
+    pushed, current = read_stored_state(source), read_stored_state(destination, may_be_absent=True)
+    return check_push(pushed, current, force=force, piped=destination == "-")
 
 
 def saved_plan(file: str, state: str | None) -> SavedPlanReport:

@@ -150,7 +150,7 @@ def push_check(
 ) -> None:
     """Predict whether `state push` would be accepted.
 
-    Exits 0 if it would be and 1 if not. Nothing is pushed.
+    Exits 0 if it would be, 1 if not, and 3 if stdin is empty. Nothing is pushed.
 
     \b
     Example:

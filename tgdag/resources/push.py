@@ -6,7 +6,7 @@ import json
 from dataclasses import dataclass
 from typing import Literal
 
-from tgdag.base.diagnostics import Finding, Location, counted
+from tgdag.base.diagnostics import Exit, Finding, Location, counted
 from tgdag.terraform.state import Instance, State
 
 Reason = Literal[
@@ -53,13 +53,20 @@ class PushVerdict:
         return self.reason not in _REFUSALS
 
 
-def check_push(source: State | None, destination: State | None, *, force: bool) -> PushVerdict:
+def check_push(
+    source: State | None, destination: State | None, *, force: bool, piped: bool = False
+) -> PushVerdict:
+    """A `piped` destination may be empty because the pull failed."""
     reason, explanation = _decide(source, destination, force)
     dropped = () if reason in _REFUSALS else _dropped(source, destination)
     findings = []
     if reason in _REFUSALS:
         message = "`state push` would fail and change nothing"
         findings.append(Finding("push-refused", "error", message, help=_REFUSALS[reason]))
+    elif piped and destination is None:
+        message = "nothing came on stdin, so there is no state yet, or the pull failed"
+        help = "if there is no state, name a file that does not exist in place of -"
+        findings.append(Finding("empty-stdin", "error", message, help=help, exit=Exit.UNDECIDED))
     elif destination and dropped:
         findings.append(_drop_warning(dropped, destination))
     return PushVerdict(source, destination, reason, explanation, dropped, tuple(findings))
