@@ -143,7 +143,7 @@ def test_under_a_wrapper_that_watch_started(live, version):
     watch = f"{sys.executable} -m tgdag watch --no-record --log run.log"
     old = {"TERRAGRUNT_NON_INTERACTIVE": "true"} if version == "-0.67.16" else {}
     start = " ".join(f"{name}={value}" for name, value in old.items())
-    release = f"--terragrunt-version {version[1:] or '1.0.6'}"
+    release = "--terragrunt-version 0.67.16" * bool(old)  # the others' logs are enough
     said = tree.fail(f"{start} {watch} {release} -- ./with-stage lab {run} 2>&1").stdout
     os.unlink("run.log")
     done = tree.shell(printed(said, "To run what is left"), X_STAGE="prod", **old)

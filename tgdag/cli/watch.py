@@ -25,7 +25,7 @@ from tgdag.cli.loading import check_files, load_graph
 from tgdag.cli.options import Parser, Plans, Workspace, takes_run
 from tgdag.cli.outputs import Html, check_directory, write_report
 from tgdag.invocation.options import Invocation
-from tgdag.invocation.resolving import resolve
+from tgdag.invocation.resolving import passed_value, resolve
 from tgdag.render.check import remarks, render_brief, render_check
 from tgdag.render.formats.terminal import PLAIN
 from tgdag.watching import engine
@@ -164,10 +164,9 @@ def _report(read: Invocation) -> Iterator[tuple[str | None, dict[str, str]]]:
 
     A script is not asked: the variable would also set the format of a report of its own.
     """
-    flags = dict("=".join(each).lstrip("-").partition("=")[::2] for each in read.passed_on)
-    if own := flags.get("report-file") or {**os.environ, **read.variables}.get("TG_REPORT_FILE"):
+    if own := passed_value(read, "report_file", {**os.environ, **read.variables}):
         yield os.path.join(read.working_dir, own), {}
-    elif not read.words or "report-format" in flags:
+    elif not read.words or passed_value(read, "report_format", {}):
         yield None, {}
     else:
         with tempfile.TemporaryDirectory(prefix="tgdag-", ignore_cleanup_errors=True) as directory:

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 
 from tgdag.cli import console
 from tgdag.invocation.flags import Flags
-from tgdag.invocation.options import TABLE
+from tgdag.invocation.options import TABLE, Invocation
+from tgdag.invocation.resolving import passed_value
 
 EVERYWHERE = [name for name, row in TABLE.items() if row.everywhere]
 """The options that every command takes, also in front of its name."""
@@ -33,6 +34,6 @@ def arrange(arguments: Sequence[str]) -> tuple[list[str], set[str]]:
 
 def heed_colour(flags: Flags) -> None:
     """Terragrunt's switch becomes the variable that rich and tgdag's painter both know."""
-    by_variable = os.environ.get("TG_NO_COLOR", "").lower() in ("1", "true")
-    if flags.values(["no_color"]).get("no_color", by_variable):
+    typed = Invocation(passed_on=tuple(use.typed for use in flags.uses))
+    if passed_value(typed, "no_color", os.environ):
         os.environ["NO_COLOR"] = "1"

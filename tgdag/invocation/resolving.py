@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import io
 import os
+from collections import deque
 from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
 from tgdag.base import limits, paths, textio
 from tgdag.base.boundary import refuse_links_out
 from tgdag.base.diagnostics import Finding, InputError, Location
-from tgdag.invocation.options import FIELDS, Invocation, Row, Scope, Spelling, with_effect
+from tgdag.invocation.flags import Flags, Use
+from tgdag.invocation.options import FIELDS, TABLE, Invocation, Row, Scope, Spelling, with_effect
 from tgdag.invocation.pins import terragrunt_pin
 from tgdag.invocation.releases import EXPERIMENTS, Release, named_release
 from tgdag.invocation.settings import defaults, find_settings
 
 if TYPE_CHECKING:
     from tgdag.base.toml_file import TomlFile
-    from tgdag.invocation.flags import Use
 
 _Values = dict[str, Any]
 _Found = dict[str, tuple[Spelling | None, str]]
@@ -31,7 +32,7 @@ def resolve(
     heeded: Collection[str] = (),
 ) -> Invocation:
     """`flags` may be keywords too. The `process`'s variables are read for the `heeded` options."""
-    flags, pasted, uses = dict(flags), Invocation(), list["Use"]()
+    flags, pasted, uses = dict(flags), Invocation(), list[Use]()
     if line := flags.get("command_line"):
         from tgdag.invocation.reading import read_line
 
@@ -110,6 +111,17 @@ def release_of(invocation: Invocation, notes: dict[Finding, None] | None = None)
             help = "set terragrunt_version in tgdag.toml, as tgdag init does"
             notes[Finding("release-from-script", "note", message, place, help=help)] = None
     return named_release(invocation.last_release if version is None else version, experiments)
+
+
+def passed_value(invocation: Invocation, name: str, variables: Mapping[str, str]) -> Any:
+    """For an option that is no field: what its flag gives, else one of `variables`, else None."""
+    flags = Flags([name])
+    for typed in invocation.passed_on:
+        flags.take(deque(typed))
+    if flags.uses:
+        return flags.values()[name]
+    found = _variables(TABLE[name], variables, "run")
+    return _value(TABLE[name], found) if found else None
 
 
 def environment(invocation: Invocation) -> tuple[dict[str, str], frozenset[str]]:

@@ -158,18 +158,28 @@ def as_argument(path: str) -> str:
 
 
 def _flag(name: str, value: Any, flag: str) -> list[str]:
-    if FIELDS[name].kind == "switch":
+    if TABLE[name].kind == "switch":
         return [flag if value else f"{flag}=false"]
-    texts = [value] if isinstance(value, Shell) else FIELDS[name].texts(value)
+    texts = [value] if isinstance(value, Shell) else TABLE[name].texts(value)
     return [word for text in texts for word in (flag, text)]
 
 
 def _flags(values: Mapping[str, Any], scope: Scope, old: bool = False) -> Iterator[str]:
     for name, value in values.items():
-        if spelling := FIELDS[name].read_by(scope):
-            renamed = old and spelling.old and not FIELDS[name].unprefixed
+        if spelling := TABLE[name].read_by(scope):
+            renamed = old and spelling.old and not TABLE[name].unprefixed
             flag = OLD_PREFIX + spelling.old if renamed else spelling.name
             yield from _flag(name, value, f"--{flag}")
+
+
+def spelled(values: Mapping[str, Any], release: Release) -> list[str]:
+    """The flags that give a run of this release these values, by the names of their rows."""
+    return [*_flags(values, "run", old=not release.has_run_command)]
+
+
+def passing_on(values: Mapping[str, Any], release: Release) -> tuple[tuple[str, ...], ...]:
+    """The same, as an invocation's `passed_on`."""
+    return tuple(tuple(spelled({name: value}, release)) for name, value in values.items())
 
 
 class Writer:

@@ -11,9 +11,16 @@ from typing import NamedTuple
 
 from tgdag.base.diagnostics import InputError
 from tgdag.invocation.exact_filter import filter_to_run
-from tgdag.invocation.options import OLD_PREFIX, Invocation
+from tgdag.invocation.options import Invocation
 from tgdag.invocation.releases import Release
-from tgdag.invocation.writing import Shell, Writer, as_argument, selecting_variables, selection_of
+from tgdag.invocation.writing import (
+    Shell,
+    Writer,
+    as_argument,
+    passing_on,
+    selecting_variables,
+    selection_of,
+)
 from tgdag.pipelines.jobs import slug
 from tgdag.pipelines.template import Template, literal
 
@@ -61,20 +68,17 @@ def default_command(
     saving: Sequence[str] = (),
 ) -> str:
     """What `{run}` stands for. It is a template too. `filters` go beside the unit's own, and each
-    flag of `saving` names the directory `$saved`."""
+    option of `saving` names the directory `$saved`."""
     unit = Shell("{filter}" if release.has_filters else "{unit}")
     selection: dict[str, object] = {
         key: x if x is True else unit for key, x in selection_of(["."], release).items()
     }
     if filters:
         selection["filters"] = [unit, *filters]
-    dashes = "--" if release.has_run_command else f"--{OLD_PREFIX}"
+    passed = {"non_interactive": True, **dict.fromkeys(saving, Shell('"$saved"'))}
     job = invocation._replace(
         working_dir="." if directory == "." else Shell("{dir}"),
-        passed_on=(
-            (f"{dashes}non-interactive",),
-            *((dashes + flag, Shell('"$saved"')) for flag in saving),
-        ),
+        passed_on=passing_on(passed, release),
         parallelism=None,
         given={},
         process={},
@@ -172,14 +176,14 @@ class Script:
         steps += ["saved=$(mktemp -d)", "trap 'rm -rf \"$saved\"' EXIT"]
         find = 'find "$saved" -name tfplan.json'
         if not gate:
-            steps += run(self._written, command, "out-dir", "json-out-dir")
+            steps += run(self._written, command, "out_dir", "json_out_dir")
             steps += [f'mkdir -p {keep}/plans/"$1"', f'{find} -exec cp {{}} {keep}/plans/"$1" \\;']
             return _shell_function(steps)
         planning = ["plan", *(x for x in command[1:] if x.lstrip("-") != "auto-approve")]
-        steps += run(Template("{run}"), planning, "out-dir", "json-out-dir")
+        steps += run(Template("{run}"), planning, "out_dir", "json_out_dir")
         steps += [f"rm {log}"] if keep else []  # or `check` would take a good plan for an apply
         steps += _gate_steps(gate, f'"$({find})"', keep and f'{keep}/stopped/"$3".md')
-        steps += run(self._written, ["apply", *filter(_FOR_A_SAVED_PLAN, command[1:])], "out-dir")
+        steps += run(self._written, ["apply", *filter(_FOR_A_SAVED_PLAN, command[1:])], "out_dir")
         return _shell_function(steps)
 
     def _check_saving(self) -> None:

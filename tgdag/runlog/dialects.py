@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from tgdag.invocation.releases import Release
+from tgdag.invocation.releases import Release, Version
 
 
 class Dialect(NamedTuple):
@@ -21,14 +21,25 @@ class Dialect(NamedTuple):
     """The header shows each unit under those that it waits for."""
     loud_fetches: bool = False
     """A fetch of outputs prints at `STDOUT` and `STDERR`, like the unit's own command."""
+    without_filters: Version | None = None
+    """A release that writes so, if none that does has `--filter`."""
 
 
 _IN_ORDER = r" at .+ will be processed in the following order for command (?P<verb>[\w-]*)"
 _QUEUE = r"Unit queue will be processed for (?P<verb>[\w-]+)"
 _TREE = r".{0,80}starting with (?:dependencies|(?P<reverse>dependents)) and then their"
 DIALECTS = (
-    Dialect("up to 0.88", re.compile(f"The (?:stack|runner){_IN_ORDER}"), pool=False),
-    Dialect("0.89 to 0.93.11", re.compile(rf"The runner-pool \w+{_IN_ORDER}")),
+    Dialect(
+        "up to 0.88",
+        re.compile(f"The (?:stack|runner){_IN_ORDER}"),
+        pool=False,
+        without_filters=(0, 88, 0),
+    ),
+    Dialect(
+        "0.89 to 0.93.11",
+        re.compile(rf"The runner-pool \w+{_IN_ORDER}"),
+        without_filters=(0, 93, 0),
+    ),
     Dialect("0.93.12 to 1.0.0", re.compile(_QUEUE)),
     Dialect("1.0.1 to 1.0.8", re.compile(r"\W{0,3}Unit (?P<first>.+)")),
     Dialect("1.1 and later", re.compile(_TREE), tree=True),

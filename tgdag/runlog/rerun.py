@@ -12,8 +12,9 @@ from tgdag.base.boundary import repository_top
 from tgdag.base.diagnostics import Finding, InputError, some
 from tgdag.invocation.command import Command
 from tgdag.invocation.options import TABLE, Invocation
-from tgdag.invocation.reading import read_line, run_flags
-from tgdag.invocation.resolving import as_started, environment
+from tgdag.invocation.reading import read_line
+from tgdag.invocation.releases import Release
+from tgdag.invocation.resolving import as_started, environment, passed_value
 from tgdag.invocation.writing import (
     EVALUATING_FLAGS,
     Shell,
@@ -21,6 +22,7 @@ from tgdag.invocation.writing import (
     Writer,
     in_directory,
     no_command,
+    passing_on,
     selection_of,
     way_to,
 )
@@ -83,21 +85,22 @@ def _written(again: Again, runs: Sequence[Run], places: Environments, given: str
                 writer.words_of("TOOL_ARGUMENTS", f"the arguments of the run's {command[0]}")
             )
 
+    release = _release_of(runs[-1], tree.release)
     root, names, remarks = tree.root, list(again.units), []
     if _names_out_dir(invocation) or any(run.started.out_dir for run in runs):
         # Each plan lies where its unit does, from the directory of the run.
         root = paths.join(root, runs[-1].root)
         names = [paths.relative(unit.directory, root) for unit in units]
         if not (_names_out_dir(invocation) or _names_plan_file(command)):
-            flag = "--out-dir" if tree.release.has_run_command else "--terragrunt-out-dir"
-            saved = flag, writer.required("TG_OUT_DIR", "the directory of the run's saved plans")
-            invocation = invocation._replace(passed_on=(*invocation.passed_on, saved))
+            saved = writer.required("TG_OUT_DIR", "the directory of the run's saved plans")
+            flags = passing_on({"out_dir": saved}, release)
+            invocation = invocation._replace(passed_on=invocation.passed_on + flags)
         remarks += [_PLAN_AGAIN] if command[0] == "apply" else []
 
     carried = variables.carried(invocation, past=Command(tuple(command)))
     invocation = invocation._replace(working_dir=way_to(root, invocation.directory))
-    selection = selection_of(names, tree.release)
-    line = writer.write(invocation, tree.release, command, selection=selection, variables=carried)
+    selection = selection_of(names, release)
+    line = writer.write(invocation, release, command, selection=selection, variables=carried)
     return replace(
         again,
         command_line=in_directory(way_to(invocation.directory), line),
@@ -105,6 +108,12 @@ def _written(again: Again, runs: Sequence[Run], places: Environments, given: str
         exact=bool(invocation.words),
         remarks=(*remarks, *writer.remarks),
     )
+
+
+def _release_of(run: Run, assumed: Release) -> Release:
+    """Where nothing names the release, the log may show one that has no `--filter`."""
+    last = run.evidence.dialect and run.evidence.dialect.without_filters
+    return replace(assumed, version=last) if last and not assumed.named else assumed
 
 
 def _command(
@@ -144,10 +153,8 @@ def _refuse_another_place(run: Run, tree: Tree, invocation: Invocation, command:
 
 
 def _names_out_dir(invocation: Invocation) -> bool:
-    flags = run_flags()
     variables = invocation.process if invocation.started_here else environment(invocation)[0]
-    by_variable = any(variables.get(x) for x in TABLE["out_dir"].spellings[0].variables("run"))
-    return by_variable or any(flags.option_of(x[0]) == "out_dir" for x in invocation.passed_on)
+    return bool(passed_value(invocation, "out_dir", variables))
 
 
 def _names_plan_file(command: Sequence[str]) -> bool:

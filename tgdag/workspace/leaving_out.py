@@ -23,6 +23,7 @@ from tgdag.base.diagnostics import (
 from tgdag.config.stacks import generated_by
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.invocation.exact_filter import exact_filter
+from tgdag.invocation.writing import spelled
 from tgdag.units.failures import lacks_values
 from tgdag.units.tree import Tree
 from tgdag.units.unit import Unit
@@ -198,15 +199,14 @@ def _finding(
     patterns = patterns_for(tree, inside, tree.units.keys() - roles.idle.keys())
     filters = [f"!{filter_for(pattern)}" for pattern in patterns]
     if tree.release.has_filters:
-        flags = [("--filter", query) for query in (*filters, *stack_filters(graph))]
+        option = {"filters": [*filters, *stack_filters(graph)]}
     else:
-        flag = "--queue" if tree.release.has_run_command else "--terragrunt"
-        flags = [(f"{flag}-exclude-dir", x.replace("/**", "/**/*")) for x in patterns]
+        option = {"exclude_dirs": [x.replace("/**", "/**/*") for x in patterns]}
     first, code = next(iter(idle)), exit_code(replaced)
     details = [f"{first}: {idle[first].reason}"]
     if errors := [each for each in replaced if each.severity == "error"]:
         details.append(f"they cannot be evaluated in place, as at {errors[0].location or first}")
-    details.append(f"Terragrunt leaves them out with {shlex.join(x for y in flags for x in y)}")
+    details.append(f"Terragrunt leaves them out with {shlex.join(spelled(option, tree.release))}")
     unit = tree.unit_at(first)
     return Finding(
         RULE,
