@@ -1,5 +1,7 @@
 import pytest
 
+from tests.changes.repository import Repo
+from tests.runlog.logs import failed_run
 from tests.support import run_tool, units
 
 SAVED = [
@@ -19,3 +21,45 @@ def test_a_filters_file_that_terragrunt_misreads_is_read_with_a_warning(data, mi
     assert (done.stdout, "[misread-filters]" in done.stderr) == ("a\nb\n", misread)
     theirs = run_tool("terragrunt", "find", cwd=top, check=False, errors="replace")
     assert (theirs.stdout != done.stdout) == misread
+
+
+GATES = ["lint", "affected", "review", "plans plans --fail-on destroy", "check run.log"]
+
+
+@pytest.fixture
+def repo(tmp_path):
+    needs = {"prod/net": [], "prod/db": ["prod/net"], "dev/net": []}
+    log = failed_run({"dev/net": []}, {"dev/net": (0, 1)}, {})
+    return Repo(tmp_path / "repo", units(needs) | {"run.log": log, "plans/.keep": ""})
+
+
+@pytest.mark.tools("git")
+@pytest.mark.parametrize("query", ["./prdo/**", "nett", "...nett", "./prdo/** | !db"])
+@pytest.mark.parametrize("gate", GATES)
+def test_no_gate_passes_on_a_filter_that_names_no_unit(tgdag, repo, gate, query):
+    done = tgdag(*gate.split(), "--filter", query, cwd=repo.top)
+    assert (done.code, done.stdout) == (2, "")
+    assert "no unit matches the filter" in done.stderr
+
+
+@pytest.mark.tools("git")
+@pytest.mark.parametrize("query", ["!{./**}", "[HEAD...HEAD]", "reading=x.hcl", "./dev/** | db"])
+def test_a_selection_may_be_empty_on_purpose(tgdag, repo, query):
+    done = tgdag("lint", "--filter", query, cwd=repo.top)
+    assert (done.code, done.stderr) == (0, "")
+
+
+@pytest.mark.tools("git")
+def test_a_prediction_names_each_filter_that_matches_nothing(tgdag, repo):
+    done = tgdag("simulate", "--filter", "./dev/**", "--filter", "./prdo/**", cwd=repo.top)
+    assert done.code == 0
+    assert "no unit matches the filter prdo/** [unmatched-filter]" in done.stderr
+
+
+@pytest.mark.tools("git")
+@pytest.mark.parametrize("gate", ["affected", "review"])
+def test_a_filter_still_finds_the_units_that_a_change_removes(tgdag, repo, gate):
+    repo.edit(dict.fromkeys(units({"dev/net": []})))
+    done = tgdag(gate, "--filter", "./dev/**", "--fail-on", "removed", cwd=repo.top)
+    assert done.code == 1
+    assert "dev/net" in done.stdout + done.stderr

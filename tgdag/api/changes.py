@@ -48,6 +48,8 @@ def affected(
     else:
         raise InputError("--files takes the place of Git, so it cannot go with --base or --head")
     impact, removed = selected_impact(changes, graph, workspace)
+    if not removed:
+        graph.refuse_unmatched()
     reach = 0 if dependents and depth is None else depth
     result = answer(
         impact, graph, removed, run, dependents=reach, keep_order=keep_order, fail_on=gates

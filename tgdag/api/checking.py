@@ -42,6 +42,8 @@ def check(
     records and the files in `durations` say what is usual.
     Raises InputError for an unusable file and CycleError for a graph with no order.
     """
+    if not isinstance(logs, Heard):  # `watch` has a run to report, whatever it was told
+        graph.refuse_unmatched()
     expected = None if expect is None else expectation_of(expect)
     given = command = graph.invocation.command if command is None else command
     parallelism = rules_of(

@@ -36,6 +36,7 @@ def lint(
     """
     if fail_on is not None and fail_on not in get_args(FailOn):
         raise InputError(f"fail_on cannot be {fail_on}", help=advise(fail_on, get_args(FailOn)))
+    graph.refuse_unmatched()
     settings = lint_settings(graph.invocation.settings)
     settings = settings.with_flags(_names(select), _names(ignore), fail_on, notes)
     accepted = None if baseline is None else read_baseline(os.fspath(baseline))

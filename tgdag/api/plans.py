@@ -48,6 +48,7 @@ def review_plans(
     run = Command.parse(graph.invocation.run_command if command is None else command)
     planning = Command(("plan", "-destroy") if run.destroys else ("plan",))
     graph = graph.reloaded(planning)
+    graph.refuse_unmatched()
     graph = environments(graph).graph if by_profile or graph.invocation.turn else graph
     return review_tree(graph, build_queue(graph, planning), directories, gates, progress)
 

@@ -11,6 +11,7 @@ from tgdag.base.textio import StrPath, several
 from tgdag.changes.affected import answer
 from tgdag.changes.comparison import Comparison, compare
 from tgdag.changes.impact import selected_impact
+from tgdag.graph.selection import is_unmatched
 from tgdag.reviewing.new_findings import new_findings
 from tgdag.reviewing.scope import read_gates, to_plan, to_run, usable
 from tgdag.reviewing.verdict import Review, put_together
@@ -42,6 +43,10 @@ def review(
     changes = compare(graph.tree.root, Comparison(base, head))
     graph = graph.reloaded(revision=changes.after)
     impact, removed = selected_impact(changes, graph, graph.workspace)
+    if not removed:
+        graph.refuse_unmatched()
+    elif not graph.units:  # the filters did match, before the change
+        graph = graph.without((), is_unmatched)
     affected = answer(impact, graph, removed, command, fail_on=unit_gates, for_review=True)
     found = new_findings(lambda: lint(graph, progress=progress), impact, graph.workspace)
     planned = None

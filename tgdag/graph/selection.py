@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from tgdag.base import dag, globs, paths
@@ -29,6 +29,7 @@ from tgdag.units.unit import Unit
 RangeResolver = Callable[[Tree, str | None, str], tuple[list[str], list[Finding]]]
 """Gives the paths of the units that changed between two Git revisions, and its warnings."""
 
+_UNMATCHED = "unmatched-filter"
 _Units = dict[Unit, None]
 """A set that keeps its order, so that findings come in the same order on every run."""
 
@@ -65,8 +66,10 @@ class Selection:
         self._inclusions = [query for query in queries if not _only_excludes(query)]
         everything: _Units = dict.fromkeys(tree.units.values())
         chosen: _Units = {} if self._inclusions else dict(everything)
+        self._idle = []
         for query in self._inclusions:
-            chosen |= self._query(query, everything)
+            chosen |= (found := self._query(query, everything))
+            self._idle += [] if found else [query]
         for unit in self._hidden_by_negation(chosen, everything):
             del chosen[unit]
         known = everything | chosen
@@ -79,6 +82,18 @@ class Selection:
             traversals = Traversals(tree, queries, lambda term: self._term(term, everything))
             self.doubts += traversals.findings(lambda reach: self._nearby(self._bounded(reach)))
         self.units = sorted(chosen, key=lambda unit: paths.byte_order(unit.directory))
+
+    def unmatched(self) -> Iterator[Finding]:
+        """A warning for each query that begins with a path or a name that nothing here has."""
+        everything: _Units = dict.fromkeys(self.tree.units.values()) if self._idle else {}
+        for first, *_ in self._idle if everything and not self.tree.gaps else ():
+            term = first.target if isinstance(first, Traversal) else first
+            if not (isinstance(term, Match) and term.key in ("path", "name")):
+                continue
+            if not self._term(term, everything):
+                help = "a path starts at the working directory; tgdag list shows the units"
+                message = f"no unit matches the filter {term.pattern}"
+                yield Finding(_UNMATCHED, "warning", message, help=help)
 
     def may_reach(self, directory: str) -> bool:
         """Whether a unit that might be at or below `directory` could have been selected."""
@@ -270,6 +285,10 @@ class Selection:
             for target in self._dependencies(unit):
                 dependents.setdefault(target, []).append(unit)
         return dependents
+
+
+def is_unmatched(finding: Finding) -> bool:
+    return finding.rule == _UNMATCHED
 
 
 def _only_excludes(query: Query) -> bool:

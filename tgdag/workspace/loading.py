@@ -14,13 +14,13 @@ from tgdag.base.files import Disk
 from tgdag.config.explain import REFUSED
 from tgdag.config.settings import UNIT_FILE, Settings
 from tgdag.graph.filters import is_for_stacks
-from tgdag.graph.selection import Selection
+from tgdag.graph.selection import Selection, is_unmatched
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.invocation import assumptions
 from tgdag.invocation.command import Command
 from tgdag.invocation.options import Invocation
 from tgdag.invocation.releases import Release
-from tgdag.invocation.resolving import anchored, environment, release_of, source_maps
+from tgdag.invocation.resolving import anchored, environment, passed_value, release_of, source_maps
 from tgdag.units.tree import Tree
 from tgdag.units.unit import Unit
 from tgdag.workspace import queries
@@ -104,6 +104,7 @@ class Workspace:
         doubts = [*invocation.notices, *queries.missing_filters(invocation)]
         doubts += queries.misread_filters(tree, invocation)
         doubts += _about_release(invocation, tree.release)
+        doubts += () if listing else (x for each in every for x in each.unmatched())
         doubts += [x.finding for x in tree.gaps if all(y.may_reach(x.directory) for y in every)]
         if not may_be_empty and (error := _if_empty(tree, invocation.working_dir)):
             if not listing:
@@ -156,7 +157,9 @@ class Workspace:
             validate_stacks=not invocation.no_stack_validate,
             terragrunt_source_map=theirs,
             reads_outputs=not invocation.no_dependency_outputs,
-            tf_path=_tf_path(invocation),
+            tf_path=passed_value(
+                invocation, "tf_path", {**invocation.process, **invocation.variables}
+            ),
             forks=self._forks,
         )
 
@@ -193,6 +196,11 @@ class LoadedGraph(UnitGraph):
         run = run.read_by(self.tree.release)
         return self.reloaded(run), run
 
+    def refuse_unmatched(self) -> None:
+        """For a gate, which must not pass because a mistyped filter left it nothing to look at."""
+        for doubt in () if self.units else filter(is_unmatched, self._doubts):
+            raise InputError(doubt.message, help=doubt.help)
+
     def refuse_empty(self) -> None:
         """For one that was loaded with `may_be_empty`, once it is known that it may not."""
         if error := _if_empty(self.tree, paths.relative(self.tree.root, paths.absolute("."))):
@@ -205,21 +213,11 @@ def _about_release(invocation: Invocation, release: Release) -> Iterator[Finding
         yield Finding("newer-release", "note", message, help="upgrade tgdag")
     used = {
         "--no-dependency-outputs": invocation.no_dependency_outputs,
-        "--no-hooks": ("--no-hooks",) in invocation.passed_on,
+        "--no-hooks": passed_value(invocation, "no_hooks", {}),
         "discovery boundaries": invocation.discovery_boundary,
     }
     for refusal in filter(None, map(release.refusal, filter(used.get, used))):
         yield Finding(REFUSED, "error", refusal.message, help=refusal.help)
-
-
-def _tf_path(invocation: Invocation) -> str | None:
-    variables = {**invocation.process, **invocation.variables}
-    given = [
-        flag[-1].rpartition("=")[2]
-        for flag in invocation.passed_on
-        if flag[0].lstrip("-").partition("=")[0] in ("tf-path", "terragrunt-tfpath")
-    ]
-    return given[-1] if given else variables.get("TG_TF_PATH") or variables.get("TERRAGRUNT_TFPATH")
 
 
 def _if_empty(tree: Tree, directory: str) -> InputError | None:
