@@ -158,6 +158,28 @@ def test_what_certainly_fails_does_and_simulate_knows_how(tree, tgdag, monkeypat
         assert tgdag("ci", "gitlab", *flags).code == predicted.code
 
 
+BROKEN = "inputs = { a = 1 + }\n"
+READ = 'read_terragrunt_config("../broken.hcl")'
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        BROKEN,
+        'include "x" { path = "../broken.hcl" }',
+        f"locals {{ a = {READ} }}",
+        f"inputs = {{ a = {READ}.inputs }}",
+        f"inputs = {{ a = try({READ}.inputs, 1) }}",
+    ],
+)
+def test_simulate_knows_what_a_syntax_error_outside_the_edges_stops(tree, tgdag, text):
+    real = run_all(tree(unit("bystander") | unit("app", text) | {"broken.hcl": BROKEN}))
+    predicted = tgdag("simulate", "--terragrunt-version", "1.0.6", "--format", "csv")
+    started = "Apply complete" in real.stdout + real.stderr
+    assert ("[refused]" in predicted.stderr) == (not started)
+    assert ("failed" in predicted.stdout) == (started and real.code == 1)
+
+
 @pytest.mark.parametrize(
     ("rule", "case", "command"),
     [

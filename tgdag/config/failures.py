@@ -51,13 +51,16 @@ def failures_of(config: Config, *, quick: bool = False) -> list[Failure]:
     """Its own, and those of the files that it reads.
 
     `quick` passes over what only a unit's turn evaluates, unless it reads a file or `values`, or
-    has a name that is not declared.
+    has a name that is not declared. It adds syntax errors, for which `lint` has a rule of its own.
     """
     found: dict[tuple[str, Location], Failure] = {}
     pending: list[tuple[Config, bool | None, tuple[Unknown, ...]]] = [(config, None, ())]
     seen = {config}
     for each, inherited, conditions in pending:
         for file in (x for x in each.files if x.host is x):
+            for failure in _unparsed(file.body) if quick else ():
+                failure = failure._replace(early=inherited is not False, conditions=conditions)
+                found.setdefault((failure.message, failure.location), failure)
             for attribute in _attributes(file.body, quick):
                 early = _is_early(attribute, config) if inherited is None else inherited
                 own = [_undeclared(*use) for use in _undeclared_locals(file.body, attribute)]
@@ -73,6 +76,17 @@ def failures_of(config: Config, *, quick: bool = False) -> list[Failure]:
                     failure = failure._replace(early=early, conditions=every)
                     found.setdefault((failure.message, failure.location), failure)
     return list(found.values())
+
+
+@lru_cache(maxsize=1024)
+def _unparsed(body: Body) -> list[Failure]:
+    """Terragrunt parses the whole of a file, however little of it the queue needs."""
+    errors = (x for error in body.all_errors() for x in error.findings if x.rule == "syntax-error")
+    return [
+        Failure(x.rule, x.message, x.location, x.help, of_the_text=True)
+        for x in errors
+        if x.location
+    ]
 
 
 @lru_cache(maxsize=1024)

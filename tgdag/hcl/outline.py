@@ -161,6 +161,19 @@ class Body:
             self._all = sorted(found, key=attrgetter("start"))
         return self._all
 
+    def all_errors(self) -> list[InputError]:
+        """Those at any depth, and in the values of attributes. It parses every one."""
+        errors = [error for inner in self.nested() for error in inner.errors]
+        is_json = self.source.path.endswith(".json")
+        for attribute in self.all_attributes():
+            if is_json and attribute.section == "variable":
+                continue  # Its strings are plain text, not templates.
+            try:
+                _ = attribute.expression
+            except InputError as error:
+                errors.append(error)
+        return errors
+
 
 def parse_body(source: Source) -> Body:
     """The outline of a file, in the native syntax or, if its name ends in `.json`, in JSON."""

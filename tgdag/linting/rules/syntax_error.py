@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
 
-from tgdag.base.diagnostics import Exit, Finding, InputError
+from tgdag.base.diagnostics import Exit, Finding
 from tgdag.hcl.outline import Attribute, Body
 from tgdag.linting.project import Project
 from tgdag.linting.rule import Outcomes, Rule
@@ -64,18 +64,9 @@ def _module_files(unit: Unit) -> Iterator[str]:
 
 
 def _faults(body: Body) -> list[Finding]:
-    errors = [error for inner in body.nested() for error in inner.errors]
-    is_json = body.source.path.endswith(".json")
-    for attribute in body.all_attributes():
-        if is_json and attribute.section == "variable":
-            continue  # Its strings are plain text, not templates.
-        try:
-            _ = attribute.expression
-        except InputError as error:
-            errors.append(error)
     return [
         replace(finding, exit=Exit.FINDING) if finding.rule == RULE.name else finding
-        for error in errors
+        for error in body.all_errors()
         for finding in error.findings
     ]
 
