@@ -58,9 +58,9 @@ def failures_of(config: Config, *, quick: bool = False) -> list[Failure]:
     seen = {config}
     for each, inherited, conditions in pending:
         for file in (x for x in each.files if x.host is x):
-            for failure in _unparsed(file.body) if quick else ():
-                failure = failure._replace(early=inherited is not False, conditions=conditions)
-                found.setdefault((failure.message, failure.location), failure)
+            for fault in _unparsed(file.body) if quick else ():
+                fault = fault._replace(early=inherited is not False, conditions=conditions)
+                found.setdefault((fault.message, fault.location), fault)
             for attribute in _attributes(file.body, quick):
                 early = _is_early(attribute, config) if inherited is None else inherited
                 own = [_undeclared(*use) for use in _undeclared_locals(file.body, attribute)]
