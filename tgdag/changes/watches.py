@@ -24,7 +24,8 @@ from tgdag.hcl.partial_paths import ANY, NAME, Place, Shape, place_of, spellings
 from tgdag.hcl.values import Cause, Unknown, Value
 from tgdag.sources.addresses import split_source
 from tgdag.terraform.declarations import EXTENSIONS
-from tgdag.terraform.module_reads import Given, ModuleReads, Use
+from tgdag.terraform.module_instance import Given
+from tgdag.terraform.module_reads import ModuleReads, Use
 from tgdag.terraform.modules import Module, ModuleReader
 from tgdag.units.blind_spots import (
     UNREADABLE,

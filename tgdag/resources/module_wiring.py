@@ -16,10 +16,10 @@ from tgdag.base import limits
 from tgdag.base.diagnostics import Exit, Finding, InputError, Location, TgdagError, suggest
 from tgdag.resources.wiring import EdgeKind, Resource, Wire, Wiring
 from tgdag.terraform.declarations import Declaration
+from tgdag.terraform.module_instance import ModuleInstance
 from tgdag.terraform.module_outline import Outline, ProviderName, outline_of
 from tgdag.terraform.module_references import Use
 from tgdag.terraform.modules import Call, Module, ModuleReader
-from tgdag.units.instances import ModuleInstance
 
 _MOST_HINTS = 20
 """Each "did you mean" searches the whole module."""
@@ -142,7 +142,8 @@ class _Wirer:
                 inherited.pop(outline.provider_name(inside), None)
         callers = (*frame.callers, self._real(frame.module.directory))
         instances = _times(frame.instances, item.instances)
-        scope = frame.scope.child(call.declaration, module.directory)
+        passed = frame.scope.passed_to(call.declaration)
+        scope = ModuleInstance(self._reader, module, passed, called_by=call.declaration)
         return _Frame(module, outline, scope, address, inherited, instances, callers)
 
     def _called(self, frame: _Frame, call: Call) -> Module | None:

@@ -27,9 +27,9 @@ from tgdag.terraform.declarations import EXTENSIONS
 from tgdag.terraform.document import ZIP_MARK, Record, kind_of, parse_document, read_input
 from tgdag.terraform.dot_syntax import holds_digraph
 from tgdag.terraform.graph_file import parse_graph_file
+from tgdag.terraform.module_instance import ModuleInstance, all_unknown
 from tgdag.terraform.modules import Module, ModuleReader
 from tgdag.terraform.state import parse_state
-from tgdag.units.instances import IN_A_RUN, ModuleInstance
 from tgdag.units.unit import Unit
 from tgdag.workspace.loading import Workspace
 
@@ -142,7 +142,7 @@ def wire_directory(
 ) -> Wiring:
     if not module.files and not module.errors:
         raise InputError("there is no .tf or .tofu file here", Location(name), help=_SOURCES)
-    instance = instance or ModuleInstance(module, reader, lambda name: IN_A_RUN)
+    instance = instance or ModuleInstance(reader, module, all_unknown)
     return wire_module(reader, module, name, _installed(reader, module.directory), instance)
 
 

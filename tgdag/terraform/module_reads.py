@@ -7,7 +7,7 @@ attributes that this leaves open are evaluated again for each unit.
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -16,7 +16,6 @@ from tgdag.base.diagnostics import Location
 from tgdag.hcl import conversions
 from tgdag.hcl.arms import is_untaken
 from tgdag.hcl.evaluator import evaluate
-from tgdag.hcl.files import HclFiles
 from tgdag.hcl.listings import condensed
 from tgdag.hcl.named_paths import handed
 from tgdag.hcl.outline import Attribute
@@ -24,11 +23,9 @@ from tgdag.hcl.partial_paths import PRODUCED, Shape
 from tgdag.hcl.unknowns import arms_of, derived, one_of
 from tgdag.hcl.values import Cause, Lazy, Term, Unknown, Value
 from tgdag.terraform.declarations import Declaration
-from tgdag.terraform.module_scope import NAMED, Lookup, ModuleRead, ModuleScope
+from tgdag.terraform.module_instance import Given, ModuleInstance
+from tgdag.terraform.module_scope import NAMED, ModuleRead
 from tgdag.terraform.modules import MOST_CALLS, Call, Module, ModuleReader, is_local
-
-Given = Callable[[str], Sequence[Value]]
-"""All that a variable may be set to. None among them leaves it at its default."""
 
 _Chain = tuple[Location, ...]
 _IN_A_RUN = Unknown(Cause("is known only in a run"), term=Term("var"))
@@ -67,13 +64,15 @@ class ModuleReads:
 
     def of(self, root: Module, given: Given, *, thorough: bool = False) -> Iterator[Use]:
         """`thorough` follows the variables into every attribute, not only into those that read."""
-        pending: list[tuple[Module, _Chain, Given]] = [(root, (), given)]
+        pending: list[tuple[_Reading, _Chain]] = [
+            (_Reading(self._reader, root, given, root.directory), ())
+        ]
         seen = {root.directory}
-        for module, chain, values in pending:
+        for scope, chain in pending:
+            module = scope.module
             shared = (
                 _Shared([], _slots(module)) if thorough else self._shared(module, root.directory)
             )
-            scope = _Instance(self._reader.files, module, root.directory, values)
             reads = [*shared.reads, *(x for slot in shared.open for x in self._reads(scope, slot))]
             use = Use(module, chain, reads, [])
             for call in module.calls.values():
@@ -81,19 +80,20 @@ class ModuleReads:
                 for directory in self._called(call, scope, use):
                     if few or directory not in seen:
                         seen.add(directory)
-                        passed = partial(scope.passed, call.declaration) if few else _unknown
-                        child = self._reader.read(directory)
-                        pending.append((child, (call.location, *chain), passed))
+                        child, block = self._reader.read(directory), call.declaration
+                        passed = scope.passed_to(block) if few else _unknown
+                        inner = _Reading(self._reader, child, passed, root.directory, block)
+                        pending.append((inner, (call.location, *chain)))
             yield use
 
-    def _called(self, call: Call, scope: _Instance, use: Use) -> Iterator[str]:
+    def _called(self, call: Call, scope: _Reading, use: Use) -> Iterator[str]:
         files = self._reader.files
         if call.source is not None:
             # No change to the repository alters a fetched module.
             if call.directory and not files.fetched_top(call.directory):
                 yield call.directory
             return
-        for source in (arm for x in scope.passed(call.declaration, "source") for arm in arms_of(x)):
+        for source in arms_of(scope.argument(call.declaration, "source")):
             if isinstance(source, Unknown):
                 use.unknown_sources.append((source, call.location))
             elif isinstance(source, str) and is_local(source):
@@ -101,7 +101,7 @@ class ModuleReads:
 
     def _share(self, module: Module, root: str) -> _Shared:
         shared = _Shared([], [])
-        scope = _Instance(self._reader.files, module, root, _unknown)
+        scope = _Reading(self._reader, module, _unknown, root)
         for slot in _slots(module):
             if _MAY_NAME_A_PATH(slot.attribute.text) or self._top in slot.attribute.text:
                 reads = self._reads(scope, slot)
@@ -111,10 +111,10 @@ class ModuleReads:
                     shared.reads.extend(reads)
         return shared
 
-    def _reads(self, scope: _Instance, slot: _Slot) -> list[ModuleRead]:
+    def _reads(self, scope: _Reading, slot: _Slot) -> list[ModuleRead]:
         value, reads = scope.noting(slot)
         if slot.blocks:
-            for kind, path, matches in handed(value, [scope.root], self._top):
+            for kind, path, matches in handed(value, [scope.top], self._top):
                 reads.append(ModuleRead(kind, path, NAMED, slot.attribute.location, matches))
         return [
             ModuleRead(*read) for read in condensed(list(dict.fromkeys(reads)), self._reader.files)
@@ -136,25 +136,27 @@ def _slots(module: Module) -> list[_Slot]:
     return found
 
 
-class _Instance(ModuleScope):
-    """It also knows the variables, and what `each` and a dynamic block's iterator can be."""
+class _Reading(ModuleInstance):
+    """It notes what each attribute reads. One evaluation stands for all instances of a block, so
+    `each` and a dynamic block's iterator are any of their elements."""
 
-    def __init__(self, files: HclFiles, module: Module, root: str, given: Given) -> None:
-        super().__init__(files, module.directory, root, module.locals)
-        self.root = root
-        self._module = module
-        self._given = given
+    def __init__(
+        self,
+        reader: ModuleReader,
+        module: Module,
+        given: Given,
+        top: str,
+        called_by: Declaration | None = None,
+    ) -> None:
+        super().__init__(reader, module, given, top, called_by)
+        self.top = top
         self._iterators: dict[str, Value] = {}
-        self._names = {
-            "var": Lookup("var", module.variables, self._variable),
-            "local": Lookup("local", module.locals, lambda name: self._local(module.locals[name])),
-        }
         self._apart: dict[Attribute, tuple[Value, list[ModuleRead]]] = {}
 
     def variable(self, name: str) -> Value | Lazy:
-        if name in self._names or name in self._iterators:
-            return self._names.get(name) or self._iterators[name]
-        if name == "path":
+        if name in self._iterators:
+            return self._iterators[name]
+        if name in ("var", "local", "path"):
             return super().variable(name)
         return _IN_A_RUN if name in ("count", "each", "terraform", "tofu") else _PRODUCED
 
@@ -178,22 +180,12 @@ class _Instance(ModuleScope):
         value, reads = self._apart[slot.attribute]
         return value, list(reads)
 
-    def passed(self, call: Declaration, name: str) -> Sequence[Value]:
-        attribute = call.attributes.get(name)
-        return [self.noting(_Slot(attribute, (call,)))[0] if attribute else None]
+    def argument(self, block: Declaration, name: str) -> Value:
+        attribute = block.attributes.get(name)
+        return self.noting(_Slot(attribute, (block,)))[0] if attribute else None
 
     def _local(self, attribute: Attribute) -> Value:
         return self.noting(_Slot(attribute))[0]
-
-    def _variable(self, name: str) -> Value:
-        values = [arm for value in self._given(name) for arm in arms_of(value)]
-        default = self._module.variables[name].attributes.get("default")
-        if default and None in values:
-            values.append(self._local(default))
-        known = [value for value in values if value is not None]
-        if known:
-            return one_of(known, next((x for x in known if isinstance(x, Unknown)), _IN_A_RUN))
-        return None if default else Unknown(Cause(f"uses var.{name}, which nothing sets"))
 
     def _enter(self, block: Declaration, attribute: Attribute) -> bool:
         """Binds the block's iterator. False if there is no such block."""

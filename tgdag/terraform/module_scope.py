@@ -47,8 +47,11 @@ class ModuleScope:
         self._files = files
         self._directory = directory
         self._root = root
-        self._locals = Lookup("local", locals, lambda name: evaluate(locals[name], self))
+        self._locals = Lookup("local", locals, lambda name: self._local(locals[name]))
         self.reads: list[ModuleRead] = []
+
+    def _local(self, attribute: Attribute) -> Value:
+        return evaluate(attribute, self)
 
     def variable(self, name: str) -> Value | Lazy:
         if name == "local":

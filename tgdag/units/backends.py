@@ -16,7 +16,7 @@ from tgdag.hcl.operations import get_attribute
 from tgdag.hcl.outline import Attribute
 from tgdag.hcl.unknowns import arms_of
 from tgdag.hcl.values import Unknown, Value, first_unknown, force
-from tgdag.units.instances import ModuleInstance
+from tgdag.terraform.module_instance import ModuleInstance
 from tgdag.units.root_module import RootModule
 
 

@@ -16,15 +16,14 @@ from tgdag.base import limits, paths
 from tgdag.base.diagnostics import Location
 from tgdag.hcl import conversions
 from tgdag.hcl.evaluator import evaluate, evaluate_lazily
-from tgdag.hcl.memory import Allowance
 from tgdag.hcl.scope import CallSite
-from tgdag.hcl.unknowns import arms_of, derived, one_of, same
+from tgdag.hcl.unknowns import arms_of, derived
 from tgdag.hcl.values import Cause, EvalError, Lazy, SetValue, Term, Unknown, Value, force
 from tgdag.terraform.address import Key, subscript
 from tgdag.terraform.declarations import Declaration
+from tgdag.terraform.module_instance import ModuleInstance
 from tgdag.terraform.module_scope import Lookup
-from tgdag.terraform.modules import Call, Module, is_local
-from tgdag.terraform.variable_types import from_environment, typed
+from tgdag.terraform.modules import Module
 from tgdag.units.unit import Unit
 
 MODULE = "module."
@@ -96,8 +95,9 @@ class Declared(NamedTuple):
         return path_text(self.path)
 
 
-class Expansion:
-    """One instance of a module in a unit. `Expansion(unit)` is the root module."""
+class Expansion(ModuleInstance):
+    """One instance of a module in a unit, which also knows the keys of its blocks.
+    `Expansion(unit)` is the root module."""
 
     def __init__(
         self,
@@ -107,20 +107,16 @@ class Expansion:
         part: Part | None = None,
     ) -> None:
         self.unit, self.caller = unit, caller
-        self.module = module = module or unit.module.module
         self.path: Path = (*caller.path, part) if caller and part else ()
         self.root: Expansion = caller.root if caller else self
-        self.allowance = Allowance(unit.tree.files.memory)
+        code = unit.module.module
+        block = caller.blocks[part.name] if caller and part else None
+        super().__init__(unit.modules, module or code, self._values, code.directory, block)
         self.variables_read: set[str] = set()
         self._modules_left = _MOST_MODULES
         self._keys: dict[str, Keys] = {}
         self._children: dict[Part, Expansion | None] = {}
-        self._functions = unit.modules.scope(module, self.root.module.directory)
-        self._names: dict[str, Value | Lazy] = {
-            "var": Lookup("var", module.variables, self._variable),
-            "local": Lookup("local", module.locals, lambda x: evaluate(module.locals[x], self)),
-            "path": self._functions.variable("path"),
-        }
+        self._names: dict[str, Value | Lazy] = {}
 
     @cached_property
     def blocks(self) -> dict[str, Declaration]:
@@ -149,7 +145,7 @@ class Expansion:
     def child(self, part: Part) -> Expansion | None:
         """None for a resource, and for a module that is not fetched or cannot be read."""
         if part.name.startswith(MODULE) and part not in self._children:
-            directory = self._directory_of(self.module.calls[part.name.removeprefix(MODULE)])
+            directory = self.resolved(self.module.calls[part.name.removeprefix(MODULE)]).directory
             module = self.unit.modules.read(directory) if directory else None
             self.root._modules_left -= 1
             room = self.root._modules_left > 0 and len(self.path) < limits.NESTING.maximum // 4
@@ -181,6 +177,8 @@ class Expansion:
         return self.unit.tree.files.fetched_top(self.module.directory) is not None
 
     def variable(self, name: str) -> Value | Lazy:
+        if name in ("var", "local", "path"):
+            return super().variable(name)
         if name not in self._names:
             self._names[name] = self._blocks_under(name)
         return self._names[name]
@@ -193,20 +191,11 @@ class Expansion:
             place = paths.join(top, first)
             over = paths.join(own, paths.relative(place, top))
             if own != top and paths.is_within(place, top) and self.unit.tree.files.kind(over):
-                found = self._functions.call(name, [over, *arguments[1:]], site)
-                below = self._functions.call(name, arguments, site) if name == "fileset" else None
+                found = super().call(name, [over, *arguments[1:]], site)
+                below = super().call(name, arguments, site) if name == "fileset" else None
                 both = isinstance(found, list) and isinstance(below, list)
                 return conversions.to_set([*found, *below]) if both else found  # type: ignore[misc]
-        return self._functions.call(name, arguments, site)
-
-    def _directory_of(self, call: Call) -> str | None:
-        """OpenTofu lets a `source` use variables, so each unit may have another."""
-        written = call.declaration.attributes.get("source")
-        if call.source or not written:
-            return call.directory
-        source = evaluate(written, self)
-        local = isinstance(source, str) and is_local(source)
-        return paths.join(self.module.directory, str(source)) if local else None
+        return super().call(name, arguments, site)
 
     def _block(self, name: str) -> Declaration:
         return self.blocks.get(name) or self.module.resources[name]
@@ -256,23 +245,13 @@ class Expansion:
             ]
         return found
 
-    def _variable(self, name: str) -> Value:
-        variable = self.module.variables[name]
+    def _values(self, name: str) -> list[Value]:
         self.variables_read.add(name)
         if self.caller is None:
-            value = _root_value(self.unit, variable)
-            is_set = value is not None
-        else:
-            written = self.caller.blocks[self.path[-1].name].attributes.get(name)
-            names = self.caller._instance_names(self.path[-1])
-            value = force(evaluate_lazily(written, self.caller, names=names)) if written else None
-            nullable = variable.attributes.get("nullable")
-            keeps_null = not (nullable and evaluate(nullable, self) is False)
-            is_set = written is not None and (value is not None or keeps_null)
-        if not is_set:
-            default = variable.attributes.get("default")
-            value = evaluate(default, self) if default else _reference(f"var.{name}")
-        return typed(variable, value, self)
+            return self.unit.values_in_apply(name)
+        written = self.caller.blocks[self.path[-1].name].attributes.get(name)
+        names = self.caller._instance_names(self.path[-1])
+        return [force(evaluate_lazily(written, self.caller, names=names)) if written else None]
 
     def _blocks_under(self, prefix: str) -> Value | Lazy:
         """What `module`, `data`, `data.aws_ami` or `aws_vpc` stands for in an expression."""
@@ -306,8 +285,7 @@ def _lookup(prefix: str, names: list[str], find: Callable[[str], Value | Lazy]) 
 
 
 def _output(module: Expansion, name: str) -> Value:
-    written = module.module.outputs[name].attributes.get("value")
-    return evaluate(written, module) if written else None
+    return module.argument(module.module.outputs[name], "value")
 
 
 def _reference(name: str, given: Value = None) -> Unknown:
@@ -331,41 +309,3 @@ def _keys_in(kind: str, value: Value) -> tuple[Key, ...] | None:
     if isinstance(value, list) and (isinstance(value, SetValue) or not value):
         return tuple(map(str, value)) if all(isinstance(x, str) for x in value) else None
     return None
-
-
-def _picked(value: Value) -> Value:
-    """`merge(unknown, { a = 1 }).a` is 1, and `.b` of it does not depend on `a`."""
-    term = value.term if isinstance(value, Unknown) else None
-    if not (term and term.operator == "."):
-        return value
-    whole, name = term.operands
-    if not (isinstance(whole, Unknown) and whole.term and whole.term.operator == "merge"):
-        return value
-    open_: list[Value] = []
-    for each in map(force, reversed(whole.term.operands[:-1])):  # the last one is the result
-        if isinstance(each, Unknown):
-            open_.append(_picked(derived(each, ".", (each, name))))
-        elif isinstance(each, dict) and isinstance(name, str) and name in each:
-            open_.append(each[name])
-            break
-    first = next(iter(open_), None)
-    return derived(first, "first set", open_) if isinstance(first, Unknown) and open_[1:] else first
-
-
-def _root_value(unit: Unit, variable: Declaration) -> Value:
-    """None leaves it at its default. A var file or `-var` beats the input, if an apply gets it."""
-    given, *others = unit.variables.values(variable.labels[0])
-    given = from_environment(variable, _picked(given))
-    if not others:
-        return given
-    for number, other in enumerate(others):  # `-var` hands over text too
-        if isinstance(other, str) and other.startswith(("[", "{")):
-            others[number] = from_environment(variable, other)
-    flags = (x.label for _, x in unit.terraform_blocks if x.type == "extra_arguments")
-    if not all("apply" in (unit.hook_commands(label) or ()) for label in flags) and (
-        given is not None
-    ):
-        others.append(given)
-    if all(same(each, others[0]) for each in others[1:]):
-        return others[0]
-    return one_of(others, Unknown(Cause("is set in several places"), term=Term("var files")))

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from tgdag.base import paths
-from tgdag.base.diagnostics import Finding, InputError, Location
+from tgdag.base.diagnostics import Finding, Location
 from tgdag.config.config import Bound, Config, ConfigFile, flag, text, texts
 from tgdag.config.exposed import declares_dependencies
 from tgdag.config.includes import open_config
@@ -19,7 +18,7 @@ from tgdag.config.parts import Section
 from tgdag.config.settings import STACK_FILE, UNIT_FILE
 from tgdag.hcl.outline import Block
 from tgdag.hcl.unknowns import prefix
-from tgdag.hcl.values import Unknown
+from tgdag.hcl.values import Unknown, Value
 from tgdag.terraform.declarations import EXTENSIONS
 from tgdag.units import blocks, surprises
 from tgdag.units.links import Link, Links
@@ -27,9 +26,9 @@ from tgdag.units.walk import Kind
 
 if TYPE_CHECKING:
     from tgdag.sources.remotes import Address
+    from tgdag.terraform.module_instance import ModuleInstance
     from tgdag.terraform.modules import ModuleReader
     from tgdag.units.backends import Backend
-    from tgdag.units.instances import ModuleInstance
     from tgdag.units.output_reads import OutputRead, OutputUse, Use
     from tgdag.units.root_module import RootModule
     from tgdag.units.tree import Tree
@@ -37,7 +36,7 @@ if TYPE_CHECKING:
 
 _BEGINS_WITH_TEXT = re.compile(r'"[\w./]').match
 _PLAIN_WORDS = re.compile(r'\[\s*(?:"[\w-]+"[\s,]*)*\]').fullmatch
-_BEATS_INPUTS = re.compile(r"-var\b|_var_files|TF_VAR_|(?:terraform|\.auto)\.tfvars").search
+_MAY_WRITE_A_VAR_FILE = re.compile(r"(?:terraform|\.auto)\.tfvars").search
 _NEVER_RELEASED = frozenset({"tree", "directory", "path", "kind", "summary"})
 
 
@@ -284,24 +283,28 @@ class Unit:
         written = self.generated_files
         return Variables(context, self.inputs, self._directories, self._flag_lists, reads, written)
 
+    def values_in_apply(self, name: str) -> list[Value]:
+        """All that a variable of its root module may be set to. None leaves it at its default."""
+        variable = self.module.module.variables[name]
+        return self.variables.as_received(variable, flags_apply=self._apply_gets_all_flags)
+
+    @cached_property
+    def _apply_gets_all_flags(self) -> bool:
+        labels = (x.label for _, x in self.terraform_blocks if x.type == "extra_arguments")
+        return all("apply" in (self.hook_commands(label) or ()) for label in labels)
+
     @cached_property
     def instance(self) -> ModuleInstance:
-        """Its module's expressions, as they come out with its inputs."""
-        from tgdag.units.instances import IN_A_RUN, ModuleInstance
+        """Its root module. A variable is unknown if anything out of sight could set it."""
+        from tgdag.terraform.module_instance import IN_A_RUN, ModuleInstance
 
-        words = [
-            *self.hook_texts,
-            *(x.path for x in self.generated_files if isinstance(x.path, str)),
-        ]
-        for directory in self._directories:
-            with suppress(InputError):
-                words += self.tree.files.entries(directory)
-        beaten = self.config.problems or any(map(_BEATS_INPUTS, words))
-        return ModuleInstance(
-            self.module.module,
-            self.modules,
-            lambda name: IN_A_RUN if beaten else self.variables.given(name),
-        )
+        def given(name: str) -> list[Value]:
+            unseen = self.config.problems or (self.variables.doubt and not self.inputs.rest)
+            if unseen or any(map(_MAY_WRITE_A_VAR_FILE, self.hook_texts)):
+                return [IN_A_RUN]
+            return self.values_in_apply(name)
+
+        return ModuleInstance(self.modules, self.module.module, given)
 
     @cached_property
     def generated_files(self) -> tuple[blocks.GeneratedFile, ...]:

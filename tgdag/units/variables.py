@@ -16,9 +16,11 @@ from tgdag.hcl.evaluator import evaluate
 from tgdag.hcl.files import HclFiles
 from tgdag.hcl.operations import get_attribute
 from tgdag.hcl.outline import Body, Source, parse_body
-from tgdag.hcl.unknowns import arms_of, joined, pieces
+from tgdag.hcl.unknowns import arms_of, derived, joined, pieces, same
 from tgdag.hcl.values import Cause, Unknown, Value, force
+from tgdag.terraform.declarations import Declaration
 from tgdag.terraform.module_scope import ModuleScope
+from tgdag.terraform.variable_types import from_environment
 from tgdag.units.arguments import ARGUMENT, VAR_FILE, flags_in
 from tgdag.units.backends import WORKSPACE
 from tgdag.units.blocks import GeneratedFile
@@ -92,6 +94,20 @@ class Variables:
         unknown = self._unreadable or any(x.kind in ("unknown", "pattern") for x in self._reads)
         return [*found, _UNKNOWN_FILE] if unknown else found
 
+    def as_received(self, variable: Declaration, *, flags_apply: bool) -> list[Value]:
+        """The `values` as the module gets them. A var file or `-var` beats the input, provided
+        that the run is known to get all the flags."""
+        given, *others = self.values(variable.labels[0])
+        given = from_environment(variable, _picked(given))
+        if not others:
+            return [given]
+        for number, other in enumerate(others):  # `-var` hands over text too
+            if isinstance(other, str) and other.startswith(("[", "{")):
+                others[number] = from_environment(variable, other)
+        if given is not None and not flags_apply:
+            others.append(given)
+        return others[:1] if all(same(each, others[0]) for each in others[1:]) else others
+
     @cached_property
     def doubt(self) -> str | None:
         """Why a run may set more variables than are known."""
@@ -144,6 +160,25 @@ class Variables:
         for bound in self._arguments:
             found += [(name, value, bound.chain) for name, value in _set_by(bound)]
         return found
+
+
+def _picked(value: Value) -> Value:
+    """`merge(unknown, { a = 1 }).a` is 1, and `.b` of it does not depend on `a`."""
+    term = value.term if isinstance(value, Unknown) else None
+    if not (term and term.operator == "."):
+        return value
+    whole, name = term.operands
+    if not (isinstance(whole, Unknown) and whole.term and whole.term.operator == "merge"):
+        return value
+    open_: list[Value] = []
+    for each in map(force, reversed(whole.term.operands[:-1])):  # the last one is the result
+        if isinstance(each, Unknown):
+            open_.append(_picked(derived(each, ".", (each, name))))
+        elif isinstance(each, dict) and isinstance(name, str) and name in each:
+            open_.append(each[name])
+            break
+    first = next(iter(open_), None)
+    return derived(first, "first set", open_) if isinstance(first, Unknown) and open_[1:] else first
 
 
 def backend_flags(
