@@ -63,13 +63,9 @@ def test_every_rule_has_both_kinds_of_case():
 
 def test_the_manual_says_what_explain_says():
     text = (PROJECT / "docs" / "lint-rules.md").read_text(encoding="utf-8")
-    manual = " ".join(text.replace("`", "").replace("**", "").split())
-    assert sorted(re.findall(r"(?m)^\| `([\w-]+)` \|", text)) == sorted(RULES)
-    for rule in RULES.values():
-        row = f"| {rule.name} | {rule.severity} | {rule.summary} |"
-        in_a_row = f"{row} {rule.why} | {rule.fix} |" in manual
-        assert row in manual
-        assert in_a_row or f"## {rule.name} {rule.why} Fix: {rule.fix}" in manual, rule.name
+    rows = [row.replace("`", "") for row in re.findall(r"(?m)^\| `.*", text)]
+    explained = [f"| {x.name} | {x.severity} | {x.summary} | {x.fix} |" for x in RULES.values()]
+    assert sorted(rows) == sorted(explained)
 
 
 def test_the_sample_tree_is_clean(tgdag):

@@ -1,3 +1,3 @@
 """Written out, as asking the installed package takes longer than most commands."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"

@@ -1,7 +1,16 @@
 """Whether the operations of an apply kept to a resource graph.
 
 The graph is one of blocks and the log one of instances, so each edge stands for the pairs of
-operations that the tool is certain to order, and for no others.
+operations that the tool is certain to order, and for no others:
+
+- Only a direct edge counts, between two operations that are both in the log.
+- `a[0].id` waits for that instance alone.
+- In a module with `count` or `for_each`, both operations are of one instance of the module.
+- An edge that leads only through an input which the module does not use is dropped by an apply.
+- Deletes are checked in the other direction.
+
+A DOT file or a state shows neither instance keys in references nor unused inputs. Where either
+could excuse a pair, the finding is only the warning `order-uncertain`.
 """
 
 from __future__ import annotations
