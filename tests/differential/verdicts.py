@@ -159,7 +159,10 @@ def wrong_about_run(truth, check):
 
 
 def judged(folder):
-    """The kind of run, what `check` made of it, and for a fault the detail."""
+    """The kind of run, what `check` made of it, and for a fault the detail.
+
+    A report is judged alone, and the outcomes also beside its log, which is how `watch` has it.
+    """
     truth = Truth(folder)
     plan, format = truth.plan, truth.plan["format"]
     graph = tgdag.load(folder / "live", terragrunt_version=plan["release"])
@@ -169,7 +172,8 @@ def judged(folder):
     kind = "broken" if overlaps else "edge removed, no overlap" if plan["removed"] else "valid"
     if kind == "valid" and check.verdict == "violation":
         return kind, "false violation", f"{check.violations[0].waiter} is said to be early"
-    for unit, seen in check.runs[-1].run.units.items():
+    joined = [tgdag.check(graph, [folder / "run.log", log])] if log.name != "run.log" else []
+    for unit, seen in (x for each in (check, *joined) for x in each.runs[-1].run.units.items()):
         hidden = format == "stdout" and truth.outcome(unit) == "failed"  # errors go to stderr
         if unit in plan["units"] and seen.result not in truth.may_be(unit) and not hidden:
             return kind, "wrong outcome", f"{unit}: {seen.result}, not {truth.outcome(unit)}"

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.runlog.logs import header, line
 from tgdag.base.diagnostics import InputError
 
 COLUMNS = "Name,Started,Ended,Result,Reason,Cause\n"
@@ -40,6 +41,38 @@ def test_fractions_are_numbers_and_not_text(judge):
 )
 def test_a_failed_units_end_counts_only_if_it_is_not_the_runs(judge, vpc, verdict):
     assert judge(report(("vpc", *vpc, "failed"), ("app", 3, 9, "succeeded"))).verdict == verdict
+
+
+def results(check):
+    return {path: unit.result for path, unit in check.runs[0].run.units.items()}
+
+
+def test_an_early_exit_that_began_before_the_rows_were_closed_has_failed(judge):
+    rows = ("vpc", 1, 1.011, "failed"), ("app", 1.01, 1.012, "early exit")
+    assert results(judge(report(*rows, Cmd="apply")))["app"] == "failed"
+    rows = ("vpc", 1, 1.011, "failed"), ("app", 1.012, 1.013, "early exit")
+    assert results(judge(report(*rows, Cmd="apply")))["app"] == "early exit"
+
+
+@pytest.mark.parametrize(
+    ("closed", "result"), [(2.001, "failed"), (2.003, "not seen")], ids=["ahead", "behind"]
+)
+def test_an_early_exit_that_nothing_stopped_is_no_early_exit(judge, closed, result):
+    """Only behind another failure in the queue may --fail-fast have stopped it."""
+    rows = [("web", 1, 2.002, "failed"), ("app", closed, closed, "early exit")]
+    text = report(*rows, ("vpc", 2.004, 2.004, "early exit"), Cmd="destroy")
+    check = judge(text, needs={"app": ["vpc"], "web": ["vpc"], "vpc": []})
+    assert results(check) == {"web": "failed", "app": result, "vpc": "early exit"}
+    assert ("outcome-unknown" in {each.rule for each in check.findings}) == (result == "not seen")
+    assert check.again.units == ("app", "vpc", "web")
+
+
+def test_a_logs_closing_list_outranks_the_early_exits_of_its_report(judge):
+    log = header("app", "vpc") + line(1, "", "Run failed: 2 errors occurred:", "ERROR")
+    log += "\n* Unit '/ci/vpc' did not run due to an earlier failure\n\n* no luck\n"
+    rows = ("app", 0.5, 0.5, "early exit"), ("vpc", 0.6, 0.6, "early exit")
+    text = report(*rows, Cmd="apply").replace("T10:", "T12:")
+    assert results(judge(log, text)) == {"app": "failed", "vpc": "early exit"}
 
 
 def test_a_report_pasted_in_a_fence(judge):

@@ -192,6 +192,10 @@ def about_units(run: Run, outcome: Outcome) -> Iterator[Finding]:
         elif unit.result == "unfinished":
             message = f"{path} never finished, as far as the log shows"
             yield warning("unfinished-unit", message, line, unit=path)
+        elif unit.result == "not seen" and "skipped" in unit.trail:
+            message = f"{path} failed before its command, unless --fail-fast stopped it"
+            help = "the report calls both an early exit; give the run's log too"
+            yield warning("outcome-unknown", message, unit=path, help=help)
         for target, record in unit.trail.mocked.items() if applies and unit.first else ():
             message = f"{path} was applied with mock outputs of {target}"
             help = 'set mock_outputs_allowed_terraform_commands = ["plan", "validate"]'

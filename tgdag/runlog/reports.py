@@ -1,4 +1,13 @@
-"""Terragrunt's `--report-file`, in JSON or CSV."""
+"""Terragrunt's `--report-file`, in JSON or CSV.
+
+When the pool has finished, it closes the row of each unit that did not succeed, in queue order:
+
+    it sets `Ended` to that moment, so a failed unit loses its true end
+    it makes a row, with both times at that moment, for a unit that never got to its command
+    from 0.99 it calls a failed unit an early exit, if one of its dependencies is either
+
+A row that began before this closing did run. `settling` tells the other early exits apart.
+"""
 
 from __future__ import annotations
 
@@ -142,6 +151,8 @@ def _evidence(rows: list[_Row], file: str, format: Format) -> Evidence:
     run.dialect = POOL if run.command else None
     successes = (row.ended.time for row in rows if row.ended and row.result == "succeeded")
     last_success = max(successes, default=0.0)
+    halted = (row for row in rows if row.result in ("failed", "early exit"))
+    closing = min((row.ended.time for row in halted if row.ended), default=0.0)
     seen: dict[str, _Row] = {}
     for row in rows:
         if (twin := seen.setdefault(row.name, row))[1:] != row[1:]:
@@ -149,31 +160,30 @@ def _evidence(rows: list[_Row], file: str, format: Format) -> Evidence:
             run.trails.pop(twin.name, None)
         else:
             run.queue[row.name] = None
-            _note(run, row, form, last_success)
+            _note(run, row, form, last_success, closing)
     return run
 
 
-def _note(run: Evidence, row: _Row, form: Form, last_success: float) -> None:
+def _note(run: Evidence, row: _Row, form: Form, last_success: float, closing: float) -> None:
     def record(column: str, stamp: Stamp) -> Record:
         when = time_of_day(stamp.time + stamp.zone, form.tick)
         shown = f"{row.name}: {column} {when}, {row.result}"
         return Record(stamp.time, row.line, run.files[0], "", row.name, "", shown, form)
 
-    # The pool calls a unit that failed an early exit if one of its dependencies failed or exited
-    # early too. A true early exit takes no time.
     took = row.ended.time - row.started.time if row.ended else 0
-    if row.command and row.result == "early exit" and took > max(form.tick, _AT_ONCE):
+    ran = took > max(form.tick, _AT_ONCE) or row.started.time < closing < row.started.time + took
+    if row.command and row.result == "early exit" and ran:
         row = row._replace(result="failed", cause="")
     trail, started = run.trail(row.name), record("Started", row.started)
-    trail.note(_RESULTS[row.result], started)
+    closed = record("Ended", row.ended) if row.ended and row.result != "succeeded" else started
+    trail.note(_RESULTS[row.result], closed)
     if row.result == "failed":
         trail.complaint = quoted_complaint(row.cause)
     if row.command:
         trail.hints["destroy" if row.command.seen_as_destroy else "forward"] = started
     if row.ended is None or row.result not in ("succeeded", "failed"):
         return  # a unit that never ran carries the time of the run's start or end
-    # The pool overwrites a failed unit's `Ended` with the end of the run, and also its `Started`
-    # if it failed while parsing. An end before another unit's is a true one.
+    # An end before another unit's is a true one.
     true_end = row.result == "succeeded" or row.ended.time < last_success
     if true_end or took > _AT_ONCE:
         trail.note("start", started)

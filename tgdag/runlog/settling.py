@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from tgdag.base import dag
-from tgdag.runlog.evidence import Evidence
+from tgdag.runlog.evidence import Evidence, when
 from tgdag.runlog.machine import Machine, Result, Sighting
+from tgdag.runlog.records import Record
 
 _AT_ONCE = 0.1
 """Seconds within which a unit's next line follows, such as that of its `after_hook`."""
@@ -83,13 +84,37 @@ class Settled:
             self._mark(before.keys() & self._may_have_succeeded(), "succeeded")
 
     def _settle_by_report(self) -> None:
-        """In a destroy, 1.0.6 may call a failed unit an early exit: it is one that nothing blocked.
-        `--fail-fast` stops such units too, but then none of their waiters has run."""
-        if self._run.is_report and self._machine.direction.reverse:
-            failed, skipped, needs = self._having("failed"), self._having("early exit"), self._needs
-            halted, ran = {*failed, *skipped}, {x for name in failed for x in needs.get(name, ())}
-            free = (x for x in skipped if halted.isdisjoint(needs.get(x, ())))
-            self._mark((x for x in free if x in ran or not failed), "failed")
+        """A report may call a failure an early exit. A log's closing list names the true ones."""
+        run, units = self._run, self.units
+        skipped = self._having("early exit")
+        reported = [x for x in skipped if all(map(_is_row, units[x].trail["skipped"]))]
+        if self._machine.dialect.pool and "gave_up" in run.facts:
+            self._mark(reported, "failed")
+        elif reported and self._machine.direction.reverse:
+            self._settle_by_closing_order(reported)
+
+    def _settle_by_closing_order(self, skipped: list[str]) -> None:
+        """Rows are closed in the order of the queue, so what stopped a unit is closed before it.
+
+        An early exit that nothing stopped has failed, unless `--fail-fast` took it from the queue.
+        That cannot be if it is the only unit that may have failed, if one that waits for it ran, or
+        if it waits for none and no failure is ahead of it. Otherwise the report does not tell.
+        """
+        needs, failed = self._needs, self._having("failed")
+        closed = {x: when(line) for x in (*failed, *skipped) if (line := self.units[x].outcome)}
+        free = [
+            x
+            for x in skipped
+            if all(closed.get(y, closed[x]) >= closed[x] for y in needs.get(x, ()))
+        ]
+        # Only a unit with a halted dependency is given the wrong name.
+        misnamed = {x for name in closed for x in needs.get(name, ())}
+        suspects = [x for x in free if x in misnamed or not failed]
+        overtaken = {x for name in failed for x in needs.get(name, ())}
+        reached = max((closed[x] for x in failed if x in closed), default=min(closed.values()))
+        for x in suspects:
+            sure = x in overtaken or (not needs.get(x) and closed[x] <= reached)
+            self._mark([x], "failed" if sure or [x] == failed + suspects else "not seen")
 
     def _settle_by_summary(self, tally: Counter[str]) -> None:
         """Its counts settle the units for which they leave no choice. It calls some failed units
@@ -142,6 +167,10 @@ class Settled:
             may_go_on = unit.state == "planned" and (short or (unit.trail.changes and has_notes))
             if has_begun or may_begin or (at_end and may_go_on):
                 yield name
+
+
+def _is_row(record: Record) -> bool:
+    return record.form is not None and record.form.is_report
 
 
 def _failed_in_init(unit: Sighting) -> bool:
