@@ -1,4 +1,14 @@
-"""All the watches of a unit: its configuration, its modules, and the paths handed to them."""
+"""All the watches of a unit: its configuration, its modules, and the paths handed to them.
+
+Where too little is known of a path, the watch is a guess at all that the path could reach:
+
+| Unknown                            | Could reach                                   |
+|------------------------------------|-----------------------------------------------|
+| The start of a path                | Any file with the same ending                 |
+| All but a directory above the unit | Any file in that directory                    |
+| A source                           | Any module that fits, and all that it reads   |
+| A file with a syntax error         | What its strings name                         |
+"""
 
 from __future__ import annotations
 

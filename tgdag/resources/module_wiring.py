@@ -3,6 +3,13 @@
 Besides resources it has the tool's helpers: local values, variables, outputs and providers, and
 two for each module call. `module.m (start)` holds the call's `count`, `for_each` and `depends_on`,
 and all that is inside waits for it; `module.m` waits for all that is inside.
+
+- A reference anywhere in a block makes an edge, and both arms of a conditional count.
+- A module's input holds up only the resources that use it.
+- `module.m.id` and `module.m["k"].id` wait for what that output uses. `module.m`, `module.m[*].id`
+  and `module.m[each.key].id` wait for the whole module.
+- A reference in a `provider` block holds up every resource that uses that configuration.
+- An `import` block makes no edge, as in OpenTofu. Terraform draws one for a reference in its `id`.
 """
 
 from __future__ import annotations

@@ -75,9 +75,9 @@ RULE = Rule(
     "syntax-error",
     "error",
     summary="A file that a unit uses does not parse.",
-    why="Terragrunt's listings hide syntax errors, and before a run it parses only part of each "
-    "file. An error in inputs, in a generate block or in a module shows when that unit's turn "
-    "comes, after others have been applied.",
+    why="Terragrunt's listings hide syntax errors. One in a unit's configuration stops the run "
+    "before any unit starts. One in a module shows only in that unit's turn, after others have "
+    "been applied.",
     fix="Mend the line. One unclosed bracket or quote can cause several errors below it.",
     check=check,
     steps=(_of_units,),
