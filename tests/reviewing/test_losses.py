@@ -11,6 +11,7 @@ INNER = {"inner/main.tf": A}
 STAGE = 'variable "v" { type = string }\n'
 IN_PROD = STAGE + resource("t_x.a", 'count = var.v == "prod" ? 1 : 0')
 UNKNOWN = 'v = run_cmd("list")'
+SPARED = "lifecycle { destroy = false }"
 
 
 @pytest.fixture
@@ -131,6 +132,39 @@ class TestRemovedBlocks:
             destroy == "true"
         )
 
+    @pytest.mark.parametrize("repetition", ['for_each = toset(["k"])', "count = 0"])
+    @pytest.mark.parametrize("home", ["m", "inner"])
+    def test_one_holds_though_the_call_around_it_loses_its_key(self, change, repetition, home):
+        source = "t_x.a" if home == "inner" else "module.c.t_x.a"
+        forget = block("removed", f"from = {source}", "lifecycle { destroy = false }")
+        edits = {"inner/main.tf": B, f"{home}/removed.tf": forget}
+        old, new = call("c", "../inner"), call("c", "../inner", repetition)
+        found = change(old, new, files={"inner/main.tf": A + B}, edits=edits)
+        assert (found.removed, found.forgotten) == (["module.c.t_x.b"], ("module.c.t_x.a",))
+
+    def test_one_inside_a_module_goes_with_its_call(self, change):
+        edits = {"inner/main.tf": block("removed", "from = t_x.a", "lifecycle { destroy = false }")}
+        found = change(call("c", "../inner"), "", files=INNER, edits=edits)
+        assert found.removed == ["module.c.t_x.a"]
+
+    def test_of_two_the_last_decides(self, change):
+        code = "".join(
+            block("removed", "from = t_x.a", f"lifecycle {{ destroy = {x} }}")
+            for x in ("false", "true")
+        )
+        assert change(A, code).removed == ["t_x.a"]
+
+    @pytest.mark.parametrize(
+        ("old", "new"),
+        [
+            (resource("t_x.a", "count = 1", SPARED), ""),
+            (resource("t_x.a", "count = 1"), resource("t_x.a", "count = 0", SPARED)),
+        ],
+    )
+    def test_a_resource_may_itself_say_that_it_is_not_destroyed(self, change, old, new):
+        found = change(old, new)
+        assert (found.lost, found.forgotten) == ((), ("t_x.a[0]",))
+
     def test_an_expression(self, change):
         code = block("removed", "from = t_x.a", "lifecycle { destroy = !false }")
         assert change(A, code).removed == ["t_x.a"]
@@ -205,6 +239,19 @@ class TestUnknownKeys:
     def test_other_keys_do(self, change, argument):
         old, new = (counted(argument.replace("VALUE", value)) for value in "12")
         assert len(change(old, new, (UNKNOWN, UNKNOWN)).lost) == 1
+
+    @pytest.mark.parametrize("keys", ["toset([IDS])", "{ for x in [IDS] : x => 1 }"])
+    @pytest.mark.parametrize(("ids", "doubts"), [("t_x.b.id, t_x.c.id", 0), ("t_x.c.id", 1)])
+    def test_one_more_drops_none(self, change, keys, ids, doubts):
+        others = B + resource("t_x.c")
+        old, new = (counted(f"for_each = {keys}".replace("IDS", x)) for x in ("t_x.b.id", ids))
+        assert len(change(old + others, new + others).lost) == doubts
+
+    @pytest.mark.parametrize(("argument", "doubts"), [("names", 1), ("size", 0)])
+    def test_those_that_another_resource_is_given(self, change, argument, doubts):
+        code = counted("for_each = t_x.b.names")
+        old, new = (code + resource("t_x.b", f"{argument} = {x}") for x in ('["k"]', "[]"))
+        assert len(change(old, new).lost) == doubts
 
     def test_another_unknown_may_drop_some(self, change):
         found = change(counted("count = var.v"), inputs=(UNKNOWN, 'v = run_cmd("other")'))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from tgdag.base.diagnostics import Exit, Finding, Location, counted, first_rows, merge_repeats
@@ -19,6 +19,7 @@ from tgdag.terraform.plan import read_plan
 DESTROY, MAY_DESTROY, UNREAD = "destroy", "may-destroy", "unread-module"
 _KEYS = re.compile(r'\[(?:\*|\d+|"(?:[^"\\]|\\.)*")\]')
 _LISTED = 10
+_ByUnit = Sequence[tuple[str, Resources]]
 
 
 def block_of(address: str) -> str:
@@ -77,9 +78,9 @@ def _as_planned(guess: Resources, plan: UnitPlan, place: Location) -> Resources:
     return replace(guess, lost=in_order(lost), forgotten=forgotten, moved_blocks=blocks, unread=())
 
 
-def loss_findings(resources: Mapping[str, Resources], gates: Gates, base: str) -> list[Finding]:
+def loss_findings(resources: _ByUnit, gates: Gates, base: str) -> list[Finding]:
     """One for each line and reason, with all the units that it holds for."""
-    found = (x for path, each in resources.items() for x in _of_unit(path, each, gates))
+    found = (x for path, each in resources for x in _of_unit(path, each, gates))
     return merge_repeats([*found, *_unread(resources, "destroy" in gates.names, base)])
 
 
@@ -105,10 +106,10 @@ def _of_unit(unit: str, resources: Resources, gates: Gates) -> Iterator[Finding]
         )
 
 
-def _unread(resources: Mapping[str, Resources], gated: bool, base: str) -> Iterator[Finding]:
+def _unread(resources: _ByUnit, gated: bool, base: str) -> Iterator[Finding]:
     """One for each cause, at the first line that has it."""
     first: dict[str, Location] = {}
-    for unit, each in resources.items():
+    for unit, each in resources:
         for why, place, fetchable, help in each.unread:
             yield Finding(
                 UNREAD,
@@ -130,5 +131,5 @@ def _advice(loss: Loss, fails: bool) -> str | None:
     if loss.becomes:
         return f"if it is now {loss.becomes}, a moved block keeps it"
     if not loss.certain:
-        return "the unit's plan settles it"
+        return "only a plan can settle it"
     return "if that is meant, pass --allow ADDRESS" if fails else None

@@ -13,7 +13,8 @@ from tgdag.base.diagnostics import Location
 from tgdag.hcl.values import Unknown
 from tgdag.reviewing.data_types import NAME_ARGUMENTS
 from tgdag.reviewing.marks import Marks
-from tgdag.reviewing.statements import Proposed, Statements, destroys
+from tgdag.reviewing.statements import Proposed, Statements, destroys, is_spared
+from tgdag.terraform.declarations import Declaration
 from tgdag.units.objects import MODULE, Declared, Expansion, Keys, Part, Path, path_text
 
 _WORDS = {"one": "enabled", "count": "count", "for_each": "for_each"}
@@ -34,6 +35,10 @@ class Dropped(NamedTuple):
     by_key: bool = False
     """Its block is still there."""
 
+    def only(self, condition: str) -> Dropped:
+        """As a doubt, since it takes something that may not come to pass."""
+        return self._replace(certain=False, reason=f"{condition}, {self.reason}")
+
 
 class Unread(NamedTuple):
     """A module that has changed, and whose code is not at hand in both revisions."""
@@ -43,6 +48,9 @@ class Unread(NamedTuple):
     fetchable: bool = False
     help: str | None = None
 
+    def only(self, condition: str) -> Unread:
+        return self._replace(message=f"{condition}, {self.message}")
+
 
 @dataclass(slots=True)
 class Fates:
@@ -50,7 +58,7 @@ class Fates:
     replaced: list[Dropped] = field(default_factory=list)
     """They get a name that only a new object can have, or `-replace` names them."""
     forgotten: list[Declared] = field(default_factory=list)
-    """A `removed` block takes them out of the state, and they live on."""
+    """A `removed` block or `destroy = false` takes them out of the state, and they live on."""
     added: list[Declared] = field(default_factory=list)
     unread: list[Unread] = field(default_factory=list)
 
@@ -83,6 +91,10 @@ class _Follower:
 
     def _follow(self, old: Declared) -> None:
         path = self._statements.moved(old.path)
+        # A `removed` block names no keys, so it also decides where a module's key is dropped.
+        removal = self._statements.removal(path)
+        if removal and len(self._new.keys_along(path)) < len(path):
+            return self._removed(old, path, removal)
         module, doubt = self._new, None
         for depth, step in enumerate(path):
             if step.name not in module.blocks:
@@ -113,7 +125,7 @@ class _Follower:
         if there or (there is None and self._as_before(old, keys)):
             return None
         unmoved = path[: depth + 1] == old.path[: depth + 1]
-        then = _keys_along(old)[depth] if unmoved else None
+        then = old.keys[depth] if unmoved else None
         # Whatever the keys were, a number is no string.
         swapped = then is not None and {then.kind, keys.kind} == {"count", "for_each"}
         certain = (there is False or swapped) and not self._statements.may_move(path)
@@ -134,27 +146,26 @@ class _Follower:
         return Part(part.name, to)
 
     def _as_before(self, old: Declared, keys: Keys) -> bool:
-        """Whether the same unknown gives the keys in both revisions."""
-        mark = self._mark.of_keys(keys.value) if isinstance(keys.value, Unknown) else None
-        return mark is not None and any(
-            (then.kind, self._mark.of_keys(then.value)) == (keys.kind, mark)
-            for then in _keys_along(old)
+        """Whether the unknown keys take in all that the block had before."""
+        return isinstance(keys.value, Unknown | list) and any(
+            then.kind == keys.kind and self._mark.keeps_keys(then.value, keys.value)
+            for then in old.keys
         )
 
-    def _block_is_gone(self, old: Declared, path: Path, depth: int) -> None:
-        removal = self._statements.removal(path)
-        destroyed = destroys(removal, self._new) if removal else True
+    def _removed(self, old: Declared, path: Path, removal: Declaration) -> None:
+        destroyed = destroys(removal, self._new)
         if destroyed is False:
             return self._fates.forgotten.append(old)
-        modules = _modules_along(old)
-        level = min(depth, len(modules) - 1)
-        place = modules[level].place(modules[level].blocks[old.path[level].name].location)
+        depth = len(self._new.keys_along(path))
+        reason = "a removed block destroys it"
         if destroyed is None:
             reason = "its removed block lacks destroy = false, so Terraform would destroy it"
-            return self._drop(Dropped(old, path, depth, reason, place, certain=False))
-        if removal:
-            reason = "a removed block destroys it"
-        elif path != old.path:
+        certain = bool(destroyed) and not self._statements.may_move(path)
+        place = _old_place(old, depth)
+        return self._note(Dropped(old, path, depth, reason, place, certain))
+
+    def _block_is_gone(self, old: Declared, path: Path, depth: int) -> None:
+        if path != old.path:
             reason = f"it is moved to {path_text(path)}, which is not declared"
         else:
             reason = (
@@ -162,9 +173,20 @@ class _Follower:
             )
         certain = not self._statements.may_move(path)
         reason += "" if certain else ", but moved blocks may keep it"
-        return self._drop(Dropped(old, path, depth, reason, place, certain))
+        return self._drop(Dropped(old, path, depth, reason, _old_place(old, depth), certain))
 
     def _drop(self, dropped: Dropped) -> None:
+        if not self._is_spared(dropped.object, dropped.path):
+            self._note(dropped)
+        elif dropped.certain:
+            self._fates.forgotten.append(dropped.object)
+
+    def _is_spared(self, old: Declared, path: Path) -> bool:
+        modules = self._new.modules_along(path)
+        block = modules[-1].blocks.get(path[-1].name) if len(modules) == len(path) else None
+        return is_spared(old.block, old.module) or bool(block and is_spared(block, modules[-1]))
+
+    def _note(self, dropped: Dropped) -> None:
         old = dropped.object
         if dropped.certain and not old.certain and all(x.key is not ... for x in old.path):
             dropped = dropped._replace(reason=f"{dropped.reason} (if it exists today)")
@@ -173,7 +195,7 @@ class _Follower:
             self._unclear.add(_starts(dropped.path)[dropped.depth])
 
     def _compare_names(self, old: Declared, path: Path, module: Expansion) -> None:
-        if (name := NAME_ARGUMENTS.get(old.type)) is None:
+        if (name := NAME_ARGUMENTS.get(old.type)) is None or self._is_spared(old, path):
             return
         then, now = old.module.arguments(old.path[-1]), module.arguments(path[-1])
         if self._mark.other_text(then.get(name), now.get(name)):
@@ -205,17 +227,11 @@ def _starts(path: Path) -> list[tuple[str, ...]]:
     return [tuple(part.name for part in path[:end]) for end in range(1, len(path) + 1)]
 
 
-def _modules_along(each: Declared) -> list[Expansion]:
-    """The one that holds the block of each step."""
-    found = [each.module]
-    while found[0].caller:
-        found.insert(0, found[0].caller)
-    return found
-
-
-def _keys_along(each: Declared) -> list[Keys]:
-    steps = zip(_modules_along(each), each.path, strict=True)
-    return [module.keys(part.name) for module, part in steps]
+def _old_place(old: Declared, depth: int) -> Location:
+    """The block of that step of its address, in the old code."""
+    level = min(depth, len(old.path) - 1)
+    module = old.module.root.modules_along(old.path)[level]
+    return module.place(module.blocks[old.path[level].name].location)
 
 
 def _repetition(module: Expansion, part: Part) -> Location:

@@ -6,9 +6,16 @@ from collections.abc import Collection
 from fnmatch import fnmatchcase
 from functools import partial
 from glob import escape
+from itertools import count
 
 from tgdag.hcl.unknowns import Fingerprints, Pieces, pieces
-from tgdag.hcl.values import Lazy, Term, Unknown, Value
+from tgdag.hcl.values import Lazy, Term, Unknown, Value, force
+from tgdag.units.objects import Written
+from tgdag.units.variables import UNKNOWN_FILE
+
+_HIDE_THEIR_RESULT: tuple[str, ...] = ("run_cmd", "sops_decrypt_file")
+_READ_A_FILE: tuple[str, ...] = ("file", "fileexists", "fileset", "templatefile")
+_READ_A_FILE += ("read_terragrunt_config", "read_tfvars_file", "sops_decrypt_file")
 
 
 class Marks(Fingerprints):
@@ -20,12 +27,23 @@ class Marks(Fingerprints):
     outputs of a dependency that is `redirected` to another unit.
     """
 
-    def __init__(self, hidden_change: bool = False, redirected: Collection[str] = ()) -> None:
+    def __init__(
+        self,
+        hidden_change: bool = False,
+        redirected: Collection[str] = (),
+        *,
+        unnamed: bool = False,
+    ) -> None:
+        """`unnamed` says that a file has changed which is read under a name that is unknown."""
         super().__init__()
-        self._redirected = redirected
-        self._hiding = ("run_cmd", "sops_decrypt_file") if hidden_change else ()
+        self._redirected, self._unnamed = redirected, unnamed
+        self._hiding = _HIDE_THEIR_RESULT * hidden_change + _READ_A_FILE * unnamed
+        self._serial = count()
+        self._arguments: dict[tuple[Written, str], str] = {}
 
     def of(self, value: Value | Lazy) -> str:
+        if value is UNKNOWN_FILE and self._unnamed:
+            return f"var file {next(self._serial)}"
         if isinstance(value, Unknown) and value.term is None:
             return f"failure({value.cause.message!r})"
         if isinstance(value, Unknown) and value.term and value.term.operator in self._hiding:
@@ -33,13 +51,42 @@ class Marks(Fingerprints):
         match value.term if self._redirected and isinstance(value, Unknown) else None:
             case Term(".", (Unknown(term=Term("dependency", _)), name)) if name in self._redirected:
                 return f"{super().of(value)}@{id(value)}"
+        match value.term if isinstance(value, Unknown) else None:
+            case Term(".", (Unknown(term=Term("reference", (_, Written() as block))), str(name))):
+                return f"{super().of(value)}={self._written(block, name)}"
         if isinstance(value, Unknown) and value.term and value.term.operator == "length":
             return f"length({self._keys(value.term.operands[0], counted=True)})"
         return super().of(value)
 
-    def of_keys(self, value: Value) -> str | None:
-        """For a `count` or a `for_each`. The values beside its keys make no difference."""
-        return self(value) and self._keys(value, counted=False)
+    def _written(self, block: Written, name: str) -> str:
+        """`aws_x.a.names` changes with the argument `names` of that block."""
+        if (block, name) not in self._arguments:
+            self._arguments[block, name] = ""  # what a cycle finds
+            self._arguments[block, name] = self(block.get(name)) or ""
+        return self._arguments[block, name]
+
+    def keeps_keys(self, then: Value, now: Value) -> bool:
+        """Whether a `count` or `for_each` that comes to `now` has every key that `then` gave,
+        whatever is unknown in them. The values beside the keys make no difference."""
+        if not (self(then) and self(now)):
+            return False
+        if self._keys(then, counted=False) == self._keys(now, counted=False):
+            return True
+        if type(then) is int and type(now) is int:
+            return then <= now
+        match [x.term if isinstance(x, Unknown) else x for x in (then, now)]:
+            case [dict() as old, dict() as new]:
+                return old.keys() <= new.keys()
+            case [list() as old, list() as new]:
+                return {*map(self.of, old)} <= {*map(self.of, new)}
+            case [Term("toset" | "convert" as step, (old, *_)), Term(same, (new, *_))]:
+                return step == same and self.keeps_keys(force(old), force(new))
+            case [Term("for", (list() as old, _, bool())), Term("for", (list() as new, _, bool()))]:
+                return self.keeps_keys(old, new)
+            case [Term("?:", (choice, *olds)), Term("?:", (other, *news))]:
+                arms = zip(map(force, olds), map(force, news), strict=True)
+                return self.of(choice) == self.of(other) and all(self.keeps_keys(*x) for x in arms)
+        return False
 
     def _keys(self, value: Value | Lazy, *, counted: bool) -> str:
         """`unknown ? { a = 1 } : {}` has the same keys as `unknown ? { a = 2 } : {}`."""

@@ -69,7 +69,7 @@ def _arguments(each: Declared, mark: Marks) -> _Arguments:
 
 def _needed(old: Declared, new: Declared, named_alike: bool, across_units: bool) -> float:
     """The share of their arguments that must be equal."""
-    same_block = [x.name for x in old.path] == [x.name for x in new.path]
+    same_block = old.block_names == new.block_names
     if across_units:
         if old.module.module.directory == new.module.module.directory:
             # Units of one module have much in common, and are mostly other environments.

@@ -95,13 +95,14 @@ class Statements:
         )
 
     def removal(self, path: Path) -> Declaration | None:
-        """The `removed` block that covers an object."""
+        """The `removed` block that covers an object, whatever its keys. Of several, the last."""
+        found = None
         for depth, module in self._modules_along(path):
             for block in (x for x in module.others if x.type == "removed"):
                 source = _endpoint(block.attributes.get("from"))
                 if source and _names(source) == _names(path[depth : depth + len(source)]):
-                    return block
-        return None
+                    found = block
+        return found
 
     def _moves_along(self, path: Path) -> Iterator[tuple[int, Move]]:
         for depth, module in self._modules_along(path):
@@ -113,23 +114,29 @@ class Statements:
             yield from ((depth, move) for move in self._moves[module])
 
     def _modules_along(self, path: Path) -> Iterator[tuple[int, Module]]:
-        module = self._root
-        for depth, part in enumerate(path):
-            yield depth, module.module
-            if part.name not in module.blocks or (child := module.child(part)) is None:
-                return
-            module = child
+        return enumerate(each.module for each in self._root.modules_along(path))
 
 
 def destroys(removal: Declaration, module: Expansion) -> bool | None:
     """Whether a `removed` block destroys its objects, or only forgets them. Where it does not
     say, Terraform destroys and OpenTofu forgets, so the answer is None unless the tool is known."""
-    said = (x.attributes.get("destroy") for x in removal.blocks if x.type == "lifecycle")
-    if written := next(filter(None, said), None):
+    if written := _destroy_argument(removal):
         return evaluate(written, module) not in (False, "false")
     if module.unit.binary_name.startswith("tofu"):
         return False
     return module.unit.runs_terraform or None
+
+
+def is_spared(block: Declaration, module: Expansion) -> bool:
+    """Whether a resource says `destroy = false`. OpenTofu notes that in the state, and forgets
+    the object where it would destroy it, even once the block is gone."""
+    written = _destroy_argument(block)
+    return written is not None and evaluate(written, module) in (False, "false")
+
+
+def _destroy_argument(block: Declaration) -> Attribute | None:
+    said = (x.attributes.get("destroy") for x in block.blocks if x.type == "lifecycle")
+    return next(filter(None, said), None)
 
 
 def _names(path: Path) -> list[str]:

@@ -16,6 +16,7 @@ from tgdag.plan_review.gates import Gates
 from tgdag.plan_review.review import PlanReview
 from tgdag.plan_review.summary import UnitPlan
 from tgdag.reviewing.dangers import loss_findings, with_plans
+from tgdag.reviewing.indirect import indirect_losses
 from tgdag.reviewing.losses import Loss, Resources, compare_resources
 from tgdag.reviewing.new_findings import NewFindings
 from tgdag.reviewing.scope import OF_UNITS, to_run, usable
@@ -44,6 +45,8 @@ class Review:
     """The units whose state nothing has now, each with the objects that it declared."""
     may_follow: tuple[str, ...]
     """The other dependents, nearest first. They need a run if an output changes."""
+    indirect: Mapping[str, Resources]
+    """What a unit may lose through another's output or a variable of `tgdag.toml`, run or not."""
     needs: dag.Needs
     """The nearest of `units` and `may_follow` that each of them waits for."""
     dangers: tuple[Finding, ...]
@@ -63,6 +66,11 @@ class Review:
     def findings(self) -> tuple[Finding, ...]:
         return (*self.dangers, *self.problems)
 
+    @property
+    def at_stake(self) -> list[tuple[str, Resources]]:
+        """Each unit with its own resources, and then with its `indirect` ones."""
+        return [*((unit.path, unit.resources) for unit in self.units), *self.indirect.items()]
+
 
 def put_together(
     graph: LoadedGraph,
@@ -79,7 +87,9 @@ def put_together(
     removed = {path: guesses.pop(path, Resources()).lost for path in orphaned}
     resources, outdated = with_plans(guesses, usable(plans), graph)
     listed = to_run(graph, affected, plans).units
-    may_follow, needs = _followers(graph, impact, affected, listed)
+    acyclic = _without_cycles(graph)
+    may_follow = _followers(graph, impact, affected, listed)
+    needs = dag.contract(acyclic, {*listed, *may_follow})
     prediction = run if isinstance(run, Simulation) else None
     planned = {each.path: each for each in plans.units} if plans else {}
     units = {
@@ -95,7 +105,9 @@ def put_together(
 
     by_unit = {path: unit.resources for path, unit in units.items()}
     of_units, breakage = _of_affected(affected, graph)
-    dangers = (*graph.allowing(loss_findings(by_unit, gates, affected.base or "")), *of_units)
+    indirect = indirect_losses(impact, graph, acyclic, by_unit, usable(plans))
+    losses = loss_findings([*by_unit.items(), *indirect.items()], gates, affected.base or "")
+    dangers = (*graph.allowing(losses), *of_units)
     new = _elsewhere(lint.findings, breakage)
     told = {path for path in by_unit if by_unit[path].lost} - {each.unit for each in outdated}
     of_plans = [*outdated, *_of_plans(plans, graph, told)]
@@ -109,6 +121,7 @@ def put_together(
         units=tuple(units.values()),
         removed=removed,
         may_follow=may_follow,
+        indirect=indirect,
         needs=needs,
         dangers=dangers,
         problems=tuple(sorted(dict.fromkeys(problems), key=lambda each: each.severity != "error")),
@@ -135,11 +148,11 @@ def _breaks(finding: Finding) -> bool:
 
 def _followers(
     graph: UnitGraph, impact: Impact, affected: Affected, listed: Collection[str]
-) -> tuple[tuple[str, ...], dag.Needs]:
+) -> tuple[str, ...]:
     changed = [path for path in listed if affected.changes.get(path) != ()]
     hops = dag.distances(graph.whole.needs(reverse=True), changed)
     found = [x for x in hops if x in graph.units and x not in listed and x not in impact.parents]
-    return tuple(found), dag.contract(_without_cycles(graph), {*listed, *found})
+    return tuple(found)
 
 
 def _without_cycles(graph: UnitGraph) -> dag.Needs:

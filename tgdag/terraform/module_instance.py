@@ -70,14 +70,13 @@ class ModuleInstance(ModuleScope):
 
     def _variable(self, name: str) -> Value:
         declared, given = self.module.variables[name], self._given(name)
-        could_be: list[Value] = [arm for value in given for arm in arms_of(value)]
+        could_be = [arm for value in given for arm in arms_of(value)]
         if None in could_be and not self._keeps_null(declared):
             could_be = [arm for arm in could_be if arm is not None]
             given = [value for value in given if value is not None]
             if "default" in declared.attributes:
                 default = self.argument(declared, "default")
-                could_be.append(default)
-                given.append(default)
+                could_be, given = [*could_be, default], [*given, default]
         if not given:
             cause = Cause(f"uses var.{name}, which nothing sets")
             return Unknown(cause, term=Term("reference", (f"var.{name}", None)))

@@ -7,9 +7,9 @@ term says how it is made, so that two revisions can still be found to give the s
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property, partial
-from types import EllipsisType
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
+from types import EllipsisType, MappingProxyType
 from typing import Literal, NamedTuple, cast
 
 from tgdag.base import limits, paths
@@ -91,6 +91,16 @@ class Declared(NamedTuple):
         """As `aws_vpc`, or `module`."""
         return self.path[-1].name.partition(".")[0]
 
+    @property
+    def block_names(self) -> tuple[str, ...]:
+        """Its address without keys."""
+        return tuple(part.name for part in self.path)
+
+    @property
+    def keys(self) -> list[Keys]:
+        """Those of the block of each step."""
+        return self.module.root.keys_along(self.path)
+
     def __str__(self) -> str:
         return path_text(self.path)
 
@@ -105,8 +115,10 @@ class Expansion(ModuleInstance):
         module: Module | None = None,
         caller: Expansion | None = None,
         part: Part | None = None,
+        preset: Mapping[str, Value] = MappingProxyType({}),
     ) -> None:
-        self.unit, self.caller = unit, caller
+        """`preset` has values for variables, in place of the unit's."""
+        self.unit, self.caller, self.preset = unit, caller, preset
         self.path: Path = (*caller.path, part) if caller and part else ()
         self.root: Expansion = caller.root if caller else self
         code = unit.module.module
@@ -152,6 +164,29 @@ class Expansion(ModuleInstance):
             usable = module and module.files and not module.errors and room
             self._children[part] = Expansion(self.unit, module, self, part) if usable else None
         return self._children.get(part)
+
+    def modules_along(self, path: Path) -> list[Expansion]:
+        """The one in which each step is looked for, as far as there is one. Keys need not exist."""
+        found = [self]
+        for part in path[:-1]:
+            if part.name not in found[-1].blocks or (child := found[-1].child(part)) is None:
+                break
+            found.append(child)
+        return found
+
+    def keys_along(self, path: Path) -> list[Keys]:
+        """Those of the block of each step, as far as it is declared."""
+        steps = zip(self.modules_along(path), path, strict=False)
+        return [module.keys(part.name) for module, part in steps if part.name in module.blocks]
+
+    def output(self, name: str) -> Value:
+        return self.argument(self.module.outputs[name], "value")
+
+    def modules(self) -> Iterator[Expansion]:
+        """Itself, and those below it that have been looked into."""
+        yield self
+        for child in filter(None, self._children.values()):
+            yield from child.modules()
 
     def arguments(self, part: Part) -> dict[str, Value]:
         """What the block says for one of its instances. Nested blocks are lists, by their type."""
@@ -248,7 +283,7 @@ class Expansion(ModuleInstance):
     def _values(self, name: str) -> list[Value]:
         self.variables_read.add(name)
         if self.caller is None:
-            return self.unit.values_in_apply(name)
+            return [self.preset[name]] if name in self.preset else self.unit.values_in_apply(name)
         written = self.caller.blocks[self.path[-1].name].attributes.get(name)
         names = self.caller._instance_names(self.path[-1])
         return [force(evaluate_lazily(written, self.caller, names=names)) if written else None]
@@ -274,21 +309,37 @@ class Expansion(ModuleInstance):
 
     def _instance(self, part: Part) -> Value | Lazy:
         if part.key is None and (child := self.child(part)):
-            outputs = child.module.outputs
-            return Lookup(part.name, outputs, partial(_output, child))
-        # What a data source finds depends on what it is asked.
-        return _reference(str(part), self.arguments(part) if part.name[:5] == "data." else None)
+            return Lookup(part.name, child.module.outputs, child.output)
+        if part.name.startswith("data."):  # what it finds depends on what it is asked
+            return _reference(str(part), self.arguments(part))
+        return _reference(str(part), Written(self, part))
+
+
+class Written(Lazy):
+    """The arguments of an instance that is referred to. They are worked out only on request, so
+    it lists no names, and two references to one address are equal."""
+
+    def __init__(self, module: Expansion, part: Part) -> None:
+        self._module, self._part = module, part
+
+    def names(self) -> Iterable[str]:
+        return ()
+
+    def get(self, name: str) -> Value:
+        """What the block says of an attribute, or for a module all its arguments."""
+        written = self._module.arguments(self._part)
+        if self._part.name.startswith(MODULE):
+            child = self._module.child(self._part)
+            return child.output(name) if child and name in child.module.outputs else written
+        echoes = self._part.name.startswith("terraform_data.") and name == "output"
+        return written.get("input" if echoes else name)
 
 
 def _lookup(prefix: str, names: list[str], find: Callable[[str], Value | Lazy]) -> Lazy:
     return Lookup(prefix, dict.fromkeys(names), lambda x: cast("Value", find(f"{prefix}.{x}")))
 
 
-def _output(module: Expansion, name: str) -> Value:
-    return module.argument(module.module.outputs[name], "value")
-
-
-def _reference(name: str, given: Value = None) -> Unknown:
+def _reference(name: str, given: Value | Lazy = None) -> Unknown:
     cause = Cause(f"uses {name.partition('[')[0]}, which is known only in a run")
     return Unknown(cause, term=Term("reference", (name, given)))
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from tgdag.config.reads import configs_read
 from tgdag.config.stacks import generated_by
 from tgdag.units.unit import Unit
@@ -12,6 +14,14 @@ def texts_of(unit: Unit) -> list[str]:
     stacks = (member.file.config for member in generated_by(unit.tree.context, unit.directory))
     configs = [x for config in (unit.config, *stacks) for x in (config, *configs_read(config))]
     return [file.body.source.text for config in configs for file in config.files]
+
+
+def exported_variables(directory: str) -> set[str]:
+    """The variables whose `TF_VAR_` name is in a tracked file, such as a workflow or a script."""
+    from tgdag.base.git import tracked_text
+
+    found = tracked_text(directory, "-ho", "TF_VAR_[[:alnum:]_-]+")
+    return set(re.findall(r"TF_VAR_(\S+)", found))
 
 
 def names_variables(unit: Unit) -> bool:

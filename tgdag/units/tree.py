@@ -63,9 +63,13 @@ class Tree:
         settings = self.context.settings
         if settings.any_environment:
             return self
-        twin = Tree(self.root, settings._replace(any_environment=True), self.files.disk)
-        twin.files.share(self.files)
-        return twin
+        return self.with_settings(settings._replace(any_environment=True))
+
+    def with_settings(self, settings: Settings) -> Tree:
+        """The same files, evaluated afresh. They are not parsed again."""
+        other = Tree(self.root, settings, self.files.disk)
+        other.files.share(self.files)
+        return other
 
     def reuse(self, twins: Iterable[Unit]) -> None:
         """Spare parsing the units that are known to come out as `twins` of another revision did."""

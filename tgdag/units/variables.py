@@ -27,7 +27,7 @@ from tgdag.units.blocks import GeneratedFile
 
 _LOADED = ("terraform.tfvars", "terraform.tfvars.json")
 _AUTO = (".auto.tfvars", ".auto.tfvars.json")
-_UNKNOWN_FILE = Unknown(Cause("may be set in a var file that cannot be worked out"))
+UNKNOWN_FILE = Unknown(Cause("may be set in a var file that cannot be worked out"))
 
 Setting = tuple[str, Value, tuple[Location, ...]]
 """A variable's name, a value for it, and the lines that lead from there to the unit."""
@@ -92,7 +92,7 @@ class Variables:
         """All that it may be set to. None among them leaves it at its default."""
         found = [self.given(name), *(value for each, value, _ in self.overrides if each == name)]
         unknown = self._unreadable or any(x.kind in ("unknown", "pattern") for x in self._reads)
-        return [*found, _UNKNOWN_FILE] if unknown else found
+        return [*found, UNKNOWN_FILE] if unknown else found
 
     def as_received(self, variable: Declaration, *, flags_apply: bool) -> list[Value]:
         """The `values` as the module gets them. A var file or `-var` beats the input, provided

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
@@ -11,11 +10,12 @@ from functools import cache
 from tgdag.linting.project import Project, whole_file
 from tgdag.linting.rule import Outcomes, Rule, Unjudged
 from tgdag.units.root_module import UNREADABLE_PART
+from tgdag.units.texts import exported_variables
 from tgdag.units.unit import Unit
 
 
 def check(project: Project) -> Outcomes:
-    exported = cache(lambda: _exported(project))
+    exported = cache(lambda: exported_variables(project.graph.tree.root))
     for unit in project.applied:
         if unit.module.doubt:
             yield Unjudged(unit.path, unit.module.doubt)
@@ -41,12 +41,6 @@ def check(project: Project) -> Outcomes:
 
 
 _HELP = "add it to inputs; if CI supplies it, list it under supplied_variables in tgdag.toml"
-
-
-def _exported(project: Project) -> set[str]:
-    """The variables whose `TF_VAR_` name is in a tracked file, such as a workflow or a script."""
-    found = project.tracked_text("-ho", "TF_VAR_[[:alnum:]_-]+")
-    return set(re.findall(r"TF_VAR_(\S+)", found))
 
 
 def _unset(unit: Unit, project: Project) -> Iterator[str]:

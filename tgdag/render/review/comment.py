@@ -132,10 +132,11 @@ def _units(review: Review) -> Section:
 
 def _picture(review: Review) -> Section | None:
     """The units that lose something, then those that run, then those that may follow."""
-    losing = {unit.path for unit in review.units if unit.resources.lost}
+    losing = {path for path, resources in review.at_stake if resources.lost}
     losing |= {move.unit for move in review.affected.states_moved}
     running = [unit.path for unit in review.units]
-    groups = ([*review.removed, *(x for x in running if x in losing)], running, review.may_follow)
+    red = [*review.removed, *(x for x in (*running, *review.may_follow) if x in losing)]
+    groups = (red, running, review.may_follow)
     looks: dict[str, str] = {}
     for look, group in zip(_LOOKS, groups, strict=True):
         looks |= {path: look for path in group if path not in looks}

@@ -62,7 +62,7 @@ def _reasons(review: Review) -> Iterator[str]:
     )
     if kinds["error"]:
         yield counted(kinds["error"], "error")
-    lost = [loss for unit in review.units for loss in unit.resources.lost]
+    lost = [loss for _, resources in review.at_stake for loss in resources.lost]
     for replaced in (False, True):
         if sure := [each for each in lost if each.certain and each.replaced == replaced]:
             data = sum(each.holds_data for each in sure)
@@ -78,7 +78,7 @@ def _reasons(review: Review) -> Iterator[str]:
         yield f"{counted(gone, 'unit is', 'units are')} removed"
     if left := sum(map(_is_abandoned, review.dangers)):
         yield f"{counted(left, 'profile leaves', 'profiles leave')} units behind"
-    if unread := sum(bool(unit.resources.unread) for unit in review.units):
+    if unread := len({path for path, resources in review.at_stake if resources.unread}):
         yield f"the resources of {counted(unread, 'unit')} cannot be compared"
     if kinds["gate"]:
         yield f"{counted(kinds['gate'], 'plan is', 'plans are')} stopped by a gate"
@@ -107,9 +107,9 @@ def _run(review: Review) -> str:
 def loss_parts(review: Review) -> Iterator[tuple[str, list[LossRow]]]:
     """Each with its title. The types that hold data come first."""
     rows: dict[object, LossRow] = {}
-    for unit in review.units:
+    for path, resources in review.at_stake:
         groups: dict[object, list[Loss]] = {}
-        for each in unit.resources.lost:
+        for each in resources.lost:
             # One unknown can put a whole module in doubt, and that takes one row.
             block = block_of(each.address) if each.certain else None
             key = block, each.reason, each.appears_in, bool(each.becomes)
@@ -119,7 +119,7 @@ def loss_parts(review: Review) -> Iterator[tuple[str, list[LossRow]]]:
             many = len(losses) > min(_FEW, len(distinct))
             for loss in losses[:1] if many else losses:
                 row = LossRow(loss, len(losses) - 1 if many else 0, [])
-                rows.setdefault((loss, row.others), row).units.append(unit.path)
+                rows.setdefault((loss, row.others), row).units.append(path)
     ranked = sorted(rows.values(), key=lambda row: not row.loss.holds_data)
     replaces = " or replaced" * any(row.loss.replaced for row in ranked)
     for title, certain in ((f"Would be destroyed{replaces}", True), ("May be destroyed", False)):
