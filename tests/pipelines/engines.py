@@ -155,7 +155,7 @@ class Team:
     @contextmanager
     def comments(self):
         """The comments of a pull request, behind a socket that gh and curl are pointed to."""
-        comments = ["## Costs"]
+        comments = ["## Costs"] * 130
 
         class Api(BaseHTTPRequestHandler):
             def answer(self):
@@ -166,12 +166,17 @@ class Team:
                         comments.append(text)
                     else:
                         comments[int(self.path.rpartition("/")[2])] = text
-                user = {"type": "Bot"}
-                listed = [{"id": at, "body": x, "user": user} for at, x in enumerate(comments)]
+                user = {"type": "Bot", "id": 1}
+                every = enumerate(comments)
+                found = [{"id": at, "body": x, "user": user, "author": user} for at, x in every]
+                if "/notes?" in self.path:  # gh turns GitHub's pages by itself
+                    page = int(parse_qs(self.path).get("page", ["1"])[0])
+                    found = found[100 * (page - 1) : 100 * page]
+                answer = user if self.path.endswith("/user") else found
                 self.send_response(200)
                 self.send_header("Content-Type", "application/json")
                 self.end_headers()
-                self.wfile.write(json.dumps(listed).encode())
+                self.wfile.write(json.dumps(answer).encode())
 
             do_GET = do_POST = do_PUT = do_PATCH = answer
 

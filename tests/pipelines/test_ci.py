@@ -136,7 +136,7 @@ def test_an_empty_level_does_not_skip_later_ones_but_a_failed_one_does(tree, tgd
     assert last["needs"] == ["plan", "level-0", "level-1"]
     assert last["if"] == (
         "${{ !cancelled() && !contains(needs.*.result, 'failure')"
-        " && !contains(needs.*.result, 'cancelled') && needs.plan.outputs.level-2-count > 0 }}"
+        " && !contains(needs.*.result, 'cancelled') && needs.plan.outputs.level-2-count != '0' }}"
     )
 
 
@@ -186,11 +186,35 @@ def test_unusable_job_settings_are_exit_2(text, message, tree, tgdag):
     assert (done.code, done.stdout, message in done.stderr) == (2, "", True)
 
 
-def test_an_empty_filters_file_selects_everything_and_says_so(tree, tgdag):
+def test_an_empty_filters_file_plans_everything_and_applies_nothing(tree, tgdag):
     tree({**CHAIN, "affected.txt": ""})
-    found = tgdag("ci", "gitlab", "--filters-file", "affected.txt", "--format", "json").json
+    call = "ci", "gitlab", "--filters-file", "affected.txt", "--format", "json"
+    assert tgdag(*call)[:2] == (2, "")
+    found = tgdag(*call, "--as", "plan").json
     assert found["jobs"] == tgdag("ci", "gitlab", "--format", "json").json["jobs"]
     assert [finding["rule"] for finding in found["findings"]] == ["empty-filters", "local-state"]
+
+
+def test_the_lines_of_one_narrow_add_up(tree, tgdag):
+    tree(CHAIN)
+    assert plan(tgdag, "--narrow", "...db\ndns\n", "--narrow", "!app").keys() == {
+        "unit-db",
+        "unit-dns",
+    }
+
+
+def test_no_job_has_an_id_that_is_too_long_for_github(tree, tgdag):
+    toml = f'[profiles.a]\n[profiles.{"b" * 60}]\nafter = "a"\n'
+    tree({**units({"u" * 60 + "1": [], "u" * 60 + "2": []}), "tgdag.toml": toml})
+    jobs = yaml.safe_load(tgdag("ci", "github", "--workflow", "--per-unit").stdout)["jobs"]
+    assert (len(jobs), max(map(len, jobs)) < 100) == (5, True)
+
+
+@pytest.mark.parametrize("name", ["a..b", "db[12]"])
+def test_atlantis_gets_no_directory_that_it_refuses_or_reads_as_a_glob(name, tree, tgdag):
+    tree(units({name: []}))
+    done = tgdag("ci", "atlantis")
+    assert (done.code, "Atlantis takes no project directory" in done.stderr) == (2, True)
 
 
 def test_a_missing_filters_file_does_not_select_everything(tree, tgdag):

@@ -22,12 +22,16 @@ ci.on_failure = ["echo one", { run = "echo two" }]
 ci.on_drift = "echo drift"
 ci.policy = "true"
 ci.branch = "trunk"
+ci.from_tags.prod = "release/1.*"
 [profiles."${{ first }}"]
 env.A = "1"
 job.environment = "staging"
 [profiles.prod]
 env.A = "2"
 after = "${{ first }}"
+[profiles.spare]
+env.A = "3"
+after = "prod"
 [tasks.images]
 before = ["app"]
 run = "make"
@@ -176,6 +180,8 @@ def test_it_replaces_and_removes_only_its_own_files(repository, tree, tgdag):
         ('ci.actions."actions/chekout" = "v1"', "did you mean actions/checkout?"),
         ("ci.tools.terraform = 1.9", "a table of versions"),
         ('ci.tgdag = "a/b"', "must be an action"),
+        ('ci.from_tags.prod = "v[0-9]*"', "names that end in *"),
+        ('ci.from_tags.prod = "v*"', "prod, which is not a profile with after"),
         ("ci.on_drift = {}", "a shell command"),
         ('ci.on_drift = { uses = "a/b@c" }', "on GitLab, on_drift takes only shell commands"),
     ],
@@ -199,12 +205,20 @@ class Gate(Team):
     def mark(self):
         self.run("git", "push", "-qf", "origin", "HEAD:refs/tags/deployed")
 
-    def start(self, before=""):
-        job = yaml.safe_load((self.top / ".gitlab/tgdag/deploy.yml").read_text())["gate"]
+    def start(self, before="", name="deploy"):
+        job = yaml.safe_load((self.top / f".gitlab/tgdag/{name}.yml").read_text())["gate"]
         done = self.run("bash", "-ec", "\n".join([before, *job["script"]]), check=False)
-        stopped = "".join(x.read_text() for x in self.top.glob(".tgdag/out/stopped/*"))
+        stopped = "".join(x.read_text() for x in self.top.glob(".tgdag/out/**/stopped/*"))
+        if done.code == 0:
+            self.units = yaml.safe_load((self.top / ".tgdag/units.yml").read_text())
         shutil.rmtree(self.top / ".tgdag")
         return done.code, stopped or done.stderr
+
+    def wanted(self, before=""):
+        """Begins a deploy, and gives its units."""
+        code, said = self.start(before)
+        assert code == 0, said
+        return {name.removeprefix("unit-") for name in self.units if name.startswith("unit-")}
 
 
 @pytest.mark.tools("bash")
@@ -222,60 +236,112 @@ def test_no_deploy_starts_past_a_removed_unit_a_later_commit_or_other_settings(t
     code, said = team.start()
     assert (code, "[stale-workflow]" in said) == (1, True)
     team.run("git", "checkout", "-q", "HEAD~2")
-    assert team.start("TGDAG_REVIEWED=yes") == (1, "A later commit is deployed already.\n")
+    assert team.start("TGDAG_REVIEWED=yes") == (1, "A later deploy has begun.\n")
+
+
+@pytest.mark.tools("bash")
+def test_a_deploy_takes_what_differs_from_any_that_did_not_finish(tmp_path):
+    team = Gate(tmp_path)
+    team.push(unit("staging/dns", "large"))
+    assert team.wanted() == {"staging_dns"}
+    team.push(unit("staging/dns") | unit("prod/app", "large"))
+    assert team.wanted() == {"staging_dns", "prod_app"}
+    team.push({"live/prod/db/terragrunt.hcl": "never { deployed"})
+    team.push(unit("prod/app") | unit("prod/db"))
+    assert team.wanted() == team.wanted() == {"staging_dns", "prod_app"}
+    team.mark()
+    team.push()
+    assert team.wanted() == set()
+    assert team.wanted("TGDAG_ALSO='./prod/* | !db'") == {"prod_vpc", "prod_app"}
+    assert team.start("TGDAG_ALSO=' !db'") == (1, "also cannot start with !\n")
+
+
+@pytest.mark.tools("bash")
+def test_a_deploy_from_a_tag_waits_for_the_turn_before_it(tmp_path):
+    team = Gate(tmp_path)
+    toml = 'working_dir = "live"\nci.from_tags.b = "*"\n[profiles.a]\n[profiles.b]\nafter = "a"'
+    write_files(team.top, {"tgdag.toml": toml})
+    team.run("tgdag", "init", "--ci", "gitlab")
+    team.push()
+    never = team.start("sleep() { :; }", "deploy-b")
+    assert never == (1, "The tag deployed has not reached this commit.\n")
+    meanwhile = 'sleep() { git --git-dir "$SERVICE/origin.git" tag -f deployed main; }'
+    assert team.start(meanwhile, "deploy-b")[0] == 0
+
+
+@pytest.mark.tools("bash")
+def test_the_revert_of_a_new_unit_that_may_have_been_applied_stops_the_deploy(tmp_path):
+    team = Gate(tmp_path)
+    team.push(unit("prod/new"))
+    assert team.wanted() == {"prod_new"}
+    shutil.rmtree(team.top / "live/prod/new")
+    team.push()
+    code, said = team.start()
+    assert (code, "prod/new" in said) == (1, True)
+
+
+@pytest.mark.tools("bash")
+def test_a_job_that_is_run_again_puts_no_old_commit_over_a_later_one(tmp_path):
+    team = Gate(tmp_path)
+    team.run("tgdag", "init", "--ci", "github")
+    old = team.push(unit("staging/dns", "large"))
+    team.wanted()
+    jobs = jobs_of(team.top, "apply")
+    (guard,) = (x for x in jobs["level-0"]["steps"] if "run_attempt" in x.get("if", ""))
+    last = yaml.safe_load((team.top / ".gitlab/tgdag/check.yml").read_text())["deployed"]
+    scripts = [guard["run"], team.units["unit-staging_dns"]["script"][0], *last["script"]]
+    scripts += [jobs[name]["steps"][-1]["run"] for name in ("begin", "deployed")]
+
+    def codes():
+        return {team.run("bash", "-eo", "pipefail", "-c", x, check=False).code for x in scripts}
+
+    assert codes() == {0}
+    team.push()
+    team.wanted()  # a later deploy begins, and does not finish
+    team.run("git", "checkout", "-q", old)
+    assert codes() == {1}
 
 
 @pytest.mark.tools("bash", "openssl")
-@pytest.mark.parametrize("key", ["", "0f3a"])
 @pytest.mark.parametrize(
     ("workflow", "reader"), [("plan", "nightly/drift"), ("apply", "apply/check")]
 )
-def test_no_plan_or_log_of_a_public_repository_is_uploaded_as_it_is(
-    key, workflow, reader, repository, tgdag
-):
+def test_no_plan_or_log_is_uploaded_as_it_is(workflow, reader, repository, tgdag):
     kept = {".tgdag/out/plans/a b.log/tfplan.json": "secret", ".tgdag/out/logs/a.log": "secret"}
     top = repository("", LIVE | kept)
     tgdag("init", "--ci", "github")
 
-    def run(step):
-        return run_tool("bash", "-ec", f"export KEY={key}\n{step['run']}", cwd=top, check=False)
+    def run(step, key="0f3a"):
+        script = f"export KEY={key}\n{step['run']}"
+        return run_tool("bash", "-eo", "pipefail", "-c", script, cwd=top, check=False).code
 
-    *_, seal, _ = jobs_of(top, workflow)["level-0"]["steps"]
-    assert (run(seal).code == 0) == (bool(key) or workflow == "apply")
-    files = [file for file in top.glob(".tgdag/out/**/*") if file.is_file()]
-    assert len(files) == 2 * bool(key)
-    assert not any(b"secret" in file.read_bytes() for file in files)
+    def files():
+        return {
+            x.relative_to(top).as_posix(): x.read_bytes()
+            for x in top.glob(".tgdag/**/*.*")
+            if x.is_file()
+        }
+
+    jobs = jobs_of(top, workflow)
+    *_, encrypt, upload = jobs["level-0"]["steps"]
+    first = next(step for step in jobs["plan"]["steps"] if "run" in step)
+    assert (run(first, key=""), run(encrypt, key=""), run(first)) == (1, 1, 0)
+    assert f"steps.{encrypt['id']}.outcome == 'success'" in upload["if"]
+    assert run(encrypt) == 0
+    assert [b"secret" in data for data in files().values()] == [False, False]
     name, job = reader.split("/")
-    (unseal,) = (x for x in jobs_of(top, name)[job]["steps"] if "Decrypt" in x.get("name", ""))
-    assert run(unseal).code == 0
-    assert {x: (top / x).read_text() for x in kept if (top / x).exists()} == (kept if key else {})
+    (decrypt,) = (x for x in jobs_of(top, name)[job]["steps"] if "Decrypt" in x.get("name", ""))
+    assert (run(decrypt), files()) == (0, dict.fromkeys(kept, b"secret"))
 
 
-@pytest.mark.tools("bash")
-@pytest.mark.parametrize("marked", [False, True])
-def test_a_job_that_is_run_again_puts_no_old_commit_over_a_later_one(marked, tmp_path):
-    team = Gate(tmp_path)
-    team.run("tgdag", "init", "--ci", "github")
-    if not marked:
-        team.run("git", "push", "-q", "origin", ":refs/tags/deployed")
-        team.run("git", "tag", "-d", "deployed")
-    jobs = jobs_of(team.top, "apply")
-    (choose,) = (x for x in jobs["plan"]["steps"] if x.get("id") == "tgdag")
-    team.run("bash", "-ec", f"GITHUB_OUTPUT=../outputs\n{choose['run']}")
-    mark = outputs_in(tmp_path / "outputs")["mark"]
-    (guard,) = (x for x in jobs["level-0"]["steps"] if "run_attempt" in x.get("if", ""))
-    assert guard in jobs["deployed"]["steps"]
-    assert jobs["plan"]["outputs"]["mark"] == "${{ steps.tgdag.outputs.mark }}"
-    again = "bash", "-eo", "pipefail", "-c", f"MARK={mark}\n{guard['run']}"
-    assert team.run(*again, check=False).code == 0
-    team.push()
-    team.mark()
-    done = team.run(*again, check=False)
-    assert (done.code, "has moved" in done.stdout) == (1, True)
-
-
-def outputs_in(file):
-    return dict(line.split("=", 1) for line in file.read_text().splitlines())
+def test_on_gitlab_no_new_commit_cancels_the_job_that_holds_a_lock(repository, tgdag):
+    top = repository(EVERYTHING)
+    tgdag("init", "--ci", "gitlab")
+    jobs = yaml.safe_load((top / ".gitlab/tgdag/pipeline.yml").read_text())
+    begin, locked = jobs["tgdag-begin"], [x for x in jobs.values() if "resource_group" in x]
+    assert (begin["interruptible"], "trigger" in begin) == (False, False)
+    assert {x["needs"][0] for x in locked} == {"tgdag-begin"}
+    assert {x["rules"][0]["if"] for x in locked} == {x["if"] for x in begin["rules"]}
 
 
 @pytest.mark.parametrize(

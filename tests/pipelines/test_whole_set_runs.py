@@ -20,7 +20,7 @@ TASK = """
 [tasks.images]
 after = ["./prod/vpc"]
 before = ["./prod/db"]
-run = 'echo images >> "$SERVICE/journal"'
+run = 'echo "images-for-$(cd live/prod/vpc && terragrunt output -raw id)" >> "$SERVICE/journal"'
 """
 IN_TURN = """
 policy = '[ "$APP_ENV" != prod ] || [ ! -e "$SERVICE/frozen" ] || ! grep -q create "$PLAN"'
@@ -51,8 +51,9 @@ class Service(Team):
 
 
 class GitHub(Service):
-    def deploy(self):
-        return self.act("tgdag-deploy.yml", "push", ref="refs/heads/main")
+    def deploy(self, tag=None):
+        ref = f"refs/tags/{tag}" if tag else "refs/heads/main"
+        return self.act("tgdag-deploy.yml", "push", ref=ref)
 
     def approve(self, address):
         event = {"ref": "refs/heads/main", "inputs": {"allow": address}}
@@ -75,8 +76,9 @@ class GitLab(Service):
         done = self.gitlab(*flags, CI_PIPELINE_SOURCE=source, TGDAG_IMAGE="none", **variables)
         return done._replace(code=done.code or int("\n FAIL " in done.stdout))
 
-    def deploy(self):
-        done = self._pipeline("push")
+    def deploy(self, tag=None):
+        variables = {"CI_COMMIT_TAG": tag, "CI_COMMIT_BRANCH": ""} if tag else {}
+        done = self._pipeline("push", **variables)
         if not re.search(r"FAIL .*unit-", done.stdout):
             return done
         # Unlike GitLab, it starts no job after one that was skipped, whatever `when` says.
@@ -89,7 +91,9 @@ class GitLab(Service):
         """Given the manual job's name, gitlab-ci-local would look for it in the child too."""
         name = "tgdag-deploy-reviewed-destroy"
         job = yaml.safe_load((self.top / ".gitlab/tgdag/pipeline.yml").read_text())[name]
-        write_files(self.top, {".gitlab-ci-local/manual.yml": json.dumps({name: job})})
+        write_files(
+            self.top, {".gitlab-ci-local/manual.yml": json.dumps({name: job | {"needs": []}})}
+        )
         return self._pipeline("push", "--file", ".gitlab-ci-local/manual.yml", f"--manual={name}")
 
     def review(self, base):
@@ -115,9 +119,9 @@ def test_a_deploy_runs_a_task_in_its_place_and_replaces_only_what_is_approved(te
     done = team.deploy()
     changed = team.changed()
     assert (done.code, team.tag(), team.told) == (0, first, ""), done.stdout
-    assert sorted(changed) == sorted([*NEEDS, "images"])
+    assert sorted(changed) == sorted([*NEEDS, "images-for-prod/vpc-small"])
     changed.remove("staging/dns")
-    assert changed == ["prod/vpc", "images", "prod/db", "prod/app"]
+    assert changed == ["prod/vpc", "images-for-prod/vpc-small", "prod/db", "prod/app"]
     assert "2 edges in order" in done.stdout
 
     last = team.push(unit("staging/dns", "large"))
@@ -130,13 +134,17 @@ def test_a_deploy_runs_a_task_in_its_place_and_replaces_only_what_is_approved(te
     assert (done.code, team.changed(), team.tag()) == (0, ["staging/dns"], last), done.stdout
 
 
-def test_two_environments_are_deployed_in_turn_each_from_its_own_mark(team):
+def for_two_environments(team):
     shutil.rmtree(team.top / "live/staging")
     shutil.rmtree(team.top / "live/prod/app")
     root = team.top / "live/root.hcl"
     named = '"${get_env("APP_ENV")}:${path_relative_to_include()}" }'
     text = root.read_text().replace("/state/", '/state/${get_env("APP_ENV")}/')
     root.write_text(text.replace("path_relative_to_include() }", named))
+
+
+def test_two_environments_are_deployed_in_turn_each_from_its_own_mark(team):
+    for_two_environments(team)
     write_files(team.service, {"frozen": ""})
     first = team.start(IN_TURN)
     done = team.deploy()
@@ -152,14 +160,39 @@ def test_two_environments_are_deployed_in_turn_each_from_its_own_mark(team):
     assert "1 edge in order" in done.stdout
 
 
+def test_an_environment_is_deployed_from_a_tag_and_not_from_the_branch(team):
+    for_two_environments(team)
+    first = team.start('from_tags.prod = "v*"' + IN_TURN)
+    done = team.deploy()
+    assert (done.code, team.changed()) == (0, ["staging:prod/vpc", "staging:prod/db"]), done.stdout
+    done = team.deploy(tag="v1")
+    assert (done.code, team.changed()) == (0, ["prod:prod/vpc", "prod:prod/db"]), done.stdout
+    assert team.tag("deployed-prod") == first
+
+
+def test_a_revert_undoes_the_part_of_a_deploy_that_was_applied(team):
+    team.start('allow = ["*"]')
+    team.apply_by_hand()
+    team.run("git", "push", "-q", "origin", "HEAD:refs/tags/deployed")
+    team.push(unit("prod/db", "large") | unit("prod/app", "broken"))
+    done = team.deploy()
+    assert (done.code != 0, team.changed()) == (True, ["prod/db", "prod/app"]), done.stdout
+    last = team.push(unit("prod/db") | unit("prod/app"))
+    done = team.deploy()
+    assert (done.code, team.changed(), team.tag()) == (0, ["prod/db", "prod/app"], last), (
+        done.stdout
+    )
+    assert "1 edge in order" in done.stdout
+
+
 def test_a_pull_request_has_one_comment_which_gets_the_plans(team):
     base = team.start()
     team.apply_by_hand()
     with team.comments() as comments:
         team.push(unit("prod/db", "large"))
         done = team.review(base)
-    assert (done.code, len(comments), comments[0]) == (0, 2, "## Costs"), done.stdout
-    assert "terraform_data.it" in comments[1] and "staging/dns" not in comments[1]
+    assert (done.code, len(comments), comments[0]) == (0, 131, "## Costs"), done.stdout
+    assert "terraform_data.it" in comments[-1] and "staging/dns" not in comments[-1]
     assert team.changed() == []
 
 

@@ -80,12 +80,13 @@ def test_a_pasted_map_leads_a_stack_to_another_ref(tree, tgdag, tmp_path):
 def test_a_workflow_does_not_turn_it_into_tgdags_own_map(mirror, tree, tgdag, monkeypatch):
     tree({"eu/db/terragrunt.hcl": source(f"{REMOTE}//db")})
     monkeypatch.setenv("TG_SOURCE_MAP", f"{REMOTE}=../../../mirror")
-    written = tgdag("ci", "github", "--workflow", "--source-map", "git::ssh://other=../mirror")
+    call = "ci", "github", "--workflow", "--source-map", "git::ssh://other=../mirror"
+    refused = tgdag(*call)
+    assert (refused.code, refused.stdout, "TG_SOURCE_MAP" in refused.stderr) == (2, "", True)
+    tree({"job.yml": "env: {TG_SOURCE_MAP: '${{ vars.MAP }}'}"})
+    written = tgdag(*call, "--job-settings", "job.yml")
     assert (written.code, "ssh://other" in written.stdout) == (0, True)
     assert REMOTE not in written.stdout
-    assert "[source-map-left-out]" in written.stderr
-    monkeypatch.delenv("TG_SOURCE_MAP")
-    assert "[source-map-left-out]" not in tgdag("ci", "github", "--workflow").stderr
 
 
 def test_tgdags_own_map_adds_to_the_variable(mirror, tree, tgdag, monkeypatch):

@@ -63,13 +63,15 @@ def pipeline(
     keep: str | None = None,
     allow_moved_state: bool = False,
     written_for: str | None = None,
+    while_tag: str | None = None,
     repo_root: StrPath | None = None,
     progress: Progress | None = None,
 ) -> Pipeline:
     """Jobs that keep the run's order across machines. Raises `IncompleteError` rather than guess.
 
     Durations come from the graph's options, since a workflow has to name their files again.
-    `written_for` is how a workflow says which jobs it has.
+    `written_for` is how a workflow says which jobs it has. With `while_tag`, a job runs only
+    while that tag is at its commit.
     """
     call = Call(**{name: value for name, value in locals().items() if name in Call._fields})
     call = call._replace(allow=several(allow))
@@ -95,7 +97,7 @@ def gather(
     """What a pipeline is written from, whether its times are known, and what to say about it."""
     check_call(system, call)
     options = graph.invocation
-    findings = check_filters_file(options, destroys=run.destroys and run.name != "plan")
+    findings = check_filters_file(options, refuse=run.name != "plan")
     if system == "atlantis":
         parts = [atlantis_part(graph, run)]
     else:

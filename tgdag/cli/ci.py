@@ -65,6 +65,7 @@ def ci(
         bool, _option("--allow-moved-state", None, "The states that have moved are migrated.")
     ] = False,
     written_for: Annotated[str | None, _option("--written-for", "TEXT", "", hidden=True)] = None,
+    while_tag: Annotated[str | None, _option("--while-tag", "TAG", "", hidden=True)] = None,
     levels: Annotated[
         int | None,
         _option("--levels", "N", "GitHub: fit the run into N matrices.", min=1, max=GITHUB_JOBS),
@@ -125,6 +126,7 @@ def ci(
             keep=keep,
             allow_moved_state=allow_moved_state,
             written_for=written_for,
+            while_tag=while_tag,
             repo_root=repo_root,
             progress=progress,
         )

@@ -100,9 +100,9 @@ def projects_of(
 
 def _directory(graph: UnitGraph, unit: str, top: str) -> str:
     directory = paths.relative(graph.units[unit].directory, top)
-    if ".." in directory:
+    if found := re.search(r"\.\.|[*?[]", directory):  # it would expand the last three as a glob
         raise InputError(
-            f"Atlantis takes no project directory with `..` in it, as {directory} has",
+            f"Atlantis takes no project directory with `{found[0]}` in it, as {directory} has",
             help="leave the unit out with --filter, or check --repo-root",
         )
     return directory

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -18,11 +19,15 @@ ACTIONS = {
 }
 """Every action that a workflow of tgdag's uses, and its default version."""
 
+_TAG_PATTERN = re.compile(r"[\w./-]*\*", re.ASCII).fullmatch
+"""A job's condition on GitHub can only ask how a name starts."""
 _Step = Mapping[str, Any]
 
 
 class CiTable(NamedTuple):
     branch: str | None = None
+    from_tags: Mapping[str, str] = {}
+    """By profile, the tags from which its turn is deployed."""
     tgdag: str | None = None
     """The action that installs tgdag."""
     actions: Mapping[str, str] = {}
@@ -57,8 +62,12 @@ def read_ci_table(file: TomlFile | None) -> CiTable:
     tgdag = table.text("tgdag")
     if tgdag and not (tgdag.startswith("./") or "@" in tgdag):
         raise table.error("tgdag", "an action, such as your-org/tgdag@v1")
+    from_tags = file.table(table.values.get("from_tags", {}), "from_tags", None)
+    if not all(isinstance(x, str) and _TAG_PATTERN(x) for x in from_tags.values()):
+        raise table.error("from_tags", 'a table of names that end in *, such as { prod = "v*" }')
     return CiTable(
         table.text("branch"),
+        from_tags,
         tgdag,
         table.versions("actions", list(ACTIONS)) or {},
         table.versions("tools", None),

@@ -41,6 +41,9 @@ _MIGRATED = "The states that have moved since that commit are migrated"
 _EXPRESSION = re.compile(r"\$\{\{.*?\}\}", re.DOTALL)
 _NOT_FOR_PLANNING = re.compile(r"(?<![\w.-])(secrets|matrix)\b", re.IGNORECASE)
 _ROW_FIELD = re.compile(r"(?<![\w.-])matrix\.(id|name|profile)(?![\w-])")
+_KEY = {"KEY": "${{ secrets.TGDAG_PLAN_KEY }}"}
+_HAS_KEY = ': "${KEY:?Add the secret TGDAG_PLAN_KEY, which encrypts the plans and logs}"'
+_OPENSSL = "openssl enc -aes-256-cbc -pbkdf2 -pass env:KEY"
 # A skipped job must not skip those after it. It would also hide a failure or a timeout before it,
 # so a job needs all that comes before it, and not just the nearest.
 ALL_IS_WELL = (
@@ -71,7 +74,6 @@ class Jobs(NamedTuple):
     keep: str | None = None
     tools: Sequence[Settings] = ()
     """Steps before the user's, such as those that install Terragrunt and its tool."""
-    before_upload: Sequence[Settings] = ()
 
     def by_level(self, levels: int, lots: Sequence[Lot]) -> dict[str, Settings]:
         jobs: dict[str, Settings] = {}
@@ -79,7 +81,8 @@ class Jobs(NamedTuple):
             earlier = list(jobs)
             for lot in lots:
                 name = lot.matrix(level)
-                job = _job("${{ matrix.name }}", earlier, f"needs.plan.outputs.{name}-count > 0")
+                # Not `> 0`: should the runner withhold the count, the level would be skipped.
+                job = _job("${{ matrix.name }}", earlier, f"needs.plan.outputs.{name}-count != '0'")
                 matrix = f"${{{{ fromJSON(needs.plan.outputs.{name}) }}}}"
                 job["strategy"] = {"fail-fast": False, "matrix": matrix}
                 own = self.settings.of(*lot)
@@ -123,12 +126,47 @@ class Jobs(NamedTuple):
         steps, _ = around_the_run(self.settings.shared.get("steps", []))
         return self._opening(steps)[0][-1]["uses"]
 
-    def upload(self, name: str) -> Settings:
-        """Of the directory that is kept. A plan's JSON holds secrets, so it is not kept long."""
+    def planning(self, outputs: Iterable[str], steps: Sequence[Settings]) -> Settings:
+        """The job whose step `tgdag` writes these outputs. A missing key stops it, and not only
+        the jobs that have run their units already."""
+        passed_on = {x: f"${{{{ steps.tgdag.outputs.{x} }}}}" for x in ["jobs", *outputs]}
+        first = [shell_step("The key is there", _HAS_KEY, env=_KEY)] if self.keep else []
+        return self.of_tgdag({"outputs": passed_on}, [*first, *steps])
+
+    def upload(self, name: str, when: str) -> Settings:
+        """Of the directory that is kept."""
         inputs = {"name": f"out-{name}", "path": self.keep, "if-no-files-found": "ignore"}
         more = {"include-hidden-files": True, "overwrite": True, "retention-days": 7}
         action = self.table.uses("actions/upload-artifact")
-        return {"uses": action, "if": "always()", "with": inputs | more}
+        return {"uses": action, "if": f"${{{{ {when} }}}}", "with": inputs | more}
+
+    def download(self) -> list[Settings]:
+        """Brings back what all jobs have kept."""
+        inputs = {"pattern": "out-*", "path": self.keep, "merge-multiple": True}
+        script = self._for_each_file("-name", '-d -in "$file" -out "${file%.enc}"')
+        return [
+            {"uses": self.table.uses("actions/download-artifact"), "with": inputs},
+            shell_step("Decrypt the plans and logs", script, env=_KEY),
+        ]
+
+    def _keeping(self, name: str) -> list[Settings]:
+        """Whoever may read a repository can download its artifacts. A plan holds secrets, and
+        GitHub masks those of a log only on its own pages."""
+        script = self._for_each_file("! -name", '-in "$file" -out "$file.enc"')
+        keys = {"id": "tgdag-encrypt", "if": "${{ always() }}", "env": _KEY}
+        return [
+            shell_step("Encrypt the plans and logs", f"{_HAS_KEY}\n{script}", **keys),
+            self.upload(name, "always() && steps.tgdag-encrypt.outcome == 'success'"),
+        ]
+
+    def _for_each_file(self, test: str, arguments: str) -> str:
+        return (
+            f"mkdir -p {self.keep}\n"
+            f"find {self.keep} -type f {test} '*.enc' | while read -r file; do\n"
+            f"  {_OPENSSL} {arguments}\n"
+            '  rm "$file"\n'
+            "done"
+        )
 
     def _opening(self, steps: Sequence[Any]) -> tuple[Sequence[Any], Sequence[Any]]:
         opening, rest = _cut_at_checkout(steps)
@@ -142,7 +180,7 @@ class Jobs(NamedTuple):
         steps = [*opening, *[{"uses": self.action}] * self.gate, *self.tools, *before]
         steps += [{**run, "run": 'eval "$SCRIPT"'}, *after]
         if self.keep:
-            job, steps = {**job, "env": DATED_LOG}, [*steps, *self.before_upload, self.upload(name)]
+            job, steps = {**job, "env": DATED_LOG}, [*steps, *self._keeping(name)]
         return {**merged(job, without(settings, "steps")), "steps": steps}
 
 
@@ -172,9 +210,8 @@ def outputs_of(matrices: Iterable[str]) -> list[str]:
     return [name + suffix for name in matrices for suffix in ("", "-count")]
 
 
-def passing_on(outputs: Iterable[str]) -> Settings:
-    """For a planning job, whose step `tgdag` writes these."""
-    return {"outputs": {x: f"${{{{ steps.tgdag.outputs.{x} }}}}" for x in ["jobs", *outputs]}}
+def shell_step(name: str, script: str, **more: Any) -> Settings:
+    return {"name": name, **more, "shell": "bash", "run": f"{script}\n"}
 
 
 def render_workflow(
@@ -199,7 +236,7 @@ def render_workflow(
     narrow = '${FILTER:+--narrow "$FILTER"} ${BASE:+--narrow "...[$BASE...HEAD]"}'
     narrow += " ${MIGRATED:+--allow-moved-state}" + ' ${ALLOW:+--allow "$ALLOW"}' * maker.gate
     call = step("ci", "github", *planning.arguments, rest=f'{narrow} >> "$GITHUB_OUTPUT"')
-    plan = maker.of_tgdag(passing_on(outputs), [*steps, {"id": "tgdag", **call}])
+    plan = maker.planning(outputs, [*steps, {"id": "tgdag", **call}])
     events = ["workflow_call", *["workflow_dispatch"] * (not planning.call_only)]
     document = {
         "name": f"terragrunt {planning.command}",

@@ -52,7 +52,8 @@ def _job(job: Job, lines: Lines, settings: Settings, keeping: Settings) -> Setti
 
 
 def _keeping(job: Job, keep: str | None, tasks: Collection[str]) -> Settings:
-    """A job takes no other unit's artifact, or it would keep all that too. A plan holds secrets."""
+    """A job takes no other unit's artifact, or it would keep all that too. A plan holds secrets,
+    so no person may download it. Jobs still can."""
     if not (keep and job.units):
         return {}
     return {
@@ -61,7 +62,7 @@ def _keeping(job: Job, keep: str | None, tasks: Collection[str]) -> Settings:
         "artifacts": {
             "when": "always",
             "paths": [keep],
-            "access": "developer",
+            "access": "none",
             "expire_in": "1 week",
         },
     }

@@ -11,6 +11,8 @@ from tgdag.base import paths
 
 _PLAIN = re.compile(r"[a-z0-9-]+(?:/[a-z0-9-]+)*")
 _LONGEST = 64
+_LONGEST_ID = 99
+"""GitHub refuses a workflow in which a job has a longer id."""
 
 
 class Job(NamedTuple):
@@ -70,7 +72,8 @@ def job_id(units: Sequence[str]) -> str:
 
 def in_turn(turn: str | None, name: str) -> str:
     """The id of a job of a later turn, which may run the same units as an earlier one."""
-    return name if turn is None else f"in-{slug(turn)}-{name}"
+    whole = name if turn is None else f"in-{slug(turn)}-{name}"
+    return whole if len(whole) <= _LONGEST_ID else f"{whole[:80]}__{_digest([whole])}"
 
 
 def join_id(needs: Iterable[str]) -> str:

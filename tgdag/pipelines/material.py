@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -41,6 +42,7 @@ _ONLY_FOR = {
     "per_unit": ("--per-unit", ("github",)),
     "call_only": ("--call-only", ("github --workflow",)),
     "written_for": ("--written-for", _BOTH),
+    "while_tag": ("--while-tag", _BOTH),
     "gate": ("--gate", _BOTH),
     "keep": ("--keep", _BOTH),
 }
@@ -71,6 +73,7 @@ class Call(NamedTuple):
     per_unit: bool = False
     call_only: bool = False
     written_for: str | None = None
+    while_tag: str | None = None
     gate: bool = False
     allow: Sequence[str] = ()
     keep: str | None = None
@@ -112,11 +115,21 @@ def material_of(
 
     def lines(job: Job) -> list[str]:
         script = scripts[job.turn][job.profile]
+        guard = [still_at(call.while_tag)] if call.while_tag else []
         if job.task:
-            return script.task_lines(runs[job.task])
-        return script.lines(job.units, go_on=call.unordered)
+            return guard + script.task_lines(runs[job.task])
+        return guard + script.lines(job.units, go_on=call.unordered)
 
     return Material(call, parts, seconds, top, lines, _job_settings(system, call, parts), table)
+
+
+def still_at(tag: str) -> str:
+    """A command that ends the job unless an annotated tag of `origin` is at the job's commit."""
+    ref = shlex.quote(f"refs/tags/{tag}^{{}}")
+    return (
+        f'git ls-remote origin {ref} | grep -q "^$(git rev-parse HEAD)" || '
+        "{ echo 'A later deploy has begun, or origin cannot be read.' >&2; exit 1; }"
+    )
 
 
 def kept_in(directory: str, turn: str | None) -> str:

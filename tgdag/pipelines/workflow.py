@@ -36,12 +36,6 @@ _ENV_LEFT_OUT = Finding(
     "the values of --env may be secret, so they are not written into the workflow",
     help="set them under env in --job-settings",
 )
-_SOURCE_MAP_LEFT_OUT = Finding(
-    "source-map-left-out",
-    "warning",
-    "Terragrunt's source map is not written into the workflow, whose jobs may read other sources",
-    help="if the jobs need it, set TG_SOURCE_MAP under env in --job-settings",
-)
 
 
 def write_github(material: Material) -> Written:
@@ -130,6 +124,7 @@ def _planning(
 ) -> tuple[Planning, Jobs, list[Finding]]:
     call, parts, _, top, _, chosen, table = material
     places, run = material.places, parts[0].work.queue.command
+    _refuse_lost_source_map(places.invocation, chosen.shared)
     action = call.action or table.tgdag or LOCAL_ACTION
     directory = paths.relative(places.graph.tree.root, top)
     own: dict[str, object] = {"--working-dir": None if directory == "." else directory, "--as": run}
@@ -141,6 +136,14 @@ def _planning(
     planning = Planning(str(run), words, _fetch_flags(parts, directory, top), call.call_only)
     maker = Jobs(chosen, table, action, call.gate, call.keep)
     return planning, maker, list(remarks_on(places, chosen.shared, action, top))
+
+
+def _refuse_lost_source_map(options: Invocation, settings: Settings) -> None:
+    """A workflow is committed, so it takes no path or address from the shell that writes it."""
+    if source_maps(options)[1] and "TG_SOURCE_MAP" not in settings.get("env", {}):
+        message = "the workflow's jobs would lack Terragrunt's source map, and run other sources"
+        help = "set TG_SOURCE_MAP under env in --job-settings, or write the workflow without it"
+        raise InputError(message, help=help)
 
 
 def unnarrowed(graph: LoadedGraph) -> LoadedGraph:
@@ -187,9 +190,6 @@ def remarks_on(
     graph = places.graph
     if "env" in graph.invocation.given:
         yield _ENV_LEFT_OUT
-    has_map = "TG_SOURCE_MAP" in settings.get("env", {})
-    if source_maps(graph.invocation)[1] and not has_map:
-        yield _SOURCE_MAP_LEFT_OUT
     if action.startswith("./") and not graph.tree.files.kind(paths.join(top, action)):
         message = "the planning job installs tgdag with this action, which is not there"
         help = "name your copy of tgdag's repository: --action OWNER/tgdag@REF, or tgdag under [ci]"

@@ -96,7 +96,7 @@ class Workspace:
         selection = Selection(tree, asked, in_range, boundary, bool(invocation.command_line))
         # Each is asked of the whole tree, so that `...` follows edges through any unit.
         narrowing = [
-            Selection(tree, [queries.query_of(each, tree, "--narrow")], in_range, boundary)
+            Selection(tree, queries.narrowing_queries(each, tree), in_range, boundary)
             for each in invocation.narrow
         ]
         every = [selection, *narrowing]

@@ -41,6 +41,11 @@ def query_of(text: str, tree: Tree, file: str = "--filter", line: int = 0) -> Qu
     return parse_query(text, file, line, parens=tree.release.bounds_discovery)
 
 
+def narrowing_queries(text: str, tree: Tree) -> list[Query]:
+    """Of one `--narrow`. Its lines add up, like those of a filters file."""
+    return [query_of(line, tree, "--narrow") for line in text.strip().split("\n")]
+
+
 def flag_queries(invocation: Invocation, tree: Tree) -> tuple[list[Query], LeftOut]:
     if tree.release.selects_by_flags:
         from tgdag.graph.include_flags import IncludeFlags, selected_by
@@ -128,7 +133,7 @@ def _lines_of(path: str) -> list[tuple[int, str]]:
     return [(number, line) for number, line in lines if line and line[0] != "#"]
 
 
-def check_filters_file(invocation: Invocation, *, destroys: bool = False) -> list[Finding]:
+def check_filters_file(invocation: Invocation, *, refuse: bool = False) -> list[Finding]:
     """For a pipeline. To Terragrunt, a file that is missing or holds no query means every unit."""
     if not (name := invocation.filters_file):
         return []
@@ -140,6 +145,6 @@ def check_filters_file(invocation: Invocation, *, destroys: bool = False) -> lis
         return []
     message = "this filters file is empty, so it leaves no unit out"
     advice = "write it with tgdag affected --format filters, which can select nothing"
-    if destroys:
-        raise InputError(f"{message} of this destroy", Location(name), help=advice)
+    if refuse:
+        raise InputError(message, Location(name), help=advice)
     return [Finding("empty-filters", "warning", message, Location(name), help=advice)]

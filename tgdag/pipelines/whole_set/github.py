@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from tgdag.pipelines.fingerprints import fingerprint_of_workflow, lots_of
-from tgdag.pipelines.github_workflow import ALL_IS_WELL, ALLOW, Jobs, outputs_of, passing_on
-from tgdag.pipelines.material import GITHUB_JOBS, Material
+from tgdag.pipelines.github_workflow import ALL_IS_WELL, ALLOW, Jobs, outputs_of, shell_step
+from tgdag.pipelines.material import GITHUB_JOBS, Material, still_at
 from tgdag.pipelines.settings import Settings, merged, text_of
 from tgdag.pipelines.tools import tools_of
 from tgdag.pipelines.whole_set import scripts
@@ -21,9 +20,11 @@ _COMMENT_SIZE = 65_000
 _READING = {"contents": "read"}
 _LOGGING_IN = {"contents": "read", "id-token": "write"}
 _REVIEWED = "The moved states are migrated, and the removed units destroyed"
+_ALSO = "Units to apply although they have not changed, as a filter: ./prod/**"
 _DEPLOY_INPUTS = {
     "reviewed": {"description": _REVIEWED, "type": "boolean", "default": False},
     "allow": {"description": ALLOW, "type": "string", "default": ""},
+    "also": {"description": _ALSO, "type": "string", "default": ""},
 }
 _FAILED = (
     "failure() || contains(needs.*.result, 'failure') || contains(needs.*.result, 'cancelled')"
@@ -31,33 +32,6 @@ _FAILED = (
 _RELEASE = "start tgdag deploy by hand with reviewed, or for a destroy, with its address in allow"
 _RUN_ADDRESS = "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID"
 _NO_FORK = "github.event.pull_request.head.repo.full_name == github.repository"
-_KEY = {"KEY": "${{ secrets.TGDAG_PLAN_KEY }}"}
-_OPENSSL = "openssl enc -aes-256-cbc -pbkdf2 -pass env:KEY"
-_SECRET_FILES = f"find {OUT} -type f \\( -name tfplan.json -o -name '*.log' \\)"
-_KEY_FOR_PLANS = (
-    ': "${KEY:?This repository is public, so its plans need the secret TGDAG_PLAN_KEY}"'
-)
-_KEY_FOR_LOGS = (
-    '[ -n "$KEY" ] || '
-    "echo '::warning::Without the secret TGDAG_PLAN_KEY, no log is kept or checked.'"
-)
-_UNSEAL = {
-    "name": "Decrypt the plans and logs",
-    "if": "${{ !github.event.repository.private }}",
-    "shell": "bash",
-    "env": _KEY,
-    "run": f"""\
-mkdir -p {OUT}
-find {OUT} -type f -name '*.enc' | while read -r file; do
-  {_OPENSSL} -d -in "$file" -out "${{file%.enc}}"
-done
-""",
-}
-# "Re-run failed jobs" skips the gate, and would put an old commit over a later one.
-_RUN_AGAIN = {
-    "if": "${{ github.run_attempt != needs.plan.outputs.attempt }}",
-    "env": {"MARK": "${{ needs.plan.outputs.mark }}"},
-}
 _SUMMARY = {
     "name": "Show the report",
     "if": "${{ !cancelled() }}",
@@ -88,7 +62,7 @@ def workflows(
 ) -> dict[str, Settings]:
     """By path. Three are started by events, and they call the others, which run the units."""
     maker, turns = _maker(plans, action), list(deploys)
-    planning = _plans(plans, maker._replace(before_upload=[_seal(_KEY_FOR_PLANS)]))
+    planning = _plans(plans, maker)
     applying = {x: _apply(x, deploys[x], _maker(deploys[x], action), len(turns)) for x in turns}
     documents = {
         "pull-request": _pull_request(maker, turns, _call("plan", planning)),
@@ -107,23 +81,6 @@ def _maker(material: Material, action: str) -> Jobs:
         inputs["tool_versions"] = "".join(f"{name} {tools[name]}\n" for name in tools)
     install = [{"uses": table.uses("jdx/mise-action"), "with": inputs}] * bool(tools)
     return Jobs(material.settings, table, action, material.call.gate, OUT, install)
-
-
-def _step(name: str, script: str, **more: Any) -> Settings:
-    return {"name": name, **more, "shell": "bash", "run": f"{script}\n"}
-
-
-def _seal(about_the_key: str) -> Settings:
-    """Whoever may read a repository can download its artifacts. A plan holds secrets, and GitHub
-    masks those of a log only on its own pages."""
-    lines = [
-        f"mkdir -p {OUT}",
-        f'[ -z "$KEY" ] || {_SECRET_FILES} -exec {_OPENSSL} -in {{}} -out {{}}.enc \\; || true',
-        f"{_SECRET_FILES} -delete",
-        about_the_key,
-    ]
-    public = {"if": "${{ always() && !github.event.repository.private }}", "env": _KEY}
-    return _step("Encrypt the plans and logs", "\n".join(lines), **public)
 
 
 def _units(material: Material, maker: Jobs) -> tuple[dict[str, Settings], str]:
@@ -156,11 +113,6 @@ def _save(maker: Jobs, suffix: str = "") -> Settings:
     return {"uses": action, "if": condition, "with": {"path": RUNS, "key": key}}
 
 
-def _download(maker: Jobs) -> Settings:
-    inputs = {"pattern": "out-*", "path": OUT, "merge-multiple": True}
-    return {"uses": maker.table.uses("actions/download-artifact"), "with": inputs}
-
-
 def _users(steps: Sequence[Settings], when: str) -> list[Settings]:
     """The user's own, which are given the report."""
     given = {"if": f"${{{{ {when} }}}}", "env": {"REPORT": REPORT}}
@@ -170,13 +122,13 @@ def _users(steps: Sequence[Settings], when: str) -> list[Settings]:
 def _plans(material: Material, maker: Jobs) -> Settings:
     jobs, more = _units(material, maker)
     variables = {"BASE": "${{ inputs.base }}"}
-    ask = _step("Choose the units", scripts.plans("github", more), id="tgdag", env=variables)
+    ask = shell_step("Choose the units", scripts.plans("github", more), id="tgdag", env=variables)
     base = {"description": "Plan what changed since this commit", "type": "string", "default": ""}
     return {
         "name": "tgdag plan",
         "on": {"workflow_call": {"inputs": {"base": base}}},
         "permissions": _LOGGING_IN,
-        "jobs": {"plan": maker.of_tgdag(passing_on(outputs_of(jobs)), [ask]), **jobs},
+        "jobs": {"plan": maker.planning(outputs_of(jobs), [ask]), **jobs},
     }
 
 
@@ -186,12 +138,14 @@ def _pull_request(maker: Jobs, turns: Sequence[Turn], plans: Settings) -> Settin
         script = scripts.review(turns, host, planned=planned, most=_COMMENT_SIZE)
         # HEAD is the merge commit. The event's `base.sha` may be older than its first parent.
         base = 'BASE=$(git rev-parse HEAD^1); echo "base=$BASE" >> "$GITHUB_OUTPUT"'
-        step = _step("Review the change", f"{base}\n{script}", id="review")
+        step = shell_step("Review the change", f"{base}\n{script}", id="review")
         return [_restore(maker), step, _SUMMARY, _COMMENT]
 
     commenting = {"permissions": {**_READING, "pull-requests": "write"}}
     first = {**commenting, "outputs": {"base": "${{ steps.review.outputs.base }}"}}
-    last = {"needs": "plans", "if": "${{ !cancelled() && needs.plans.result != 'skipped' }}"}
+    # GitHub does not say what result `plans` has if it skips jobs, so this does not ask for it.
+    reviewed = f"${{{{ !cancelled() && needs.review.result == 'success' && {_NO_FORK} }}}}"
+    last = {"needs": ["review", "plans"], "if": reviewed}
     # A plan runs the change's code, so a fork gets none.
     wanted = {"needs": "review", "if": f"${{{{ {_NO_FORK} }}}}"}
     return {
@@ -203,7 +157,7 @@ def _pull_request(maker: Jobs, turns: Sequence[Turn], plans: Settings) -> Settin
             "review": maker.of_tgdag(first, review(planned=False)),
             "plans": {**wanted, **plans, "with": {"base": "${{ needs.review.outputs.base }}"}},
             "comment": maker.of_tgdag(
-                last | commenting, [_download(maker), _UNSEAL, *review(planned=True)]
+                last | commenting, [*maker.download(), *review(planned=True)]
             ),
         },
     }
@@ -214,46 +168,51 @@ def _deploy(applying: Mapping[Turn, Settings], branch: str) -> Settings:
     jobs = {}
     for turn, workflow in applying.items():
         ref = f"refs/heads/{branch}".replace("'", "''")
-        job: dict[str, object] = {"if": f"${{{{ github.ref == '{ref}' }}}}"}
-        if turn.awaited:
-            awaited = f"deploy{turn.awaited.suffix}"
-            passed = f"${{{{ !cancelled() && needs.{awaited}.result == 'success' }}}}"
-            job = {"needs": awaited, "if": passed}
+        wanted = [f"github.ref == '{ref}'"]
+        if turn.prefix is not None:
+            wanted = [f"startsWith(github.ref, 'refs/tags/{turn.prefix}')"]
+        # A turn that skips jobs may not count as a success. The gate asks for the turn's tag.
+        needs = [f"deploy{each.suffix}" for each in turn.before]
+        wanted += ALL_IS_WELL if needs else ()
         jobs[f"deploy{turn.suffix}"] = {
-            **job,
+            **({"needs": needs} if needs else {}),
+            "if": f"${{{{ {' && '.join(wanted)} }}}}",
             "concurrency": f"tgdag-deploy{turn.suffix}",
             **_call(f"apply{turn.suffix}", workflow),
             "with": {
                 "reviewed": "${{ inputs.reviewed || false }}",
                 "allow": "${{ inputs.allow || '' }}",
+                "also": "${{ inputs.also || '' }}",
             },
         }
-    events = {"push": {"branches": [branch]}, "workflow_dispatch": {"inputs": _DEPLOY_INPUTS}}
+    push = {"branches": [branch]}
+    if tags := sorted({f"{turn.prefix}**" for turn in applying if turn.prefix is not None}):
+        push["tags"] = [*tags, "!deployed*", "!deploying*"]
+    events = {"push": push, "workflow_dispatch": {"inputs": _DEPLOY_INPUTS}}
     return {"name": "tgdag deploy", "on": events, "permissions": _READING, "jobs": jobs}
 
 
 def _apply(turn: Turn, material: Material, maker: Jobs, turns: int) -> Settings:
-    guard = _step("No other deploy has come between", scripts.same_mark(turn), **_RUN_AGAIN)
-    maker = maker._replace(tools=[guard, *maker.tools], before_upload=[_seal(_KEY_FOR_LOGS)])
-    jobs, more = _units(material, maker)
+    # "Re-run failed jobs" skips the gate, and would put an old commit over a later one.
+    again = {"if": "${{ github.run_attempt != needs.begin.outputs.attempt }}"}
+    guard = shell_step("No later deploy has begun", still_at(turn.begun), **again)
+    jobs, more = _units(material, maker._replace(tools=[guard, *maker.tools]))
+    jobs = {name: merged(job, {"needs": ["begin"]}) for name, job in jobs.items()}
     if turns > 1:  # the limit is for the whole run
         more = f"--max-jobs {GITHUB_JOBS // turns} {more}"
-    released = {"REVIEWED": "${{ inputs.reviewed && 'yes' || '' }}", "ALLOW": "${{ inputs.allow }}"}
+    also = {"ALSO": "${{ inputs.also }}"}
+    given = {"REVIEWED": "${{ inputs.reviewed && 'yes' || '' }}", "ALLOW": "${{ inputs.allow }}"}
     script = scripts.gate(turn, "github", maker.gate, more)
-    mark = f"$(git rev-parse -q --verify refs/tags/{turn.tag})"
-    script += f'\necho "mark={mark}" >> "$GITHUB_OUTPUT"'
-    script += '\necho "attempt=$GITHUB_RUN_ATTEMPT" >> "$GITHUB_OUTPUT"'
     gate = [
-        _step("Choose the units", script, id="tgdag", env=released),
-        {**maker.upload(f"gate{turn.suffix}"), "if": "failure()"},
+        shell_step("Choose the units", script, id="tgdag", env=given | also),
+        maker.upload(f"gate{turn.suffix}", "failure()"),
     ]
     check = [
         _restore(maker),
-        _download(maker),
-        _UNSEAL,
-        _step("What was stopped, what broke, and the order", scripts.check(turn)),
+        *maker.download(),
+        shell_step("What was stopped, what broke, and the order", scripts.check(turn), env=also),
         _save(maker, turn.suffix),
-        _step(
+        shell_step(
             "Note the failure", scripts.say_failed(turn, _RUN_ADDRESS, _RELEASE), **{"if": _FAILED}
         ),
         _SUMMARY,
@@ -261,38 +220,40 @@ def _apply(turn: Turn, material: Material, maker: Jobs, turns: int) -> Settings:
     ]
     # Without an `if`, a level that had nothing to do would skip this job too.
     good = [*ALL_IS_WELL, "needs.plan.result == 'success'", "needs.check.result == 'success'"]
-    # The job's own token may be refused if a later commit has changed a workflow.
-    token = {"token": "${{ secrets.TAG_TOKEN || github.token }}"}
-    checking = {"needs": ["plan", *jobs], "if": "${{ !cancelled() }}"}
+    passed = {"needs": ["plan", "begin", *jobs, "check"], "if": f"${{{{ {' && '.join(good)} }}}}"}
+    beginning = {"needs": "plan", "outputs": {"attempt": "${{ github.run_attempt }}"}}
+    checking = {"needs": ["plan", "begin", *jobs], "if": "${{ !cancelled() }}"}
     return {
         "name": f"tgdag apply{turn.suffix}",
         "on": {"workflow_call": {"inputs": _DEPLOY_INPUTS}},
         "permissions": _LOGGING_IN,
         "jobs": {
-            "plan": maker.of_tgdag(passing_on(["mark", "attempt", *outputs_of(jobs)]), gate),
+            "plan": maker.planning(outputs_of(jobs), gate),
+            "begin": _tagging(maker, beginning, scripts.begin(turn)),
             **jobs,
             "check": maker.of_tgdag(checking, check),
-            "deployed": {
-                "needs": ["plan", *jobs, "check"],
-                "if": f"${{{{ {' && '.join(good)} }}}}",
-                "runs-on": maker.of_tgdag({}, [])["runs-on"],
-                "permissions": {"contents": "write"},
-                "steps": [
-                    {"uses": maker.checkout, "with": token},
-                    guard,
-                    _step("Mark this commit", scripts.move_tag(turn)),
-                ],
-            },
+            "deployed": _tagging(maker, passed, scripts.finish(turn)),
         },
+    }
+
+
+def _tagging(maker: Jobs, job: Settings, script: str) -> Settings:
+    """Only such a job may write to the repository, and it runs nothing from it."""
+    # The job's own token may be refused if a later commit has changed a workflow.
+    inputs = {"token": "${{ secrets.TAG_TOKEN || github.token }}", "fetch-depth": 0}
+    return {
+        **job,
+        "runs-on": maker.of_tgdag({}, [])["runs-on"],
+        "permissions": {"contents": "write"},
+        "steps": [{"uses": maker.checkout, "with": inputs}, shell_step("Mark this commit", script)],
     }
 
 
 def _nightly(maker: Jobs, turns: Sequence[Turn], plans: Settings) -> Settings:
     steps = [
         _restore(maker),
-        _download(maker),
-        _UNSEAL,
-        _step("Look for drift", scripts.drift(turns)),
+        *maker.download(),
+        shell_step("Look for drift", scripts.drift(turns)),
         _save(maker),
         _SUMMARY,
         *_users(maker.table.on_drift, "failure()"),

@@ -32,27 +32,38 @@ _SCHEDULE = {"rules": [{"if": '$CI_PIPELINE_SOURCE == "schedule"'}]}
 # The first is only set for a merged result, whose first parent it is.
 _BASE = "BASE=${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}"
 _TAGS = "git fetch --quiet --force --prune origin '+refs/tags/*:refs/tags/*'"
-_REMOTE = '"${TGDAG_PUSH_URL:-origin}"'
+# Unlike a push with the job's token, one with another would start a pipeline for the tag.
+_REMOTE = '${TGDAG_PUSH_URL:+--push-option=ci.skip} "${TGDAG_PUSH_URL:-origin}"'
 _SHOW = f"[ ! -f {REPORT} ] || cat {REPORT}"
 _COMMENT = f"""\
 api() {{ curl -fsS --header "PRIVATE-TOKEN: $TGDAG_COMMENT_TOKEN" "$@"; }}
 notes="$CI_API_V4_URL/projects/$CI_MERGE_REQUEST_PROJECT_ID/merge_requests/$CI_MERGE_REQUEST_IID/notes"
 if [ -z "${{TGDAG_COMMENT_TOKEN:-}}" ]; then echo 'For a comment, set TGDAG_COMMENT_TOKEN.'
 else
-  all=$(api "$notes?sort=asc&per_page=100")
-  id=$(printf %s "$all" | jq 'first(.[] | select(.body | startswith("{MARK}")) | .id)')
+  me=$(api "$CI_API_V4_URL/user")
+  ours='first(.[] | select(.author.id == $me.id and (.body | startswith("{MARK}"))) | .id)'
+  page=1
+  while :; do
+    found=$(api "$notes?sort=asc&per_page=100&page=$page")
+    id=$(printf %s "$found" | jq --argjson me "$me" "$ours")
+    [ -z "$id" ] && [ "$(printf %s "$found" | jq length)" -gt 0 ] || break
+    page=$((page + 1))
+  done
   if [ -n "$id" ]; then api --request PUT "$notes/$id" --data-urlencode body@{REPORT}
   else api "$notes" --data-urlencode body@{REPORT}; fi > /dev/null
 fi"""
-_RELEASES = {
-    "": {"REVIEWED": "", "ALLOW": ""},
-    "-reviewed": {"REVIEWED": "yes", "ALLOW": ""},
+_DEPLOYS: Mapping[str, Mapping[str, str]] = {
+    "": {},
+    "-reviewed": {"REVIEWED": "yes"},
     "-reviewed-destroy": {"REVIEWED": "yes", "ALLOW": "*"},
+    "-all": {"ALSO": "./**"},
 }
-"""By the end of a deploy job's name, what it lets through the gates. All but the first are manual.
+"""By the end of a deploy job's name, what it tells the gate. All but the first are manual.
 
 A project may forbid variables that a person types in, but not those for a child pipeline.
 """
+_TOLD = ("REVIEWED", "ALLOW", "ALSO")
+_READ_TOLD = " ".join(f"{name}=${{TGDAG_{name}:-}}" for name in _TOLD)
 
 
 def pipelines(plans: Material, deploys: Mapping[Turn, Material]) -> dict[str, Settings]:
@@ -127,37 +138,62 @@ class _Writer:
             "needs": ["tgdag-nightly"],
             **_child("tgdag-nightly", "drift"),
         }
+        jobs["tgdag-begin"] = self._begin(turns)
         for turn in turns:
-            for ending, variables in _RELEASES.items():
-                if self._table.gate or not variables["ALLOW"]:
+            for ending, variables in _DEPLOYS.items():
+                if self._table.gate or "ALLOW" not in variables:
                     jobs[f"tgdag-deploy{turn.suffix}{ending}"] = self._starter(turn, variables)
         return jobs
 
-    def _starter(self, turn: Turn, variables: Mapping[str, str]) -> Settings:
-        branch = json.dumps(self._table.branch) if self._table.branch else "$CI_DEFAULT_BRANCH"
-        rule: dict[str, object] = {
-            "if": f'$CI_PIPELINE_SOURCE != "schedule" && $CI_COMMIT_BRANCH == {branch}'
+    def _begin(self, turns: Sequence[Turn]) -> Settings:
+        """A new commit cancels a pipeline in which no job has started, and trigger jobs do not
+        count. That would give up the lock while the units in the child are still being applied."""
+        return {
+            "rules": [{"if": each} for each in dict.fromkeys(map(self._wanted, turns))],
+            "needs": [],
+            "image": IMAGE,
+            **only(self._settings, "image", "tags"),
+            "inherit": {"default": False},
+            "interruptible": False,
+            "variables": {"GIT_STRATEGY": "none"},
+            "script": ["echo 'From here on, a new commit does not cancel this pipeline.'"],
         }
-        needs = [f"tgdag-deploy{turn.awaited.suffix}"] if turn.awaited else []
-        if variables["REVIEWED"]:  # its gate sees to it that the turn before has passed
+
+    def _wanted(self, turn: Turn) -> str:
+        """The condition for a pipeline that deploys it."""
+        branch = json.dumps(self._table.branch) if self._table.branch else "$CI_DEFAULT_BRANCH"
+        ref = f"$CI_COMMIT_BRANCH == {branch}"
+        if turn.prefix is not None:
+            start = turn.prefix.replace(".", r"\.").replace("/", r"\/") or "."
+            ref = f"$CI_COMMIT_TAG =~ /^{start}/ && $CI_COMMIT_TAG !~ /^deploy(ed|ing)/"
+        return f'$CI_PIPELINE_SOURCE != "schedule" && {ref}'
+
+    def _starter(self, turn: Turn, variables: Mapping[str, str]) -> Settings:
+        rule: dict[str, object] = {"if": self._wanted(turn)}
+        needs = [f"tgdag-deploy{each.suffix}" for each in turn.before[-1:]]
+        if variables:  # its gate sees to it that the turn before has passed
             rule, needs = {**rule, "when": "manual", "allow_failure": True}, []
         child = [{"local": f"{FOLDER}/deploy{turn.suffix}.yml"}]
         return {
             "rules": [rule],
-            "needs": needs,
+            "needs": ["tgdag-begin", *needs],
             "resource_group": f"tgdag-deploy{turn.suffix}",
-            "variables": {f"TGDAG_{name}": value for name, value in variables.items()},
+            "variables": {f"TGDAG_{name}": variables.get(name, "") for name in _TOLD},
             **_ON_ITS_OWN,
             "trigger": {"include": child, "strategy": "depend"},
         }
 
     def deploy(self, turn: Turn) -> Settings:
-        released = "REVIEWED=${TGDAG_REVIEWED:-} ALLOW=${TGDAG_ALLOW:-}"
-        script = scripts.gate(turn, "gitlab", self._table.gate, self._writing)
+        # A job that is retried skips the gate and the lock, so each asks if it is still the latest.
+        more = f"--while-tag {turn.begun} {self._writing}"
+        script = _TAGS, _READ_TOLD, scripts.gate(turn, "gitlab", self._table.gate, more)
         kept = {"when": "always", "paths": [_UNITS, OUT], "expire_in": "1 week"}
         apply = {"stage": "deploy", "needs": ["gate"], **_child("gate", f"check{turn.suffix}")}
+        apply = merged(apply, {"trigger": {"forward": {"pipeline_variables": True}}})
         return {
-            "gate": self._job({"stage": "build", "artifacts": kept}, _TAGS, released, script),
+            "gate": self._job(
+                {"stage": "build", "artifacts": kept}, *script, scripts.begin(turn, _REMOTE)
+            ),
             "stopped": self._failed(turn, "test"),
             "apply": apply,
         }
@@ -169,7 +205,7 @@ class _Writer:
         note = scripts.say_failed(turn, "$CI_PIPELINE_URL", release)
         report = _going_on(scripts.check(turn)), note, _SHOW
         keys = {"stage": stage, "when": "on_failure"}
-        return self._job(keys, _TAGS, *report, *self._users("on_failure"))
+        return self._job(keys, _TAGS, _READ_TOLD, *report, *self._users("on_failure"))
 
     def after_the_units(self, **jobs: Settings) -> Settings:
         """The units are in the stage `test`. Their image is this one, unless they name another."""
@@ -177,12 +213,12 @@ class _Writer:
 
     def check(self, turn: Turn) -> dict[str, Settings]:
         keys = {"stage": "deploy", "cache": _cache("deploy", "push")}
-        script = _TAGS, _going_on(scripts.check(turn)), _SHOW, '[ "$failed" = 0 ]'
+        script = _TAGS, _READ_TOLD, _going_on(scripts.check(turn)), _SHOW, '[ "$failed" = 0 ]'
         return {
             "check": self._job(keys, *script),
             "failed": self._failed(turn, ".post"),
             "deployed": self._job(
-                {"stage": ".post", "dependencies": []}, scripts.move_tag(turn, _REMOTE)
+                {"stage": ".post", "dependencies": []}, scripts.finish(turn, _REMOTE)
             ),
         }
 

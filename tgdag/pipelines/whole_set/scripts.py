@@ -1,4 +1,15 @@
-"""The shell scripts of the jobs around those of the units. Both services run the same ones."""
+"""The shell scripts of the jobs around those of the units. Both services run the same ones.
+
+Two tags hold all that one deploy knows of another. `deploying` moves before the first unit runs,
+and `deployed` after the last. Say that A is deployed, the deploy of B fails half way, and C
+reverts B:
+
+    A deployed --- B deploying --- C
+
+Nothing differs between A and C, but some units are at B. So C's deploy takes what differs from A
+or from B. It then moves `deploying` to C, which stops any job of B's that is started again. Should
+C fail too, the next deploy has to know of both, so the tag's message lists them.
+"""
 
 from __future__ import annotations
 
@@ -6,8 +17,9 @@ import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tgdag.base.diagnostics import InputError
 from tgdag.pipelines.jobs import slug
-from tgdag.pipelines.material import Material, kept_in
+from tgdag.pipelines.material import Material, kept_in, still_at
 from tgdag.pipelines.parts import Part
 
 OUT = ".tgdag/out"
@@ -18,7 +30,7 @@ MARK = "<!-- tgdag review -->"
 """The first line of the one comment."""
 PLAN = "plan -lock=false"
 
-_CHANGED = '--narrow "...[$BASE...HEAD]"'
+_MINUTES_TO_WAIT = 30
 _DURATIONS = '${runs:+--durations "$runs"}'
 _PUBLIC_HOSTS = "github.com,gitlab.com,registry.opentofu.org,registry.terraform.io"
 # Exit 3 says that a source is missing. The next command tells whether that matters.
@@ -37,6 +49,8 @@ class Turn(NamedTuple):
     """One of its profiles, to name it by. None if there is no other turn."""
     as_one: str
     """The flags for a command that evaluates all units in one profile."""
+    prefix: str | None
+    """How the names of the tags start from which it is deployed. None if it is from the branch."""
 
     @classmethod
     def all_of(cls, plans: Material) -> list[Turn]:
@@ -46,8 +60,21 @@ class Turn(NamedTuple):
             profiles = [x for x in part.turn.places.views if x and plans.parts[1:]]
             awaited = found[earlier[0]] if earlier else None
             first = profiles[0] if profiles else None
-            found[name] = cls(name, awaited, ", ".join(profiles), first, _as_one(part, profiles))
+            pattern = plans.table.from_tags.get(name or "")
+            prefix = pattern.removesuffix("*") if pattern else awaited.prefix if awaited else None
+            title, as_one = ", ".join(profiles), _as_one(part, profiles)
+            found[name] = cls(name, awaited, title, first, as_one, prefix)
+        file = plans.places.invocation.settings
+        for name in (x for x in plans.table.from_tags if x not in found):
+            message = f"from_tags names {name}, which is not a profile with after"
+            raise InputError(message, file.place("from_tags", after="ci") if file else None)
         return list(found.values())
+
+    @property
+    def before(self) -> list[Turn]:
+        """Those that it waits for in the same pipeline."""
+        same = self.awaited and self.awaited.prefix == self.prefix
+        return [*self.awaited.before, self.awaited] if self.awaited and same else []
 
     @property
     def flags(self) -> str:
@@ -67,6 +94,11 @@ class Turn(NamedTuple):
     def tag(self) -> str:
         """It marks the last commit that was deployed."""
         return f"deployed{self.suffix}"
+
+    @property
+    def begun(self) -> str:
+        """The tag of the last commit whose deploy began."""
+        return f"deploying{self.suffix}"
 
     @property
     def out(self) -> str:
@@ -121,59 +153,99 @@ def review(turns: Sequence[Turn], host: str, *, planned: bool, most: int | None)
 def plans(system: str, more: str) -> str:
     """Asks for the plans of what changed since `$BASE`, or without it, of all."""
     call = f"tgdag ci {system} --as '{PLAN}' --unordered --keep {OUT}"
-    return f"{_FETCH_CATALOGS}\n{call} ${{BASE:+{_CHANGED}}} {more}"
+    return f'{_FETCH_CATALOGS}\n{call} ${{BASE:+--narrow "...[$BASE...HEAD]"}} {more}'
 
 
-def base(turn: Turn) -> str:
-    """Sets `BASE` to the last commit that was deployed, or to zeros for none."""
-    return f"BASE=$(git rev-parse -q --verify 'refs/tags/{turn.tag}^{{commit}}' || printf %040d 0)"
+def _earlier_deploys(turn: Turn) -> list[str]:
+    """Sets `BASE` to the last commit that was deployed, or to zeros for none, and `TRIED` to those
+    since then whose deploy did not finish."""
+    return [
+        f"BASE=$(git rev-parse -q --verify 'refs/tags/{turn.tag}^{{commit}}' || printf %040d 0)",
+        'holds() { git merge-base --is-ancestor "$2" "$1" 2> /dev/null; }',
+        "TRIED=",
+        f"for commit in $(git tag --list --format='%(contents)' {turn.begun}); do",
+        '  holds "$BASE" "$commit" || holds "$commit" HEAD || ! holds HEAD "$commit" || '
+        'TRIED="$TRIED $commit"',
+        "done",
+    ]
+
+
+def _wanted(*for_each: str) -> list[str]:
+    """Sets `WANTED` to the queries for the deploy's units, one a line. It starts with `$ALSO`."""
+    return [
+        "WANTED=${ALSO:-}",
+        "for BASE in $BASE $TRIED; do",
+        "  WANTED+=$'\\n'\"...[$BASE...HEAD]\"",
+        *(f"  {line}" for line in (_FETCH_CATALOGS, *for_each)),
+        "done",
+    ]
+
+
+def _unless_overtaken(turn: Turn) -> list[str]:
+    return [
+        "set -eo pipefail",
+        *_earlier_deploys(turn),
+        f"mkdir -p {turn.out}/stopped",
+        f'stop() {{ echo "$1" | tee {turn.out}/stopped/deploy.md; exit 1; }}',
+        f"for tag in refs/tags/{turn.tag} refs/tags/{turn.begun}; do",
+        '  ! holds "$tag" HEAD || holds HEAD "$tag" || stop \'A later deploy has begun.\'',
+        "done",
+    ]
+
+
+def _awaiting(earlier: Turn, same_pipeline: bool) -> list[str]:
+    """A release is often tagged at once, while the branch's deploy of that commit still runs."""
+    tag = f"refs/tags/{earlier.tag}"
+    wait = [
+        f"for _ in $(seq {_MINUTES_TO_WAIT}); do",
+        f"  ! holds {tag} HEAD || break",
+        f"  echo 'Waiting for the tag {earlier.tag} to reach this commit.'; sleep 60",
+        f"  git fetch --quiet origin +{tag}:{tag} || true",
+        "done",
+    ]
+    last = f"holds {tag} HEAD || stop 'The tag {earlier.tag} has not reached this commit.'"
+    return [last] if same_pipeline else [*wait, last]
 
 
 def gate(turn: Turn, system: str, gated: bool, more: str) -> str:
-    """Asks for the deploy's jobs, unless it must not start. `$REVIEWED` and `$ALLOW` release it."""
-    report = f"{turn.out}/stopped/deploy.md"
-    lines = [
-        base(turn),
-        f"mkdir -p {turn.out}/stopped",
-        f'stop() {{ echo "$1" | tee {report}; exit 1; }}',
-        '[ "$BASE" = "$(git rev-parse HEAD)" ] || '
-        '! git merge-base --is-ancestor HEAD "$BASE" 2> /dev/null || '
-        "stop 'A later commit is deployed already.'",
-    ]
-    if turn.awaited:
-        lines.append(
-            f"git merge-base --is-ancestor HEAD refs/tags/{turn.awaited.tag} || "
-            f"stop 'The tag {turn.awaited.tag} has not reached this commit.'"
-        )
+    """Asks for the deploy's jobs, unless it must not start. `$REVIEWED` and `$ALLOW` release it,
+    and the query `$ALSO` adds units that have not changed."""
+    report, lines = f"{turn.out}/stopped/deploy.md", _unless_overtaken(turn)
+    lines += _awaiting(turn.awaited, bool(turn.before)) if turn.awaited else ()
     changes = f'--base "$BASE" --head HEAD{turn.as_one} --dependents --fail-on state-moved,removed'
-    call = f"tgdag ci {system}{turn.alone} --keep {OUT} {_CHANGED}"
+    call = f'tgdag ci {system}{turn.alone} --keep {OUT} --narrow "$WANTED"'
     call += " ${REVIEWED:+--allow-moved-state}" + ' --gate ${ALLOW:+--allow "$ALLOW"}' * gated
     lines += [
-        _FETCH_CATALOGS,
-        f'[ -n "${{REVIEWED:-}}" ] || tgdag affected {changes} --format markdown | tee {report}',
+        # Such a query would take changed units out of the deploy, and the tag would pass them.
+        "! grep -q '^[[:space:]]*!' <<< \"${ALSO:-}\" || stop 'also cannot start with !'",
+        *_wanted(
+            f'[ -n "${{REVIEWED:-}}" ] || tgdag affected {changes} --format markdown | tee {report}'
+        ),
         f"rm -f {report}",
         f"{call} {more}",
     ]
-    return "\n".join(["set -eo pipefail", *lines])
+    return "\n".join(lines)
 
 
-def same_mark(turn: Turn) -> str:
-    """Fails unless the tag is still `$MARK`, as when the gate was passed."""
-    return (
-        f"now=$(git ls-remote origin refs/tags/{turn.tag} | cut -f1)\n"
-        '[ "$now" = "$MARK" ] || '
-        f"{{ echo 'The tag {turn.tag} has moved since this run began. Run all its jobs again.'; "
-        "exit 1; }"
+def begin(turn: Turn, remote: str = "origin") -> str:
+    """Moves the tag that says so, unless a later deploy has it."""
+    tag = "git -c user.name=tgdag -c user.email=tgdag@example.invalid tag --force --annotate"
+    return "\n".join(
+        [
+            *_unless_overtaken(turn),
+            f'{tag} --message "$(git rev-parse HEAD)$TRIED" {turn.begun}',
+            f"git push --force {remote} refs/tags/{turn.begun}",
+        ]
     )
 
 
 def check(turn: Turn) -> str:
     """Reports what was stopped and what broke. It fails only if the logs show a wrong order."""
-    call = f"tgdag check --one-run {turn.out}/logs --as apply{turn.flags} {_CHANGED}"
+    call = f'tgdag check --one-run {turn.out}/logs --as apply{turn.flags} --narrow "$WANTED"'
     return "\n".join(
         [
-            base(turn),
-            _FETCH_CATALOGS,
+            *_earlier_deploys(turn),
+            *_wanted(),
             f"mkdir -p {turn.out}/logs {turn.out}/stopped; : > {REPORT}",
             *_heading(turn),
             f"find {turn.out}/stopped -name '*.md' -exec cat {{}} + >> {REPORT}",
@@ -193,20 +265,22 @@ def say_failed(turn: Turn, address: str, release: str) -> str:
     )
 
 
-def move_tag(turn: Turn, remote: str = "origin") -> str:
-    return f"git push --force {remote} HEAD:refs/tags/{turn.tag}"
+def finish(turn: Turn, remote: str = "origin") -> str:
+    return f"{still_at(turn.begun)}\ngit push --force {remote} HEAD:refs/tags/{turn.tag}"
 
 
 def drift(turns: Sequence[Turn]) -> str:
     """Fails if a plan is missing or not empty. It also records how long each unit took."""
     lines = [_FETCH_CATALOGS, f"mkdir -p .tgdag; : > {REPORT}; status=0"]
     for turn in turns:
+        # The branch is ahead of a turn that is deployed from tags, so changes are no surprise.
+        unwanted = "drift,change" if turn.prefix is None else "drift"
         lines += [
             f"mkdir -p {turn.out}/plans",
             f"tgdag check --one-run {turn.out}/logs --as plan --unordered{turn.flags}"
             f" --record {RUNS} || true",
             *_heading(turn),
-            f"tgdag plans {turn.out}/plans{turn.flags} --fail-on drift,change"
+            f"tgdag plans {turn.out}/plans{turn.flags} --fail-on {unwanted}"
             f" --format markdown >> {REPORT} || status=$?",
         ]
     return "\n".join([*lines, '[ "$status" = 0 ]'])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from tgdag.base import paths
 from tgdag.base.diagnostics import some
@@ -47,8 +47,8 @@ def on_github(plans: Material, deploys: Mapping[Turn, Material], action: str) ->
         yield "If a submodule is private, put an actions/checkout step with a token in job.steps."
     yield from _environments(plans, deploys.values())
     yield (
-        "If the repository is public, add a secret TGDAG_PLAN_KEY with a long random value. It "
-        "encrypts the plans and logs, which hold secrets and pass between jobs as artifacts."
+        "Add the key that encrypts plans and logs, which hold secrets, on their way between jobs:\n"
+        "openssl rand -hex 32 | gh secret set TGDAG_PLAN_KEY"
     )
     yield from _marks(deploys)
     yield (
@@ -118,7 +118,13 @@ def _environments(plans: Material, deploys: Iterable[Material]) -> Iterator[str]
         yield 'No deploy waits for an approval. For one, set job.environment = "NAME" in a profile.'
 
 
-def _marks(turns: Iterable[Turn]) -> Iterator[str]:
+def _marks(turns: Collection[Turn]) -> Iterator[str]:
+    if patterns := sorted({f"{turn.prefix}*" for turn in turns if turn.prefix is not None}):
+        yield f"Protect the tags {some(patterns)}, and let them use a deploy's credentials."
+    yield (
+        "Deploys move the tags deployed* and deploying*. Let your own pipelines for tags ignore "
+        "them, and git describe too, with --exclude 'deploy*'."
+    )
     tags = " ".join(f"COMMIT:refs/tags/{turn.tag}" for turn in turns)
     yield (
         "Turn off any deploy of your own. The first of tgdag's applies every unit, unless you mark "

@@ -11,6 +11,10 @@ name: tgdag apply
         description: 'What may be destroyed or replaced, with spaces between: prod/db:aws_db_instance.main'
         type: string
         default: ''
+      also:
+        description: 'Units to apply although they have not changed, as a filter: ./prod/**'
+        type: string
+        default: ''
 permissions:
   contents: read
   id-token: write
@@ -19,8 +23,6 @@ jobs:
     runs-on: ubuntu-latest
     outputs:
       jobs: ${{ steps.tgdag.outputs.jobs }}
-      mark: ${{ steps.tgdag.outputs.mark }}
-      attempt: ${{ steps.tgdag.outputs.attempt }}
       level-0: ${{ steps.tgdag.outputs.level-0 }}
       level-0-count: ${{ steps.tgdag.outputs.level-0-count }}
       in-staging-level-0: ${{ steps.tgdag.outputs.in-staging-level-0 }}
@@ -45,26 +47,43 @@ jobs:
           submodules: true
           fetch-depth: 0
       - uses: your-org/tgdag@v1
+      - name: The key is there
+        env:
+          KEY: ${{ secrets.TGDAG_PLAN_KEY }}
+        shell: bash
+        run: |
+          : "${KEY:?Add the secret TGDAG_PLAN_KEY, which encrypts the plans and logs}"
       - name: Choose the units
         id: tgdag
         env:
           REVIEWED: ${{ inputs.reviewed && 'yes' || '' }}
           ALLOW: ${{ inputs.allow }}
+          ALSO: ${{ inputs.also }}
         shell: bash
         run: |
           set -eo pipefail
           BASE=$(git rev-parse -q --verify 'refs/tags/deployed^{commit}' || printf %040d 0)
+          holds() { git merge-base --is-ancestor "$2" "$1" 2> /dev/null; }
+          TRIED=
+          for commit in $(git tag --list --format='%(contents)' deploying); do
+            holds "$BASE" "$commit" || holds "$commit" HEAD || ! holds HEAD "$commit" || TRIED="$TRIED $commit"
+          done
           mkdir -p .tgdag/out/stopped
           stop() { echo "$1" | tee .tgdag/out/stopped/deploy.md; exit 1; }
-          [ "$BASE" = "$(git rev-parse HEAD)" ] || ! git merge-base --is-ancestor HEAD "$BASE" 2> /dev/null || stop 'A later commit is deployed already.'
-          tgdag fetch --catalogs ${BASE:+--base "$BASE"} || [ $? = 3 ]
-          [ -n "${REVIEWED:-}" ] || tgdag affected --base "$BASE" --head HEAD --dependents --fail-on state-moved,removed --format markdown | tee .tgdag/out/stopped/deploy.md
+          for tag in refs/tags/deployed refs/tags/deploying; do
+            ! holds "$tag" HEAD || holds HEAD "$tag" || stop 'A later deploy has begun.'
+          done
+          ! grep -q '^[[:space:]]*!' <<< "${ALSO:-}" || stop 'also cannot start with !'
+          WANTED=${ALSO:-}
+          for BASE in $BASE $TRIED; do
+            WANTED+=$'\n'"...[$BASE...HEAD]"
+            tgdag fetch --catalogs ${BASE:+--base "$BASE"} || [ $? = 3 ]
+            [ -n "${REVIEWED:-}" ] || tgdag affected --base "$BASE" --head HEAD --dependents --fail-on state-moved,removed --format markdown | tee .tgdag/out/stopped/deploy.md
+          done
           rm -f .tgdag/out/stopped/deploy.md
-          tgdag ci github --keep .tgdag/out --narrow "...[$BASE...HEAD]" ${REVIEWED:+--allow-moved-state} --gate ${ALLOW:+--allow "$ALLOW"} --levels 3 --written-for 98d470e7650a >> "$GITHUB_OUTPUT"
-          echo "mark=$(git rev-parse -q --verify refs/tags/deployed)" >> "$GITHUB_OUTPUT"
-          echo "attempt=$GITHUB_RUN_ATTEMPT" >> "$GITHUB_OUTPUT"
+          tgdag ci github --keep .tgdag/out --narrow "$WANTED" ${REVIEWED:+--allow-moved-state} --gate ${ALLOW:+--allow "$ALLOW"} --levels 3 --written-for 98d470e7650a >> "$GITHUB_OUTPUT"
       - uses: actions/upload-artifact@v7
-        if: failure()
+        if: ${{ failure() }}
         with:
           name: out-gate
           path: .tgdag/out
@@ -72,11 +91,41 @@ jobs:
           include-hidden-files: true
           overwrite: true
           retention-days: 7
+  begin:
+    needs: plan
+    outputs:
+      attempt: ${{ github.run_attempt }}
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          token: ${{ secrets.TAG_TOKEN || github.token }}
+          fetch-depth: 0
+      - name: Mark this commit
+        shell: bash
+        run: |
+          set -eo pipefail
+          BASE=$(git rev-parse -q --verify 'refs/tags/deployed^{commit}' || printf %040d 0)
+          holds() { git merge-base --is-ancestor "$2" "$1" 2> /dev/null; }
+          TRIED=
+          for commit in $(git tag --list --format='%(contents)' deploying); do
+            holds "$BASE" "$commit" || holds "$commit" HEAD || ! holds HEAD "$commit" || TRIED="$TRIED $commit"
+          done
+          mkdir -p .tgdag/out/stopped
+          stop() { echo "$1" | tee .tgdag/out/stopped/deploy.md; exit 1; }
+          for tag in refs/tags/deployed refs/tags/deploying; do
+            ! holds "$tag" HEAD || holds HEAD "$tag" || stop 'A later deploy has begun.'
+          done
+          git -c user.name=tgdag -c user.email=tgdag@example.invalid tag --force --annotate --message "$(git rev-parse HEAD)$TRIED" deploying
+          git push --force origin refs/tags/deploying
   level-0:
     name: ${{ matrix.name }}
     needs:
       - plan
-    if: ${{ !cancelled() && !contains(needs.*.result, 'failure') && !contains(needs.*.result, 'cancelled') && needs.plan.outputs.level-0-count > 0 }}
+      - begin
+    if: ${{ !cancelled() && !contains(needs.*.result, 'failure') && !contains(needs.*.result, 'cancelled') && needs.plan.outputs.level-0-count != '0' }}
     runs-on: ubuntu-latest
     strategy:
       fail-fast: false
@@ -88,14 +137,11 @@ jobs:
         with:
           submodules: true
       - uses: your-org/tgdag@v1
-      - name: No other deploy has come between
-        if: ${{ github.run_attempt != needs.plan.outputs.attempt }}
-        env:
-          MARK: ${{ needs.plan.outputs.mark }}
+      - name: No later deploy has begun
+        if: ${{ github.run_attempt != needs.begin.outputs.attempt }}
         shell: bash
         run: |
-          now=$(git ls-remote origin refs/tags/deployed | cut -f1)
-          [ "$now" = "$MARK" ] || { echo 'The tag deployed has moved since this run began. Run all its jobs again.'; exit 1; }
+          git ls-remote origin 'refs/tags/deploying^{}' | grep -q "^$(git rev-parse HEAD)" || { echo 'A later deploy has begun, or origin cannot be read.' >&2; exit 1; }
       - uses: jdx/mise-action@v4
         with:
           install_args: terragrunt opentofu
@@ -108,17 +154,20 @@ jobs:
           SCRIPT: ${{ matrix.script }}
         run: eval "$SCRIPT"
       - name: Encrypt the plans and logs
-        if: ${{ always() && !github.event.repository.private }}
+        id: tgdag-encrypt
+        if: ${{ always() }}
         env:
           KEY: ${{ secrets.TGDAG_PLAN_KEY }}
         shell: bash
         run: |
+          : "${KEY:?Add the secret TGDAG_PLAN_KEY, which encrypts the plans and logs}"
           mkdir -p .tgdag/out
-          [ -z "$KEY" ] || find .tgdag/out -type f \( -name tfplan.json -o -name '*.log' \) -exec openssl enc -aes-256-cbc -pbkdf2 -pass env:KEY -in {} -out {}.enc \; || true
-          find .tgdag/out -type f \( -name tfplan.json -o -name '*.log' \) -delete
-          [ -n "$KEY" ] || echo '::warning::Without the secret TGDAG_PLAN_KEY, no log is kept or checked.'
+          find .tgdag/out -type f ! -name '*.enc' | while read -r file; do
+            openssl enc -aes-256-cbc -pbkdf2 -pass env:KEY -in "$file" -out "$file.enc"
+            rm "$file"
+          done
       - uses: actions/upload-artifact@v7
-        if: always()
+        if: ${{ always() && steps.tgdag-encrypt.outcome == 'success' }}
         with:
           name: out-${{ matrix.id }}
           path: .tgdag/out
@@ -130,7 +179,8 @@ jobs:
     name: ${{ matrix.name }}
     needs:
       - plan
-    if: ${{ !cancelled() && !contains(needs.*.result, 'failure') && !contains(needs.*.result, 'cancelled') && needs.plan.outputs.in-staging-level-0-count > 0 }}
+      - begin
+    if: ${{ !cancelled() && !contains(needs.*.result, 'failure') && !contains(needs.*.result, 'cancelled') && needs.plan.outputs.in-staging-level-0-count != '0' }}
     runs-on: ubuntu-latest
     strategy:
       fail-fast: false
@@ -143,14 +193,11 @@ jobs:
         with:
           submodules: true
       - uses: your-org/tgdag@v1
-      - name: No other deploy has come between
-        if: ${{ github.run_attempt != needs.plan.outputs.attempt }}
-        env:
-          MARK: ${{ needs.plan.outputs.mark }}
+      - name: No later deploy has begun
+        if: ${{ github.run_attempt != needs.begin.outputs.attempt }}
         shell: bash
         run: |
-          now=$(git ls-remote origin refs/tags/deployed | cut -f1)
-          [ "$now" = "$MARK" ] || { echo 'The tag deployed has moved since this run began. Run all its jobs again.'; exit 1; }
+          git ls-remote origin 'refs/tags/deploying^{}' | grep -q "^$(git rev-parse HEAD)" || { echo 'A later deploy has begun, or origin cannot be read.' >&2; exit 1; }
       - uses: jdx/mise-action@v4
         with:
           install_args: terragrunt opentofu
@@ -163,17 +210,20 @@ jobs:
           SCRIPT: ${{ matrix.script }}
         run: eval "$SCRIPT"
       - name: Encrypt the plans and logs
-        if: ${{ always() && !github.event.repository.private }}
+        id: tgdag-encrypt
+        if: ${{ always() }}
         env:
           KEY: ${{ secrets.TGDAG_PLAN_KEY }}
         shell: bash
         run: |
+          : "${KEY:?Add the secret TGDAG_PLAN_KEY, which encrypts the plans and logs}"
           mkdir -p .tgdag/out
-          [ -z "$KEY" ] || find .tgdag/out -type f \( -name tfplan.json -o -name '*.log' \) -exec openssl enc -aes-256-cbc -pbkdf2 -pass env:KEY -in {} -out {}.enc \; || true
-          find .tgdag/out -type f \( -name tfplan.json -o -name '*.log' \) -delete
-          [ -n "$KEY" ] || echo '::warning::Without the secret TGDAG_PLAN_KEY, no log is kept or checked.'
+          find .tgdag/out -type f ! -name '*.enc' | while read -r file; do
+            openssl enc -aes-256-cbc -pbkdf2 -pass env:KEY -in "$file" -out "$file.enc"
+            rm "$file"
+          done
       - uses: actions/upload-artifact@v7
-        if: always()
+        if: ${{ always() && steps.tgdag-encrypt.outcome == 'success' }}
         with:
           name: out-${{ matrix.id }}
           path: .tgdag/out
@@ -185,7 +235,8 @@ jobs:
     name: ${{ matrix.name }}
     needs:
       - plan
-    if: ${{ !cancelled() && !contains(needs.*.result, 'failure') && !contains(needs.*.result, 'cancelled') && needs.plan.outputs.in-prod-level-0-count > 0 }}
+      - begin
+    if: ${{ !cancelled() && !contains(needs.*.result, 'failure') && !contains(needs.*.result, 'cancelled') && needs.plan.outputs.in-prod-level-0-count != '0' }}
     runs-on: ubuntu-latest
     strategy:
       fail-fast: false
@@ -198,14 +249,11 @@ jobs:
         with:
           submodules: true
       - uses: your-org/tgdag@v1
-      - name: No other deploy has come between
-        if: ${{ github.run_attempt != needs.plan.outputs.attempt }}
-        env:
-          MARK: ${{ needs.plan.outputs.mark }}
+      - name: No later deploy has begun
+        if: ${{ github.run_attempt != needs.begin.outputs.attempt }}
         shell: bash
         run: |
-          now=$(git ls-remote origin refs/tags/deployed | cut -f1)
-          [ "$now" = "$MARK" ] || { echo 'The tag deployed has moved since this run began. Run all its jobs again.'; exit 1; }
+          git ls-remote origin 'refs/tags/deploying^{}' | grep -q "^$(git rev-parse HEAD)" || { echo 'A later deploy has begun, or origin cannot be read.' >&2; exit 1; }
       - uses: jdx/mise-action@v4
         with:
           install_args: terragrunt opentofu
@@ -218,17 +266,20 @@ jobs:
           SCRIPT: ${{ matrix.script }}
         run: eval "$SCRIPT"
       - name: Encrypt the plans and logs
-        if: ${{ always() && !github.event.repository.private }}
+        id: tgdag-encrypt
+        if: ${{ always() }}
         env:
           KEY: ${{ secrets.TGDAG_PLAN_KEY }}
         shell: bash
         run: |
+          : "${KEY:?Add the secret TGDAG_PLAN_KEY, which encrypts the plans and logs}"
           mkdir -p .tgdag/out
-          [ -z "$KEY" ] || find .tgdag/out -type f \( -name tfplan.json -o -name '*.log' \) -exec openssl enc -aes-256-cbc -pbkdf2 -pass env:KEY -in {} -out {}.enc \; || true
-          find .tgdag/out -type f \( -name tfplan.json -o -name '*.log' \) -delete
-          [ -n "$KEY" ] || echo '::warning::Without the secret TGDAG_PLAN_KEY, no log is kept or checked.'
+          find .tgdag/out -type f ! -name '*.enc' | while read -r file; do
+            openssl enc -aes-256-cbc -pbkdf2 -pass env:KEY -in "$file" -out "$file.enc"
+            rm "$file"
+          done
       - uses: actions/upload-artifact@v7
-        if: always()
+        if: ${{ always() && steps.tgdag-encrypt.outcome == 'success' }}
         with:
           name: out-${{ matrix.id }}
           path: .tgdag/out
@@ -243,7 +294,8 @@ jobs:
       - level-0
       - in-staging-level-0
       - in-prod-level-0
-    if: ${{ !cancelled() && !contains(needs.*.result, 'failure') && !contains(needs.*.result, 'cancelled') && needs.plan.outputs.level-1-count > 0 }}
+      - begin
+    if: ${{ !cancelled() && !contains(needs.*.result, 'failure') && !contains(needs.*.result, 'cancelled') && needs.plan.outputs.level-1-count != '0' }}
     runs-on: ubuntu-latest
     strategy:
       fail-fast: false
@@ -255,14 +307,11 @@ jobs:
         with:
           submodules: true
       - uses: your-org/tgdag@v1
-      - name: No other deploy has come between
-        if: ${{ github.run_attempt != needs.plan.outputs.attempt }}
-        env:
-          MARK: ${{ needs.plan.outputs.mark }}
+      - name: No later deploy has begun
+        if: ${{ github.run_attempt != needs.begin.outputs.attempt }}
         shell: bash
         run: |
-          now=$(git ls-remote origin refs/tags/deployed | cut -f1)
-          [ "$now" = "$MARK" ] || { echo 'The tag deployed has moved since this run began. Run all its jobs again.'; exit 1; }
+          git ls-remote origin 'refs/tags/deploying^{}' | grep -q "^$(git rev-parse HEAD)" || { echo 'A later deploy has begun, or origin cannot be read.' >&2; exit 1; }
       - uses: jdx/mise-action@v4
         with:
           install_args: terragrunt opentofu
@@ -275,17 +324,20 @@ jobs:
           SCRIPT: ${{ matrix.script }}
         run: eval "$SCRIPT"
       - name: Encrypt the plans and logs
-        if: ${{ always() && !github.event.repository.private }}
+        id: tgdag-encrypt
+        if: ${{ always() }}
         env:
           KEY: ${{ secrets.TGDAG_PLAN_KEY }}
         shell: bash
         run: |
+          : "${KEY:?Add the secret TGDAG_PLAN_KEY, which encrypts the plans and logs}"
           mkdir -p .tgdag/out
-          [ -z "$KEY" ] || find .tgdag/out -type f \( -name tfplan.json -o -name '*.log' \) -exec openssl enc -aes-256-cbc -pbkdf2 -pass env:KEY -in {} -out {}.enc \; || true
-          find .tgdag/out -type f \( -name tfplan.json -o -name '*.log' \) -delete
-          [ -n "$KEY" ] || echo '::warning::Without the secret TGDAG_PLAN_KEY, no log is kept or checked.'
+          find .tgdag/out -type f ! -name '*.enc' | while read -r file; do
+            openssl enc -aes-256-cbc -pbkdf2 -pass env:KEY -in "$file" -out "$file.enc"
+            rm "$file"
+          done
       - uses: actions/upload-artifact@v7
-        if: always()
+        if: ${{ always() && steps.tgdag-encrypt.outcome == 'success' }}
         with:
           name: out-${{ matrix.id }}
           path: .tgdag/out
@@ -300,7 +352,8 @@ jobs:
       - level-0
       - in-staging-level-0
       - in-prod-level-0
-    if: ${{ !cancelled() && !contains(needs.*.result, 'failure') && !contains(needs.*.result, 'cancelled') && needs.plan.outputs.in-staging-level-1-count > 0 }}
+      - begin
+    if: ${{ !cancelled() && !contains(needs.*.result, 'failure') && !contains(needs.*.result, 'cancelled') && needs.plan.outputs.in-staging-level-1-count != '0' }}
     runs-on: ubuntu-latest
     strategy:
       fail-fast: false
@@ -313,14 +366,11 @@ jobs:
         with:
           submodules: true
       - uses: your-org/tgdag@v1
-      - name: No other deploy has come between
-        if: ${{ github.run_attempt != needs.plan.outputs.attempt }}
-        env:
-          MARK: ${{ needs.plan.outputs.mark }}
+      - name: No later deploy has begun
+        if: ${{ github.run_attempt != needs.begin.outputs.attempt }}
         shell: bash
         run: |
-          now=$(git ls-remote origin refs/tags/deployed | cut -f1)
-          [ "$now" = "$MARK" ] || { echo 'The tag deployed has moved since this run began. Run all its jobs again.'; exit 1; }
+          git ls-remote origin 'refs/tags/deploying^{}' | grep -q "^$(git rev-parse HEAD)" || { echo 'A later deploy has begun, or origin cannot be read.' >&2; exit 1; }
       - uses: jdx/mise-action@v4
         with:
           install_args: terragrunt opentofu
@@ -333,17 +383,20 @@ jobs:
           SCRIPT: ${{ matrix.script }}
         run: eval "$SCRIPT"
       - name: Encrypt the plans and logs
-        if: ${{ always() && !github.event.repository.private }}
+        id: tgdag-encrypt
+        if: ${{ always() }}
         env:
           KEY: ${{ secrets.TGDAG_PLAN_KEY }}
         shell: bash
         run: |
+          : "${KEY:?Add the secret TGDAG_PLAN_KEY, which encrypts the plans and logs}"
           mkdir -p .tgdag/out
-          [ -z "$KEY" ] || find .tgdag/out -type f \( -name tfplan.json -o -name '*.log' \) -exec openssl enc -aes-256-cbc -pbkdf2 -pass env:KEY -in {} -out {}.enc \; || true
-          find .tgdag/out -type f \( -name tfplan.json -o -name '*.log' \) -delete
-          [ -n "$KEY" ] || echo '::warning::Without the secret TGDAG_PLAN_KEY, no log is kept or checked.'
+          find .tgdag/out -type f ! -name '*.enc' | while read -r file; do
+            openssl enc -aes-256-cbc -pbkdf2 -pass env:KEY -in "$file" -out "$file.enc"
+            rm "$file"
+          done
       - uses: actions/upload-artifact@v7
-        if: always()
+        if: ${{ always() && steps.tgdag-encrypt.outcome == 'success' }}
         with:
           name: out-${{ matrix.id }}
           path: .tgdag/out
@@ -358,7 +411,8 @@ jobs:
       - level-0
       - in-staging-level-0
       - in-prod-level-0
-    if: ${{ !cancelled() && !contains(needs.*.result, 'failure') && !contains(needs.*.result, 'cancelled') && needs.plan.outputs.in-prod-level-1-count > 0 }}
+      - begin
+    if: ${{ !cancelled() && !contains(needs.*.result, 'failure') && !contains(needs.*.result, 'cancelled') && needs.plan.outputs.in-prod-level-1-count != '0' }}
     runs-on: ubuntu-latest
     strategy:
       fail-fast: false
@@ -371,14 +425,11 @@ jobs:
         with:
           submodules: true
       - uses: your-org/tgdag@v1
-      - name: No other deploy has come between
-        if: ${{ github.run_attempt != needs.plan.outputs.attempt }}
-        env:
-          MARK: ${{ needs.plan.outputs.mark }}
+      - name: No later deploy has begun
+        if: ${{ github.run_attempt != needs.begin.outputs.attempt }}
         shell: bash
         run: |
-          now=$(git ls-remote origin refs/tags/deployed | cut -f1)
-          [ "$now" = "$MARK" ] || { echo 'The tag deployed has moved since this run began. Run all its jobs again.'; exit 1; }
+          git ls-remote origin 'refs/tags/deploying^{}' | grep -q "^$(git rev-parse HEAD)" || { echo 'A later deploy has begun, or origin cannot be read.' >&2; exit 1; }
       - uses: jdx/mise-action@v4
         with:
           install_args: terragrunt opentofu
@@ -391,17 +442,20 @@ jobs:
           SCRIPT: ${{ matrix.script }}
         run: eval "$SCRIPT"
       - name: Encrypt the plans and logs
-        if: ${{ always() && !github.event.repository.private }}
+        id: tgdag-encrypt
+        if: ${{ always() }}
         env:
           KEY: ${{ secrets.TGDAG_PLAN_KEY }}
         shell: bash
         run: |
+          : "${KEY:?Add the secret TGDAG_PLAN_KEY, which encrypts the plans and logs}"
           mkdir -p .tgdag/out
-          [ -z "$KEY" ] || find .tgdag/out -type f \( -name tfplan.json -o -name '*.log' \) -exec openssl enc -aes-256-cbc -pbkdf2 -pass env:KEY -in {} -out {}.enc \; || true
-          find .tgdag/out -type f \( -name tfplan.json -o -name '*.log' \) -delete
-          [ -n "$KEY" ] || echo '::warning::Without the secret TGDAG_PLAN_KEY, no log is kept or checked.'
+          find .tgdag/out -type f ! -name '*.enc' | while read -r file; do
+            openssl enc -aes-256-cbc -pbkdf2 -pass env:KEY -in "$file" -out "$file.enc"
+            rm "$file"
+          done
       - uses: actions/upload-artifact@v7
-        if: always()
+        if: ${{ always() && steps.tgdag-encrypt.outcome == 'success' }}
         with:
           name: out-${{ matrix.id }}
           path: .tgdag/out
@@ -419,7 +473,8 @@ jobs:
       - level-1
       - in-staging-level-1
       - in-prod-level-1
-    if: ${{ !cancelled() && !contains(needs.*.result, 'failure') && !contains(needs.*.result, 'cancelled') && needs.plan.outputs.level-2-count > 0 }}
+      - begin
+    if: ${{ !cancelled() && !contains(needs.*.result, 'failure') && !contains(needs.*.result, 'cancelled') && needs.plan.outputs.level-2-count != '0' }}
     runs-on: ubuntu-latest
     strategy:
       fail-fast: false
@@ -431,14 +486,11 @@ jobs:
         with:
           submodules: true
       - uses: your-org/tgdag@v1
-      - name: No other deploy has come between
-        if: ${{ github.run_attempt != needs.plan.outputs.attempt }}
-        env:
-          MARK: ${{ needs.plan.outputs.mark }}
+      - name: No later deploy has begun
+        if: ${{ github.run_attempt != needs.begin.outputs.attempt }}
         shell: bash
         run: |
-          now=$(git ls-remote origin refs/tags/deployed | cut -f1)
-          [ "$now" = "$MARK" ] || { echo 'The tag deployed has moved since this run began. Run all its jobs again.'; exit 1; }
+          git ls-remote origin 'refs/tags/deploying^{}' | grep -q "^$(git rev-parse HEAD)" || { echo 'A later deploy has begun, or origin cannot be read.' >&2; exit 1; }
       - uses: jdx/mise-action@v4
         with:
           install_args: terragrunt opentofu
@@ -451,17 +503,20 @@ jobs:
           SCRIPT: ${{ matrix.script }}
         run: eval "$SCRIPT"
       - name: Encrypt the plans and logs
-        if: ${{ always() && !github.event.repository.private }}
+        id: tgdag-encrypt
+        if: ${{ always() }}
         env:
           KEY: ${{ secrets.TGDAG_PLAN_KEY }}
         shell: bash
         run: |
+          : "${KEY:?Add the secret TGDAG_PLAN_KEY, which encrypts the plans and logs}"
           mkdir -p .tgdag/out
-          [ -z "$KEY" ] || find .tgdag/out -type f \( -name tfplan.json -o -name '*.log' \) -exec openssl enc -aes-256-cbc -pbkdf2 -pass env:KEY -in {} -out {}.enc \; || true
-          find .tgdag/out -type f \( -name tfplan.json -o -name '*.log' \) -delete
-          [ -n "$KEY" ] || echo '::warning::Without the secret TGDAG_PLAN_KEY, no log is kept or checked.'
+          find .tgdag/out -type f ! -name '*.enc' | while read -r file; do
+            openssl enc -aes-256-cbc -pbkdf2 -pass env:KEY -in "$file" -out "$file.enc"
+            rm "$file"
+          done
       - uses: actions/upload-artifact@v7
-        if: always()
+        if: ${{ always() && steps.tgdag-encrypt.outcome == 'success' }}
         with:
           name: out-${{ matrix.id }}
           path: .tgdag/out
@@ -479,7 +534,8 @@ jobs:
       - level-1
       - in-staging-level-1
       - in-prod-level-1
-    if: ${{ !cancelled() && !contains(needs.*.result, 'failure') && !contains(needs.*.result, 'cancelled') && needs.plan.outputs.in-staging-level-2-count > 0 }}
+      - begin
+    if: ${{ !cancelled() && !contains(needs.*.result, 'failure') && !contains(needs.*.result, 'cancelled') && needs.plan.outputs.in-staging-level-2-count != '0' }}
     runs-on: ubuntu-latest
     strategy:
       fail-fast: false
@@ -492,14 +548,11 @@ jobs:
         with:
           submodules: true
       - uses: your-org/tgdag@v1
-      - name: No other deploy has come between
-        if: ${{ github.run_attempt != needs.plan.outputs.attempt }}
-        env:
-          MARK: ${{ needs.plan.outputs.mark }}
+      - name: No later deploy has begun
+        if: ${{ github.run_attempt != needs.begin.outputs.attempt }}
         shell: bash
         run: |
-          now=$(git ls-remote origin refs/tags/deployed | cut -f1)
-          [ "$now" = "$MARK" ] || { echo 'The tag deployed has moved since this run began. Run all its jobs again.'; exit 1; }
+          git ls-remote origin 'refs/tags/deploying^{}' | grep -q "^$(git rev-parse HEAD)" || { echo 'A later deploy has begun, or origin cannot be read.' >&2; exit 1; }
       - uses: jdx/mise-action@v4
         with:
           install_args: terragrunt opentofu
@@ -512,17 +565,20 @@ jobs:
           SCRIPT: ${{ matrix.script }}
         run: eval "$SCRIPT"
       - name: Encrypt the plans and logs
-        if: ${{ always() && !github.event.repository.private }}
+        id: tgdag-encrypt
+        if: ${{ always() }}
         env:
           KEY: ${{ secrets.TGDAG_PLAN_KEY }}
         shell: bash
         run: |
+          : "${KEY:?Add the secret TGDAG_PLAN_KEY, which encrypts the plans and logs}"
           mkdir -p .tgdag/out
-          [ -z "$KEY" ] || find .tgdag/out -type f \( -name tfplan.json -o -name '*.log' \) -exec openssl enc -aes-256-cbc -pbkdf2 -pass env:KEY -in {} -out {}.enc \; || true
-          find .tgdag/out -type f \( -name tfplan.json -o -name '*.log' \) -delete
-          [ -n "$KEY" ] || echo '::warning::Without the secret TGDAG_PLAN_KEY, no log is kept or checked.'
+          find .tgdag/out -type f ! -name '*.enc' | while read -r file; do
+            openssl enc -aes-256-cbc -pbkdf2 -pass env:KEY -in "$file" -out "$file.enc"
+            rm "$file"
+          done
       - uses: actions/upload-artifact@v7
-        if: always()
+        if: ${{ always() && steps.tgdag-encrypt.outcome == 'success' }}
         with:
           name: out-${{ matrix.id }}
           path: .tgdag/out
@@ -540,7 +596,8 @@ jobs:
       - level-1
       - in-staging-level-1
       - in-prod-level-1
-    if: ${{ !cancelled() && !contains(needs.*.result, 'failure') && !contains(needs.*.result, 'cancelled') && needs.plan.outputs.in-prod-level-2-count > 0 }}
+      - begin
+    if: ${{ !cancelled() && !contains(needs.*.result, 'failure') && !contains(needs.*.result, 'cancelled') && needs.plan.outputs.in-prod-level-2-count != '0' }}
     runs-on: ubuntu-latest
     strategy:
       fail-fast: false
@@ -553,14 +610,11 @@ jobs:
         with:
           submodules: true
       - uses: your-org/tgdag@v1
-      - name: No other deploy has come between
-        if: ${{ github.run_attempt != needs.plan.outputs.attempt }}
-        env:
-          MARK: ${{ needs.plan.outputs.mark }}
+      - name: No later deploy has begun
+        if: ${{ github.run_attempt != needs.begin.outputs.attempt }}
         shell: bash
         run: |
-          now=$(git ls-remote origin refs/tags/deployed | cut -f1)
-          [ "$now" = "$MARK" ] || { echo 'The tag deployed has moved since this run began. Run all its jobs again.'; exit 1; }
+          git ls-remote origin 'refs/tags/deploying^{}' | grep -q "^$(git rev-parse HEAD)" || { echo 'A later deploy has begun, or origin cannot be read.' >&2; exit 1; }
       - uses: jdx/mise-action@v4
         with:
           install_args: terragrunt opentofu
@@ -573,17 +627,20 @@ jobs:
           SCRIPT: ${{ matrix.script }}
         run: eval "$SCRIPT"
       - name: Encrypt the plans and logs
-        if: ${{ always() && !github.event.repository.private }}
+        id: tgdag-encrypt
+        if: ${{ always() }}
         env:
           KEY: ${{ secrets.TGDAG_PLAN_KEY }}
         shell: bash
         run: |
+          : "${KEY:?Add the secret TGDAG_PLAN_KEY, which encrypts the plans and logs}"
           mkdir -p .tgdag/out
-          [ -z "$KEY" ] || find .tgdag/out -type f \( -name tfplan.json -o -name '*.log' \) -exec openssl enc -aes-256-cbc -pbkdf2 -pass env:KEY -in {} -out {}.enc \; || true
-          find .tgdag/out -type f \( -name tfplan.json -o -name '*.log' \) -delete
-          [ -n "$KEY" ] || echo '::warning::Without the secret TGDAG_PLAN_KEY, no log is kept or checked.'
+          find .tgdag/out -type f ! -name '*.enc' | while read -r file; do
+            openssl enc -aes-256-cbc -pbkdf2 -pass env:KEY -in "$file" -out "$file.enc"
+            rm "$file"
+          done
       - uses: actions/upload-artifact@v7
-        if: always()
+        if: ${{ always() && steps.tgdag-encrypt.outcome == 'success' }}
         with:
           name: out-${{ matrix.id }}
           path: .tgdag/out
@@ -595,6 +652,7 @@ jobs:
     runs-on: ubuntu-latest
     needs:
       - plan
+      - begin
       - level-0
       - in-staging-level-0
       - in-prod-level-0
@@ -622,23 +680,34 @@ jobs:
           path: .tgdag/out
           merge-multiple: true
       - name: Decrypt the plans and logs
-        if: ${{ !github.event.repository.private }}
-        shell: bash
         env:
           KEY: ${{ secrets.TGDAG_PLAN_KEY }}
+        shell: bash
         run: |
           mkdir -p .tgdag/out
           find .tgdag/out -type f -name '*.enc' | while read -r file; do
             openssl enc -aes-256-cbc -pbkdf2 -pass env:KEY -d -in "$file" -out "${file%.enc}"
+            rm "$file"
           done
       - name: What was stopped, what broke, and the order
+        env:
+          ALSO: ${{ inputs.also }}
         shell: bash
         run: |
           BASE=$(git rev-parse -q --verify 'refs/tags/deployed^{commit}' || printf %040d 0)
-          tgdag fetch --catalogs ${BASE:+--base "$BASE"} || [ $? = 3 ]
+          holds() { git merge-base --is-ancestor "$2" "$1" 2> /dev/null; }
+          TRIED=
+          for commit in $(git tag --list --format='%(contents)' deploying); do
+            holds "$BASE" "$commit" || holds "$commit" HEAD || ! holds HEAD "$commit" || TRIED="$TRIED $commit"
+          done
+          WANTED=${ALSO:-}
+          for BASE in $BASE $TRIED; do
+            WANTED+=$'\n'"...[$BASE...HEAD]"
+            tgdag fetch --catalogs ${BASE:+--base "$BASE"} || [ $? = 3 ]
+          done
           mkdir -p .tgdag/out/logs .tgdag/out/stopped; : > .tgdag/report.md
           find .tgdag/out/stopped -name '*.md' -exec cat {} + >> .tgdag/report.md
-          [ -z "$(ls .tgdag/out/logs)" ] || tgdag check --one-run .tgdag/out/logs --as apply --by-profile --narrow "...[$BASE...HEAD]" --record .tgdag/runs --format markdown >> .tgdag/report.md || [ $? != 1 ]
+          [ -z "$(ls .tgdag/out/logs)" ] || tgdag check --one-run .tgdag/out/logs --as apply --by-profile --narrow "$WANTED" --record .tgdag/runs --format markdown >> .tgdag/report.md || [ $? != 1 ]
       - uses: actions/cache/save@v6
         if: ${{ !cancelled() && hashFiles('.tgdag/runs/**') != '' }}
         with:
@@ -657,6 +726,7 @@ jobs:
   deployed:
     needs:
       - plan
+      - begin
       - level-0
       - in-staging-level-0
       - in-prod-level-0
@@ -675,15 +745,9 @@ jobs:
       - uses: actions/checkout@v7
         with:
           token: ${{ secrets.TAG_TOKEN || github.token }}
-      - name: No other deploy has come between
-        if: ${{ github.run_attempt != needs.plan.outputs.attempt }}
-        env:
-          MARK: ${{ needs.plan.outputs.mark }}
-        shell: bash
-        run: |
-          now=$(git ls-remote origin refs/tags/deployed | cut -f1)
-          [ "$now" = "$MARK" ] || { echo 'The tag deployed has moved since this run began. Run all its jobs again.'; exit 1; }
+          fetch-depth: 0
       - name: Mark this commit
         shell: bash
         run: |
+          git ls-remote origin 'refs/tags/deploying^{}' | grep -q "^$(git rev-parse HEAD)" || { echo 'A later deploy has begun, or origin cannot be read.' >&2; exit 1; }
           git push --force origin HEAD:refs/tags/deployed

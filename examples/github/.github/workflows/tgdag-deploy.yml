@@ -14,6 +14,10 @@ name: tgdag deploy
         description: 'What may be destroyed or replaced, with spaces between: prod/db:aws_db_instance.main'
         type: string
         default: ''
+      also:
+        description: 'Units to apply although they have not changed, as a filter: ./prod/**'
+        type: string
+        default: ''
 permissions:
   contents: read
 jobs:
@@ -28,3 +32,4 @@ jobs:
     with:
       reviewed: ${{ inputs.reviewed || false }}
       allow: ${{ inputs.allow || '' }}
+      also: ${{ inputs.also || '' }}

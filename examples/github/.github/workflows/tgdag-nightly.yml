@@ -34,14 +34,14 @@ jobs:
           path: .tgdag/out
           merge-multiple: true
       - name: Decrypt the plans and logs
-        if: ${{ !github.event.repository.private }}
-        shell: bash
         env:
           KEY: ${{ secrets.TGDAG_PLAN_KEY }}
+        shell: bash
         run: |
           mkdir -p .tgdag/out
           find .tgdag/out -type f -name '*.enc' | while read -r file; do
             openssl enc -aes-256-cbc -pbkdf2 -pass env:KEY -d -in "$file" -out "${file%.enc}"
+            rm "$file"
           done
       - name: Look for drift
         shell: bash

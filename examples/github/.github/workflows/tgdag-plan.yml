@@ -27,6 +27,12 @@ jobs:
           submodules: true
           fetch-depth: 0
       - uses: your-org/tgdag@v1
+      - name: The key is there
+        env:
+          KEY: ${{ secrets.TGDAG_PLAN_KEY }}
+        shell: bash
+        run: |
+          : "${KEY:?Add the secret TGDAG_PLAN_KEY, which encrypts the plans and logs}"
       - name: Choose the units
         id: tgdag
         env:
@@ -39,7 +45,7 @@ jobs:
     name: ${{ matrix.name }}
     needs:
       - plan
-    if: ${{ !cancelled() && !contains(needs.*.result, 'failure') && !contains(needs.*.result, 'cancelled') && needs.plan.outputs.level-0-count > 0 }}
+    if: ${{ !cancelled() && !contains(needs.*.result, 'failure') && !contains(needs.*.result, 'cancelled') && needs.plan.outputs.level-0-count != '0' }}
     runs-on: ubuntu-latest
     strategy:
       fail-fast: false
@@ -62,17 +68,20 @@ jobs:
           SCRIPT: ${{ matrix.script }}
         run: eval "$SCRIPT"
       - name: Encrypt the plans and logs
-        if: ${{ always() && !github.event.repository.private }}
+        id: tgdag-encrypt
+        if: ${{ always() }}
         env:
           KEY: ${{ secrets.TGDAG_PLAN_KEY }}
         shell: bash
         run: |
+          : "${KEY:?Add the secret TGDAG_PLAN_KEY, which encrypts the plans and logs}"
           mkdir -p .tgdag/out
-          [ -z "$KEY" ] || find .tgdag/out -type f \( -name tfplan.json -o -name '*.log' \) -exec openssl enc -aes-256-cbc -pbkdf2 -pass env:KEY -in {} -out {}.enc \; || true
-          find .tgdag/out -type f \( -name tfplan.json -o -name '*.log' \) -delete
-          : "${KEY:?This repository is public, so its plans need the secret TGDAG_PLAN_KEY}"
+          find .tgdag/out -type f ! -name '*.enc' | while read -r file; do
+            openssl enc -aes-256-cbc -pbkdf2 -pass env:KEY -in "$file" -out "$file.enc"
+            rm "$file"
+          done
       - uses: actions/upload-artifact@v7
-        if: always()
+        if: ${{ always() && steps.tgdag-encrypt.outcome == 'success' }}
         with:
           name: out-${{ matrix.id }}
           path: .tgdag/out
@@ -84,7 +93,7 @@ jobs:
     name: ${{ matrix.name }}
     needs:
       - plan
-    if: ${{ !cancelled() && !contains(needs.*.result, 'failure') && !contains(needs.*.result, 'cancelled') && needs.plan.outputs.in-staging-level-0-count > 0 }}
+    if: ${{ !cancelled() && !contains(needs.*.result, 'failure') && !contains(needs.*.result, 'cancelled') && needs.plan.outputs.in-staging-level-0-count != '0' }}
     runs-on: ubuntu-latest
     strategy:
       fail-fast: false
@@ -108,17 +117,20 @@ jobs:
           SCRIPT: ${{ matrix.script }}
         run: eval "$SCRIPT"
       - name: Encrypt the plans and logs
-        if: ${{ always() && !github.event.repository.private }}
+        id: tgdag-encrypt
+        if: ${{ always() }}
         env:
           KEY: ${{ secrets.TGDAG_PLAN_KEY }}
         shell: bash
         run: |
+          : "${KEY:?Add the secret TGDAG_PLAN_KEY, which encrypts the plans and logs}"
           mkdir -p .tgdag/out
-          [ -z "$KEY" ] || find .tgdag/out -type f \( -name tfplan.json -o -name '*.log' \) -exec openssl enc -aes-256-cbc -pbkdf2 -pass env:KEY -in {} -out {}.enc \; || true
-          find .tgdag/out -type f \( -name tfplan.json -o -name '*.log' \) -delete
-          : "${KEY:?This repository is public, so its plans need the secret TGDAG_PLAN_KEY}"
+          find .tgdag/out -type f ! -name '*.enc' | while read -r file; do
+            openssl enc -aes-256-cbc -pbkdf2 -pass env:KEY -in "$file" -out "$file.enc"
+            rm "$file"
+          done
       - uses: actions/upload-artifact@v7
-        if: always()
+        if: ${{ always() && steps.tgdag-encrypt.outcome == 'success' }}
         with:
           name: out-${{ matrix.id }}
           path: .tgdag/out
@@ -130,7 +142,7 @@ jobs:
     name: ${{ matrix.name }}
     needs:
       - plan
-    if: ${{ !cancelled() && !contains(needs.*.result, 'failure') && !contains(needs.*.result, 'cancelled') && needs.plan.outputs.in-prod-level-0-count > 0 }}
+    if: ${{ !cancelled() && !contains(needs.*.result, 'failure') && !contains(needs.*.result, 'cancelled') && needs.plan.outputs.in-prod-level-0-count != '0' }}
     runs-on: ubuntu-latest
     strategy:
       fail-fast: false
@@ -154,17 +166,20 @@ jobs:
           SCRIPT: ${{ matrix.script }}
         run: eval "$SCRIPT"
       - name: Encrypt the plans and logs
-        if: ${{ always() && !github.event.repository.private }}
+        id: tgdag-encrypt
+        if: ${{ always() }}
         env:
           KEY: ${{ secrets.TGDAG_PLAN_KEY }}
         shell: bash
         run: |
+          : "${KEY:?Add the secret TGDAG_PLAN_KEY, which encrypts the plans and logs}"
           mkdir -p .tgdag/out
-          [ -z "$KEY" ] || find .tgdag/out -type f \( -name tfplan.json -o -name '*.log' \) -exec openssl enc -aes-256-cbc -pbkdf2 -pass env:KEY -in {} -out {}.enc \; || true
-          find .tgdag/out -type f \( -name tfplan.json -o -name '*.log' \) -delete
-          : "${KEY:?This repository is public, so its plans need the secret TGDAG_PLAN_KEY}"
+          find .tgdag/out -type f ! -name '*.enc' | while read -r file; do
+            openssl enc -aes-256-cbc -pbkdf2 -pass env:KEY -in "$file" -out "$file.enc"
+            rm "$file"
+          done
       - uses: actions/upload-artifact@v7
-        if: always()
+        if: ${{ always() && steps.tgdag-encrypt.outcome == 'success' }}
         with:
           name: out-${{ matrix.id }}
           path: .tgdag/out

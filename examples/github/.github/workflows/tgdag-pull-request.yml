@@ -66,8 +66,10 @@ jobs:
       base: ${{ needs.review.outputs.base }}
   comment:
     runs-on: ubuntu-latest
-    needs: plans
-    if: ${{ !cancelled() && needs.plans.result != 'skipped' }}
+    needs:
+      - review
+      - plans
+    if: ${{ !cancelled() && needs.review.result == 'success' && github.event.pull_request.head.repo.full_name == github.repository }}
     permissions:
       contents: read
       pull-requests: write
@@ -83,14 +85,14 @@ jobs:
           path: .tgdag/out
           merge-multiple: true
       - name: Decrypt the plans and logs
-        if: ${{ !github.event.repository.private }}
-        shell: bash
         env:
           KEY: ${{ secrets.TGDAG_PLAN_KEY }}
+        shell: bash
         run: |
           mkdir -p .tgdag/out
           find .tgdag/out -type f -name '*.enc' | while read -r file; do
             openssl enc -aes-256-cbc -pbkdf2 -pass env:KEY -d -in "$file" -out "${file%.enc}"
+            rm "$file"
           done
       - uses: actions/cache/restore@v6
         with:

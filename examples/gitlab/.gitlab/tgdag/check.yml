@@ -14,14 +14,24 @@ check:
     default: false
   script:
     - git fetch --quiet --force --prune origin '+refs/tags/*:refs/tags/*'
+    - REVIEWED=${TGDAG_REVIEWED:-} ALLOW=${TGDAG_ALLOW:-} ALSO=${TGDAG_ALSO:-}
     - |-
       set +e; (
       set -e
       BASE=$(git rev-parse -q --verify 'refs/tags/deployed^{commit}' || printf %040d 0)
-      tgdag fetch --catalogs ${BASE:+--base "$BASE"} || [ $? = 3 ]
+      holds() { git merge-base --is-ancestor "$2" "$1" 2> /dev/null; }
+      TRIED=
+      for commit in $(git tag --list --format='%(contents)' deploying); do
+        holds "$BASE" "$commit" || holds "$commit" HEAD || ! holds HEAD "$commit" || TRIED="$TRIED $commit"
+      done
+      WANTED=${ALSO:-}
+      for BASE in $BASE $TRIED; do
+        WANTED+=$'\n'"...[$BASE...HEAD]"
+        tgdag fetch --catalogs ${BASE:+--base "$BASE"} || [ $? = 3 ]
+      done
       mkdir -p .tgdag/out/logs .tgdag/out/stopped; : > .tgdag/report.md
       find .tgdag/out/stopped -name '*.md' -exec cat {} + >> .tgdag/report.md
-      [ -z "$(ls .tgdag/out/logs)" ] || tgdag check --one-run .tgdag/out/logs --as apply --by-profile --narrow "...[$BASE...HEAD]" --record .tgdag/runs --format markdown >> .tgdag/report.md || [ $? != 1 ]
+      [ -z "$(ls .tgdag/out/logs)" ] || tgdag check --one-run .tgdag/out/logs --as apply --by-profile --narrow "$WANTED" --record .tgdag/runs --format markdown >> .tgdag/report.md || [ $? != 1 ]
       ); failed=$?; set -e
     - '[ ! -f .tgdag/report.md ] || cat .tgdag/report.md'
     - '[ "$failed" = 0 ]'
@@ -35,14 +45,24 @@ failed:
     default: false
   script:
     - git fetch --quiet --force --prune origin '+refs/tags/*:refs/tags/*'
+    - REVIEWED=${TGDAG_REVIEWED:-} ALLOW=${TGDAG_ALLOW:-} ALSO=${TGDAG_ALSO:-}
     - |-
       set +e; (
       set -e
       BASE=$(git rev-parse -q --verify 'refs/tags/deployed^{commit}' || printf %040d 0)
-      tgdag fetch --catalogs ${BASE:+--base "$BASE"} || [ $? = 3 ]
+      holds() { git merge-base --is-ancestor "$2" "$1" 2> /dev/null; }
+      TRIED=
+      for commit in $(git tag --list --format='%(contents)' deploying); do
+        holds "$BASE" "$commit" || holds "$commit" HEAD || ! holds HEAD "$commit" || TRIED="$TRIED $commit"
+      done
+      WANTED=${ALSO:-}
+      for BASE in $BASE $TRIED; do
+        WANTED+=$'\n'"...[$BASE...HEAD]"
+        tgdag fetch --catalogs ${BASE:+--base "$BASE"} || [ $? = 3 ]
+      done
       mkdir -p .tgdag/out/logs .tgdag/out/stopped; : > .tgdag/report.md
       find .tgdag/out/stopped -name '*.md' -exec cat {} + >> .tgdag/report.md
-      [ -z "$(ls .tgdag/out/logs)" ] || tgdag check --one-run .tgdag/out/logs --as apply --by-profile --narrow "...[$BASE...HEAD]" --record .tgdag/runs --format markdown >> .tgdag/report.md || [ $? != 1 ]
+      [ -z "$(ls .tgdag/out/logs)" ] || tgdag check --one-run .tgdag/out/logs --as apply --by-profile --narrow "$WANTED" --record .tgdag/runs --format markdown >> .tgdag/report.md || [ $? != 1 ]
       ); failed=$?; set -e
     - |-
       mkdir -p .tgdag; printf '\n**The deploy failed.** The next one runs what is left, with new plans. %s\n' "$CI_PIPELINE_URL" >> .tgdag/report.md
@@ -57,6 +77,8 @@ deployed:
   inherit:
     default: false
   script:
-    - git push --force "${TGDAG_PUSH_URL:-origin}" HEAD:refs/tags/deployed
+    - |-
+      git ls-remote origin 'refs/tags/deploying^{}' | grep -q "^$(git rev-parse HEAD)" || { echo 'A later deploy has begun, or origin cannot be read.' >&2; exit 1; }
+      git push --force ${TGDAG_PUSH_URL:+--push-option=ci.skip} "${TGDAG_PUSH_URL:-origin}" HEAD:refs/tags/deployed
   variables:
     GIT_DEPTH: '0'

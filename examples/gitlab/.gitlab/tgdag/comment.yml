@@ -38,8 +38,15 @@ comment:
       notes="$CI_API_V4_URL/projects/$CI_MERGE_REQUEST_PROJECT_ID/merge_requests/$CI_MERGE_REQUEST_IID/notes"
       if [ -z "${TGDAG_COMMENT_TOKEN:-}" ]; then echo 'For a comment, set TGDAG_COMMENT_TOKEN.'
       else
-        all=$(api "$notes?sort=asc&per_page=100")
-        id=$(printf %s "$all" | jq 'first(.[] | select(.body | startswith("<!-- tgdag review -->")) | .id)')
+        me=$(api "$CI_API_V4_URL/user")
+        ours='first(.[] | select(.author.id == $me.id and (.body | startswith("<!-- tgdag review -->"))) | .id)'
+        page=1
+        while :; do
+          found=$(api "$notes?sort=asc&per_page=100&page=$page")
+          id=$(printf %s "$found" | jq --argjson me "$me" "$ours")
+          [ -z "$id" ] && [ "$(printf %s "$found" | jq length)" -gt 0 ] || break
+          page=$((page + 1))
+        done
         if [ -n "$id" ]; then api --request PUT "$notes/$id" --data-urlencode body@.tgdag/report.md
         else api "$notes" --data-urlencode body@.tgdag/report.md; fi > /dev/null
       fi

@@ -12,17 +12,44 @@ gate:
     default: false
   script:
     - git fetch --quiet --force --prune origin '+refs/tags/*:refs/tags/*'
-    - REVIEWED=${TGDAG_REVIEWED:-} ALLOW=${TGDAG_ALLOW:-}
+    - REVIEWED=${TGDAG_REVIEWED:-} ALLOW=${TGDAG_ALLOW:-} ALSO=${TGDAG_ALSO:-}
     - |-
       set -eo pipefail
       BASE=$(git rev-parse -q --verify 'refs/tags/deployed^{commit}' || printf %040d 0)
+      holds() { git merge-base --is-ancestor "$2" "$1" 2> /dev/null; }
+      TRIED=
+      for commit in $(git tag --list --format='%(contents)' deploying); do
+        holds "$BASE" "$commit" || holds "$commit" HEAD || ! holds HEAD "$commit" || TRIED="$TRIED $commit"
+      done
       mkdir -p .tgdag/out/stopped
       stop() { echo "$1" | tee .tgdag/out/stopped/deploy.md; exit 1; }
-      [ "$BASE" = "$(git rev-parse HEAD)" ] || ! git merge-base --is-ancestor HEAD "$BASE" 2> /dev/null || stop 'A later commit is deployed already.'
-      tgdag fetch --catalogs ${BASE:+--base "$BASE"} || [ $? = 3 ]
-      [ -n "${REVIEWED:-}" ] || tgdag affected --base "$BASE" --head HEAD --dependents --fail-on state-moved,removed --format markdown | tee .tgdag/out/stopped/deploy.md
+      for tag in refs/tags/deployed refs/tags/deploying; do
+        ! holds "$tag" HEAD || holds HEAD "$tag" || stop 'A later deploy has begun.'
+      done
+      ! grep -q '^[[:space:]]*!' <<< "${ALSO:-}" || stop 'also cannot start with !'
+      WANTED=${ALSO:-}
+      for BASE in $BASE $TRIED; do
+        WANTED+=$'\n'"...[$BASE...HEAD]"
+        tgdag fetch --catalogs ${BASE:+--base "$BASE"} || [ $? = 3 ]
+        [ -n "${REVIEWED:-}" ] || tgdag affected --base "$BASE" --head HEAD --dependents --fail-on state-moved,removed --format markdown | tee .tgdag/out/stopped/deploy.md
+      done
       rm -f .tgdag/out/stopped/deploy.md
-      tgdag ci gitlab --keep .tgdag/out --narrow "...[$BASE...HEAD]" ${REVIEWED:+--allow-moved-state} --gate ${ALLOW:+--allow "$ALLOW"} --max-jobs 450 --written-for 79c1035c4a88 -o .tgdag/units.yml
+      tgdag ci gitlab --keep .tgdag/out --narrow "$WANTED" ${REVIEWED:+--allow-moved-state} --gate ${ALLOW:+--allow "$ALLOW"} --while-tag deploying --max-jobs 450 --written-for 79c1035c4a88 -o .tgdag/units.yml
+    - |-
+      set -eo pipefail
+      BASE=$(git rev-parse -q --verify 'refs/tags/deployed^{commit}' || printf %040d 0)
+      holds() { git merge-base --is-ancestor "$2" "$1" 2> /dev/null; }
+      TRIED=
+      for commit in $(git tag --list --format='%(contents)' deploying); do
+        holds "$BASE" "$commit" || holds "$commit" HEAD || ! holds HEAD "$commit" || TRIED="$TRIED $commit"
+      done
+      mkdir -p .tgdag/out/stopped
+      stop() { echo "$1" | tee .tgdag/out/stopped/deploy.md; exit 1; }
+      for tag in refs/tags/deployed refs/tags/deploying; do
+        ! holds "$tag" HEAD || holds HEAD "$tag" || stop 'A later deploy has begun.'
+      done
+      git -c user.name=tgdag -c user.email=tgdag@example.invalid tag --force --annotate --message "$(git rev-parse HEAD)$TRIED" deploying
+      git push --force ${TGDAG_PUSH_URL:+--push-option=ci.skip} "${TGDAG_PUSH_URL:-origin}" refs/tags/deploying
   variables:
     GIT_DEPTH: '0'
 stopped:
@@ -33,14 +60,24 @@ stopped:
     default: false
   script:
     - git fetch --quiet --force --prune origin '+refs/tags/*:refs/tags/*'
+    - REVIEWED=${TGDAG_REVIEWED:-} ALLOW=${TGDAG_ALLOW:-} ALSO=${TGDAG_ALSO:-}
     - |-
       set +e; (
       set -e
       BASE=$(git rev-parse -q --verify 'refs/tags/deployed^{commit}' || printf %040d 0)
-      tgdag fetch --catalogs ${BASE:+--base "$BASE"} || [ $? = 3 ]
+      holds() { git merge-base --is-ancestor "$2" "$1" 2> /dev/null; }
+      TRIED=
+      for commit in $(git tag --list --format='%(contents)' deploying); do
+        holds "$BASE" "$commit" || holds "$commit" HEAD || ! holds HEAD "$commit" || TRIED="$TRIED $commit"
+      done
+      WANTED=${ALSO:-}
+      for BASE in $BASE $TRIED; do
+        WANTED+=$'\n'"...[$BASE...HEAD]"
+        tgdag fetch --catalogs ${BASE:+--base "$BASE"} || [ $? = 3 ]
+      done
       mkdir -p .tgdag/out/logs .tgdag/out/stopped; : > .tgdag/report.md
       find .tgdag/out/stopped -name '*.md' -exec cat {} + >> .tgdag/report.md
-      [ -z "$(ls .tgdag/out/logs)" ] || tgdag check --one-run .tgdag/out/logs --as apply --by-profile --narrow "...[$BASE...HEAD]" --record .tgdag/runs --format markdown >> .tgdag/report.md || [ $? != 1 ]
+      [ -z "$(ls .tgdag/out/logs)" ] || tgdag check --one-run .tgdag/out/logs --as apply --by-profile --narrow "$WANTED" --record .tgdag/runs --format markdown >> .tgdag/report.md || [ $? != 1 ]
       ); failed=$?; set -e
     - |-
       mkdir -p .tgdag; printf '\n**The deploy failed.** The next one runs what is left, with new plans. %s\n' "$CI_PIPELINE_URL" >> .tgdag/report.md
@@ -61,3 +98,5 @@ apply:
         job: gate
       - local: .gitlab/tgdag/check.yml
     strategy: depend
+    forward:
+      pipeline_variables: true

@@ -40,8 +40,15 @@ tgdag-review:
       notes="$CI_API_V4_URL/projects/$CI_MERGE_REQUEST_PROJECT_ID/merge_requests/$CI_MERGE_REQUEST_IID/notes"
       if [ -z "${TGDAG_COMMENT_TOKEN:-}" ]; then echo 'For a comment, set TGDAG_COMMENT_TOKEN.'
       else
-        all=$(api "$notes?sort=asc&per_page=100")
-        id=$(printf %s "$all" | jq 'first(.[] | select(.body | startswith("<!-- tgdag review -->")) | .id)')
+        me=$(api "$CI_API_V4_URL/user")
+        ours='first(.[] | select(.author.id == $me.id and (.body | startswith("<!-- tgdag review -->"))) | .id)'
+        page=1
+        while :; do
+          found=$(api "$notes?sort=asc&per_page=100&page=$page")
+          id=$(printf %s "$found" | jq --argjson me "$me" "$ours")
+          [ -z "$id" ] && [ "$(printf %s "$found" | jq length)" -gt 0 ] || break
+          page=$((page + 1))
+        done
         if [ -n "$id" ]; then api --request PUT "$notes/$id" --data-urlencode body@.tgdag/report.md
         else api "$notes" --data-urlencode body@.tgdag/report.md; fi > /dev/null
       fi
@@ -97,14 +104,28 @@ tgdag-drift:
         job: tgdag-nightly
       - local: .gitlab/tgdag/drift.yml
     strategy: depend
-tgdag-deploy:
+tgdag-begin:
   rules:
     - if: $CI_PIPELINE_SOURCE != "schedule" && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
   needs: []
+  image: $TGDAG_IMAGE
+  inherit:
+    default: false
+  interruptible: false
+  variables:
+    GIT_STRATEGY: none
+  script:
+    - echo 'From here on, a new commit does not cancel this pipeline.'
+tgdag-deploy:
+  rules:
+    - if: $CI_PIPELINE_SOURCE != "schedule" && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+  needs:
+    - tgdag-begin
   resource_group: tgdag-deploy
   variables:
     TGDAG_REVIEWED: ''
     TGDAG_ALLOW: ''
+    TGDAG_ALSO: ''
   inherit:
     default: false
     variables: false
@@ -117,11 +138,13 @@ tgdag-deploy-reviewed:
     - if: $CI_PIPELINE_SOURCE != "schedule" && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
       when: manual
       allow_failure: true
-  needs: []
+  needs:
+    - tgdag-begin
   resource_group: tgdag-deploy
   variables:
     TGDAG_REVIEWED: 'yes'
     TGDAG_ALLOW: ''
+    TGDAG_ALSO: ''
   inherit:
     default: false
     variables: false
@@ -134,11 +157,32 @@ tgdag-deploy-reviewed-destroy:
     - if: $CI_PIPELINE_SOURCE != "schedule" && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
       when: manual
       allow_failure: true
-  needs: []
+  needs:
+    - tgdag-begin
   resource_group: tgdag-deploy
   variables:
     TGDAG_REVIEWED: 'yes'
     TGDAG_ALLOW: '*'
+    TGDAG_ALSO: ''
+  inherit:
+    default: false
+    variables: false
+  trigger:
+    include:
+      - local: .gitlab/tgdag/deploy.yml
+    strategy: depend
+tgdag-deploy-all:
+  rules:
+    - if: $CI_PIPELINE_SOURCE != "schedule" && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+      when: manual
+      allow_failure: true
+  needs:
+    - tgdag-begin
+  resource_group: tgdag-deploy
+  variables:
+    TGDAG_REVIEWED: ''
+    TGDAG_ALLOW: ''
+    TGDAG_ALSO: ./**
   inherit:
     default: false
     variables: false
