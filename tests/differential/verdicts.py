@@ -183,7 +183,7 @@ def judged(folder):
         kind = "valid, and its lines name their units"
     if kind != "broken" or check.verdict != "ok":
         return kind, check.verdict, ""
-    if not all(run.overlap_visible for run in check.runs):
+    if not all(each.run.has_spans for each in check.runs):
         return kind, "ok, says that overlap could not be seen", ""
     if seen := [pair for pair in overlaps if truth.left_lines(*pair)]:
         return kind, "missed", "{} did not wait for {}".format(*seen[0])

@@ -24,7 +24,7 @@ def answer(result):
 def last_line(unit):
     """Of its work. A hook that follows its command belongs to it, unless a fetch runs it."""
     end = unit.outcome.line if unit.outcome else 0
-    hooks = (x[0] for x in unit.trail.hooks.values())
+    hooks = (x[0] for x in unit.trail.named("hook").values())
     return max([end, *(x.line for x in hooks if unit.last and 0 <= x.time - unit.last.time < 0.1)])
 
 

@@ -6,11 +6,13 @@ import os
 from collections.abc import Iterable
 
 from tgdag.base.diagnostics import Progress
+from tgdag.base.log_sets import log_files
 from tgdag.base.textio import StrPath, several
 from tgdag.invocation.command import Command
-from tgdag.runlog.aftermath import with_history, with_outcome
-from tgdag.runlog.check import Check, Heard, Judge, judge_logs
+from tgdag.runlog.check import Check, Heard, judge_runs, with_history
+from tgdag.runlog.order import Judge
 from tgdag.runlog.rerun import with_command
+from tgdag.runlog.runs import Reader
 from tgdag.runs.expectation import expectation_of
 from tgdag.runs.simulation import Simulation, rules_of
 from tgdag.workspace.loading import LoadedGraph
@@ -54,9 +56,16 @@ def check(
     graph = places.graph
     forward = graph.widened and graph.tree.release.loses_destroy_flag
     command = "plan" if forward and command and Command.parse(command).name == "plan" else command
-    judge = Judge(graph, parallelism, strict, unordered)
-    result = judge_logs(graph, logs, command, judge, one_run, run, progress)
-    result = with_command(with_outcome(result, graph, one_run, expected, strict), places, given)
+    graph.order()
+    reader = Reader(graph)
+    files = [] if isinstance(logs, Heard) else log_files(several(logs), progress)
+    parts = logs.parts if isinstance(logs, Heard) else reader.parts(files)
+    runs = reader.runs(parts, None if command is None else Command.parse(command), one_run=one_run)
+    judge = Judge(graph, parallelism, unordered)
+    result = judge_runs(
+        graph, runs, files, judge, expected, only=run, one_run=one_run, strict=strict
+    )
+    result = with_command(result, places, given)
     directory = None if record is None else os.fspath(record)
     if directory or durations or graph.invocation.durations:
         return with_history(result, graph, several(durations), directory)

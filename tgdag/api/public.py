@@ -30,7 +30,8 @@ from tgdag.plan_review.review import PlanReview as PlanReview
 from tgdag.plan_review.summary import UnitPlan as UnitPlan
 from tgdag.reviewing.losses import Loss as Loss
 from tgdag.reviewing.verdict import Review as Review, ReviewedUnit as ReviewedUnit
-from tgdag.runlog.check import Check as Check, CheckedRun as CheckedRun
+from tgdag.runlog.check import Check as Check
+from tgdag.runlog.order import CheckedRun as CheckedRun
 from tgdag.runlog.again import Again as Again
 from tgdag.runlog.expected import Comparison as Comparison
 from tgdag.runlog.outcome import Failure as Failure, Outcome as Outcome

@@ -10,9 +10,7 @@ from tgdag.resources.graph import ResourceGraph, build_graph
 from tgdag.resources.prediction import DEFAULT_PARALLELISM, Prediction, predict, replay
 from tgdag.resources.sources import wiring_of
 from tgdag.resources.walk import Walk, chosen_apply, observe
-from tgdag.runlog.prefixed_output import without_prefixes
-from tgdag.runlog.transcript import tool_lines
-from tgdag.terraform.apply_log import ToolLine
+from tgdag.runlog.tool_lines import tool_lines
 from tgdag.terraform.document import check_one_stdin
 from tgdag.workspace.loading import Workspace
 
@@ -68,8 +66,7 @@ def walk_of(
         graph = _for_run(graph, workspace)
         return WalkReport(None, predict(graph, parallelism or DEFAULT_PARALLELISM), findings)
     file = LogFile(log)
-    lines = (ToolLine(line.number, line.text, line.time) for line in tool_lines(file, unit))
-    apply, remarks = chosen_apply(without_prefixes(lines), file.name, unit, run)
+    apply, remarks = chosen_apply(tool_lines(file, unit), file.name, unit, run)
     seen = observe(apply, graph)
     prediction = replay(graph, apply, parallelism) if graph and parallelism else None
     return WalkReport(seen, prediction, [*findings, *remarks, *seen.findings])

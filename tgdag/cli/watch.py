@@ -267,7 +267,7 @@ def _graph(workspace: Workspace, started: Sequence[str] | None) -> LoadedGraph |
 def _has_readable_durations(graph: LoadedGraph) -> bool:
     """A file that a CI cache has lost must not cost the verdict."""
     with _as_warning("watching without those durations"):
-        engine.check_durations(graph)
+        engine.read_past(graph, (), None)
         return True
     return False
 
@@ -322,7 +322,7 @@ def _conclude(
 ) -> engine.Check:
     """`told` are the errors that have been shown already."""
     with _as_warning("the run is not recorded"):
-        result = engine.recorded(result, graph, records) if records else result
+        result = engine.with_history(result, graph, (), records) if records else result
     findings = [each for each in remarks(result, "text") if each not in graph.findings]
     with _as_warning("the summary is cut short"):
         if html:

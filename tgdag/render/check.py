@@ -28,9 +28,10 @@ from tgdag.render.outcome import (
     troubles,
 )
 from tgdag.render.timing import headings, indented, paragraphs
-from tgdag.runlog.check import Check, CheckedRun
+from tgdag.runlog.check import Check
 from tgdag.runlog.expected import Comparison
 from tgdag.runlog.findings import Violation, order_violation, quote
+from tgdag.runlog.order import CheckedRun
 from tgdag.runlog.records import Record
 from tgdag.runlog.replay import Replay
 from tgdag.runlog.runs import Run
@@ -85,7 +86,7 @@ def headline(check: Check) -> str:
 
 
 def _order(verdict: str, runs: Sequence[CheckedRun]) -> str:
-    limited = verdict == "ok" and any(x.edges.respected and not x.overlap_visible for x in runs)
+    limited = verdict == "ok" and any(x.edges.respected and not x.run.has_spans for x in runs)
     gaps = "" if all(run.complete for run in runs) else " The graph may lack edges."
     warned = {each.rule for run in runs for each in run.findings if each.severity != "note"}
     buts = ["overlap could not be seen"] * limited + [
@@ -225,7 +226,7 @@ def _limits(checked: CheckedRun) -> Iterator[str]:
 def _not_checked(checked: CheckedRun) -> str:
     moot = not checked.run.spans or (checked.verdict == "ok" and not checked.edges.respected)
     unchecked = () if moot else checked.edges.unchecked
-    edges = [" -> ".join(checked.ends(link)) for link in islice(unchecked, 5)]
+    edges = [" -> ".join(checked.run.ends(link)) for link in islice(unchecked, 5)]
     rest = len(unchecked) - len(edges)
     return f"Not checked: {', '.join(edges)}{f' and {rest:,} more' * bool(rest)}" * bool(edges)
 
@@ -283,7 +284,7 @@ def start_order(checked: CheckedRun, replay: Replay) -> str:
     replayed = f"Replayed at {slots}{' (the peak seen)' if replay.assumed_parallelism else ''}"
     if replay.out_of_turn:
         return f"{replayed}: {some(replay.out_of_turn)} started sooner than in the replay."
-    if not checked.run.pool:
+    if not checked.run.dialect.pool:
         return f"{replayed}; before Terragrunt 0.89 that is one of several possible orders."
     return f"{replayed}: same start order, but for units that start together."
 
@@ -344,7 +345,7 @@ def _run_data(checked: CheckedRun) -> dict[str, object]:
         "files": list(run.files),
         "format": run.form.format if run.form else None,
         "evidence": run.basis,
-        "overlap_visible": checked.overlap_visible,
+        "overlap_visible": run.has_spans,
         "command": run.direction.verb,
         "direction": "reverse" if run.direction.reverse else "forward",
         "direction_from": run.direction.basis,
@@ -352,7 +353,7 @@ def _run_data(checked: CheckedRun) -> dict[str, object]:
         "violations": [_violation_data(violation) for violation in checked.violations],
         "edges_checked": len(edges.respected) + len(edges.violated),
         "edges_unchecked": [
-            dict(zip(("dependent", "dependency"), checked.ends(link), strict=True))
+            dict(zip(("dependent", "dependency"), checked.run.ends(link), strict=True))
             for link in edges.unchecked
         ],
         "order": list(run.spans),
@@ -460,10 +461,10 @@ def _edge_cases(checked: CheckedRun) -> Iterator[Case]:
         text = render_finding(finding)
         yield Case(title, name, "failure", finding.message, text, violation.location.file)
     for link in checked.edges.respected:
-        yield Case(title, " -> ".join(checked.ends(link)))
+        yield Case(title, " -> ".join(checked.run.ends(link)))
     for link in checked.edges.unchecked:
         message = "the log does not place both units in time"
-        yield Case(title, " -> ".join(checked.ends(link)), "skipped", message)
+        yield Case(title, " -> ".join(checked.run.ends(link)), "skipped", message)
 
 
 def _markdown(check: Check, *, verbose: bool) -> str:

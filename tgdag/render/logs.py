@@ -8,13 +8,14 @@ from itertools import islice
 
 from tgdag.render.formats.json import render_json
 from tgdag.render.formats.terminal import Painter, lines, printable
-from tgdag.runlog.transcript import Chapter, Line, Transcript
+from tgdag.runlog.records import Record
+from tgdag.runlog.transcript import Chapter, Transcript
 
 _BATCH = 2_000
 _UNSAFE_IN_NAMES = re.compile(r'[\x00-\x1f<>:"|?*\\\ud800-\udfff]|^\.+$')
 
 
-def _batches(rows: Iterable[Line]) -> Iterator[list[Line]]:
+def _batches(rows: Iterable[Record]) -> Iterator[list[Record]]:
     rows = iter(rows)
     return iter(lambda: list(islice(rows, _BATCH)), [])
 
@@ -44,12 +45,7 @@ def render_transcript_json(transcript: Transcript, chapters: Sequence[Chapter]) 
         yield ("," if index else "") + "\n" + head.rstrip("}\n") + ',\n  "lines": ['
         for number, batch in enumerate(_batches(transcript.lines(chapter))):
             rows = [
-                {
-                    "file": row.file,
-                    "line": row.number,
-                    "level": row.level or None,
-                    "text": row.shown,
-                }
+                {"file": row.file, "line": row.line, "level": row.level or None, "text": row.shown}
                 for row in batch
             ]
             yield ("," if number else "") + render_json(rows)[1:].rstrip("]\n")

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tgdag.base.diagnostics import counted, duration, some
-from tgdag.runlog.check import Check, CheckedRun
+from tgdag.runlog.check import Check
 from tgdag.runlog.expected import Comparison
+from tgdag.runlog.order import CheckedRun
 from tgdag.runlog.outcome import Outcome, blocked_by
 
 NO_ERROR = "no error is shown under its name; see the end of the log"
@@ -85,7 +86,7 @@ def run_summary(checked: CheckedRun) -> str:
         why = "got no answer (EOF)" if run.evidence.errors else "was not answered with yes"
         return f'Run stopped before its {total}: the question "Are you sure?" {why}'
     if not any(found.values()):
-        if run.evidence.counts_failures or (outcome.status == "failed" and not outcome.errors):
+        if run.evidence.halted or (outcome.status == "failed" and not outcome.errors):
             return "Run failed, and the log does not say where"
         return "Run failed before any unit" if outcome.errors else "Outcome not shown"
     tally = ", ".join(f"{number:,} {what}" for what, number in found.items() if number)

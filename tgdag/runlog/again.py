@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from tgdag.base import dag
-from tgdag.base.diagnostics import Finding, InputError, Location, counted, some
+from tgdag.base.diagnostics import Finding, InputError, counted, some
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.invocation.exact_filter import NOTHING, filter_to_run
 from tgdag.runlog.clock import DAY
+from tgdag.runlog.order import CheckedRun
 from tgdag.runlog.outcome import Outcome
 from tgdag.runlog.runs import Run
 from tgdag.schedule.lost_order import lost_order
@@ -43,21 +44,22 @@ class Again:
         return [filter_to_run(unit) for unit in self.units] or [NOTHING]
 
 
-def what_is_left(graph: UnitGraph, runs: Sequence[tuple[Run, Outcome]]) -> Again:
+def what_is_left(graph: UnitGraph, runs: Sequence[CheckedRun], doubts: Sequence[Finding]) -> Again:
     """A unit counts by its last run, so that the logs of a run and its retry leave nothing."""
-    if all(run.form and run.form.clock == "dated" and run.spans for run, _ in runs):
-        runs = sorted(runs, key=lambda each: _period(each[0]))
+    if all(each.run.evidence.clock == "dated" and each.run.spans for each in runs):
+        runs = sorted(runs, key=_period)
     left: dict[str | None, dict[str, None]] = {}
     done: set[str] = set()
-    for run, outcome in runs:
+    findings = list(doubts)
+    for run, outcome in ((each.run, each.outcome) for each in runs):
         command = command_of(run)
         for earlier, units in left.items():
             if _makes_up_for(command, earlier):
-                for path in (*outcome.succeeded, *outcome.not_shown, *outcome.left):
+                for path in (*outcome.ran, *outcome.left):
                     units.pop(path, None)
         left[command] = left.pop(command, {}) | dict.fromkeys(_left(run, outcome))
         done.update(outcome.succeeded)
-    findings = [finding for run, outcome in runs for finding in _doubts(run, outcome)]
+        findings += _doubts(run, outcome)
     findings += [finding for pair in pairwise(runs) for finding in _out_of_time(*pair)]
     commands = [command for command, units in left.items() if units]
     if not commands:
@@ -83,7 +85,9 @@ def what_is_left(graph: UnitGraph, runs: Sequence[tuple[Run, Outcome]]) -> Again
 
 def _left(run: Run, outcome: Outcome) -> list[str]:
     """In a log that may be cut short, any unit may be left. But a guess never widens a destroy."""
-    short = run.pool or any(run.units[path].result == "not seen" for path in outcome.not_shown)
+    short = run.dialect.pool or any(
+        run.units[path].result == "not seen" for path in outcome.not_shown
+    )
     endings = {"init_done"} if run.direction.verb == "init" else {"data", "planned", "unchanged"}
     ended = run.evidence.has_ended or endings & {*run.evidence.unprefixed}
     doubtful = short and run.header and not ended and not run.direction.reverse
@@ -94,9 +98,7 @@ def command_of(run: Run) -> str | None:
     verb, reverse = run.direction.verb, run.direction.reverse
     if verb == "plan" and run.direction.basis == "assumed":
         return None  # it may have been `plan -destroy`
-    if reverse and verb in ("plan", "apply"):
-        return "plan -destroy" if verb == "plan" else "destroy"
-    return verb
+    return "plan -destroy" if reverse and verb == "plan" else run.direction.action
 
 
 def _makes_up_for(later: str | None, earlier: str | None) -> bool:
@@ -104,21 +106,22 @@ def _makes_up_for(later: str | None, earlier: str | None) -> bool:
     return later in (earlier, "apply", "destroy") or earlier not in _CHANGING
 
 
-def _period(run: Run) -> tuple[float, float]:
-    spans = run.spans.values()
+def _period(checked: CheckedRun) -> tuple[float, float]:
+    spans = checked.run.spans.values()
     return min(span.start.time for span in spans), max(span.end.time for span in spans)
 
 
-def _out_of_time(first: tuple[Run, Outcome], second: tuple[Run, Outcome]) -> Iterator[Finding]:
+def _out_of_time(earlier: CheckedRun, later: CheckedRun) -> Iterator[Finding]:
     """With no date, the order of the files decides, though `retry.log` sorts before `run.log`."""
-    (earlier, was), (later, now) = first, second
-    if not all(x.form and x.form.clock == "time of day" and x.spans for x in (earlier, later)):
-        return
+    was, now = earlier.outcome, later.outcome
+    undated = all(x.run.evidence.clock == "time of day" and x.run.spans for x in (earlier, later))
     differ = {*was.left} & {*now.succeeded} or {*now.left} & {*was.succeeded}
-    if differ and 0 < (_period(earlier)[0] - _period(later)[1]) % DAY < DAY / 4:
-        message = f"taken to be later than {earlier.files[0]}, though its time of day is earlier"
+    if undated and differ and 0 < (_period(earlier)[0] - _period(later)[1]) % DAY < DAY / 4:
+        message = (
+            f"taken to be later than {earlier.run.files[0]}, though its time of day is earlier"
+        )
         help = "name the files in the order of their runs"
-        yield Finding("file-order", "warning", message, Location(later.files[0]), help=help)
+        yield later.run.finding("warning", "file-order", message, help=help)
 
 
 def _can_select(path: str, whole: dag.Needs) -> bool:
@@ -144,7 +147,7 @@ def _doubts(run: Run, outcome: Outcome) -> Iterator[Finding]:
         message = "it shows neither which units were queued nor that the run has ended"
     else:
         return
-    yield Finding("outcome-unknown", "warning", message, Location(run.files[0]), help=help)
+    yield run.finding("warning", "outcome-unknown", message, help=help)
 
 
 def _lost_order(graph: UnitGraph, whole: dag.Needs, wanted: set[str]) -> Iterator[Finding]:

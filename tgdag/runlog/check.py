@@ -1,67 +1,30 @@
-"""Judging captured runs against the graph."""
+"""What `check` says of its input: each run's verdict, what is left to run, and what is unusual."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
-from tgdag.base import dag, paths
-from tgdag.base.diagnostics import Finding, InputError, Location, Progress, counted, some
-from tgdag.base.log_sets import log_files
-from tgdag.base.textio import StrPath, several
-from tgdag.graph.unit_graph import UnitGraph
+from tgdag.base import paths
+from tgdag.base.diagnostics import Finding, InputError, Location, counted, some
+from tgdag.base.logfile import LogFile
 from tgdag.invocation.command import Command
-from tgdag.runlog import findings
-from tgdag.runlog.again import Again
+from tgdag.runlog.again import Again, what_is_left
+from tgdag.runlog.duration_files import read_past
 from tgdag.runlog.evidence import Evidence
-from tgdag.runlog.expected import Comparison
+from tgdag.runlog.expected import Comparison, compare
 from tgdag.runlog.findings import Violation
-from tgdag.runlog.outcome import Failure, Outcome, Status, outcome_of
-from tgdag.runlog.recording import FlakyUnit, SlowUnit
-from tgdag.runlog.records import Record
-from tgdag.runlog.replay import Replay, replay
-from tgdag.runlog.runs import Reader, Run
-from tgdag.runlog.turns import Turns
-from tgdag.schedule import judging
-from tgdag.schedule.judging import Judgement, Link, Peak
+from tgdag.runlog.order import CheckedRun, Judge, Verdict
+from tgdag.runlog.outcome import Failure, Status, outcome_of
+from tgdag.runlog.recording import Past, commit_of, record_of
+from tgdag.runlog.replay import held_slots
+from tgdag.runlog.runs import Run, expected_queue
+from tgdag.runs.expectation import Expectation
+from tgdag.runs.gates import as_error
+from tgdag.runs.history import RunRecord, forget_old_records, write_record
+from tgdag.workspace.loading import LoadedGraph
 
-Verdict = Literal["ok", "violation", "inconclusive"]
-
-
-@dataclass(frozen=True, slots=True)
-class CheckedRun:
-    run: Run
-    verdict: Verdict
-    """Only the order decides it. `ok` means that no violation is visible."""
-    edges: Judgement
-    violations: tuple[Violation, ...]
-    parallelism: int | None
-    """As given, or as a debug log states it."""
-    peak: Peak | None
-    """A lower bound; None if the file shows no overlap at all."""
-    replay: Replay | None
-    findings: tuple[Finding, ...]
-    outcome: Outcome
-    slow: tuple[SlowUnit, ...] = ()
-    flaky: tuple[FlakyUnit, ...] = ()
-    complete: bool = True
-    """Whether the graph that it was held against has every edge."""
-    usual: dict[str, float] = field(default_factory=dict)
-    """The seconds that the units which it left undone took in past runs, where that is known."""
-
-    @property
-    def overlap_visible(self) -> bool:
-        """False where the log shows at most the order of starts."""
-        return self.run.basis not in ("starts", "nothing")
-
-    @property
-    def failures(self) -> tuple[Failure, ...]:
-        return self.outcome.failures
-
-    def ends(self, link: Link) -> tuple[str, str]:
-        """The (dependent, dependency) of one of `edges`."""
-        return _ends(self.run, link)
+_WORST_FIRST = ("violation", "inconclusive", "ok", "failed", "unfinished", "unknown", "succeeded")
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,9 +32,9 @@ class Check:
     runs: tuple[CheckedRun, ...]
     findings: tuple[Finding, ...]
     """Those of the graph, of the files and of every run."""
-    again: Again = field(default_factory=Again)
+    again: Again
     """What is left to run."""
-    comparison: Comparison | None = None
+    comparison: Comparison | None
     """With the prediction, if one was given."""
     recorded: tuple[str, ...] = ()
     """The files in which the runs are kept."""
@@ -79,9 +42,7 @@ class Check:
     @property
     def status(self) -> Status:
         """The worst of the runs' outcomes. It has no bearing on the verdict."""
-        seen = {run.outcome.status for run in self.runs}
-        worst: tuple[Status, ...] = ("failed", "unfinished", "unknown")
-        return next((status for status in worst if status in seen), "succeeded")
+        return min((run.outcome.status for run in self.runs), key=_WORST_FIRST.index)
 
     @property
     def failures(self) -> list[Failure]:
@@ -89,10 +50,7 @@ class Check:
 
     @property
     def verdict(self) -> Verdict:
-        verdicts = {run.verdict for run in self.runs}
-        if "violation" in verdicts:
-            return "violation"
-        return "inconclusive" if "inconclusive" in verdicts else "ok"
+        return min((run.verdict for run in self.runs), key=_WORST_FIRST.index)
 
     @property
     def violations(self) -> list[Violation]:
@@ -106,240 +64,110 @@ class Heard:
     parts: list[Evidence]
 
 
-def judge_logs(
-    graph: UnitGraph,
-    logs: StrPath | Iterable[StrPath] | Heard,
-    command: str | None,
+def judge_runs(
+    graph: LoadedGraph,
+    runs: Sequence[Run],
+    files: Sequence[LogFile],
     judge: Judge,
+    expected: Expectation | None,
+    *,
+    only: int | None,
     one_run: bool,
-    run: int | None,
-    progress: Progress | None,
+    strict: bool,
 ) -> Check:
-    graph.order()
-    reader = Reader(graph)
-    files = [] if isinstance(logs, Heard) else log_files(several(logs), progress)
-    if not (parts := logs.parts if isinstance(logs, Heard) else reader.parts(files)):
-        raise InputError("there is no log to check")
-    runs = reader.runs(parts, None if command is None else Command.parse(command), one_run=one_run)
-    if run is not None and not 1 <= run <= len(runs):
-        raise InputError(f"there is no run {run}: the input holds {counted(len(runs), 'run')}")
+    def weighed(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+        return tuple(map(as_error, findings) if strict else findings)
+
+    if only is not None and not 1 <= only <= len(runs):
+        raise InputError(f"there is no run {only}: the input holds {counted(len(runs), 'run')}")
     # Files that share no unit may be the jobs of one run, with its edges between them.
     names = [path for each in runs for path in each.units]
     jobs = len({each.files for each in runs}) > 1 and len(names) == len(set(names))
-    checked = [judge.run(x, may_be_job=jobs) for x in (runs if run is None else [runs[run - 1]])]
-    message = "the gzip data ends early; only what came before was judged"
-    cut = [
-        Finding("truncated-file", "warning", message, Location(x.name))
-        for x in files
-        if x.cut_short
+    checked, doubts = [], []
+    for run in [runs[only - 1]] if only else runs:
+        one, doubt = _with_absent_units(judge.run(run, may_be_job=jobs), graph, one_run, expected)
+        checked.append(replace(one, findings=weighed(one.findings)))
+        doubts += doubt
+    comparison = compare(expected, checked) if expected else None
+    found = [
+        *_about_files(files, runs),
+        *(finding for each in checked for finding in each.findings),
     ]
+    findings = *graph.findings, *weighed([*found, *(comparison.findings if comparison else ())])
+    return Check(tuple(checked), findings, what_is_left(graph, checked, doubts), comparison)
+
+
+def _about_files(files: Sequence[LogFile], runs: Sequence[Run]) -> Iterator[Finding]:
+    for file in (each for each in files if each.cut_short):
+        message = "the gzip data ends early; only what came before was judged"
+        yield Finding("truncated-file", "warning", message, Location(file.name))
     with_runs = {file for each in runs for file in each.files}
     if idle := [file.name for file in files if file.name not in with_runs]:
-        cut.append(Finding("no-run", "note", f"passed over {some(idle, 3)}: no run there"))
-    own = (finding for each in checked for finding in each.findings)
-    return Check(tuple(checked), (*graph.findings, *map(judge.weighed, cut), *own))
+        yield Finding("no-run", "note", f"passed over {some(idle, 3)}: no run there")
 
 
-def _ends(run: Run, link: Link) -> tuple[str, str]:
-    return (link.blocker, link.waiter) if run.direction.reverse else (link.waiter, link.blocker)
-
-
-class Judge:
-    def __init__(
-        self, graph: UnitGraph, parallelism: int | None, strict: bool, unordered: bool = False
-    ) -> None:
-        self._selected, self._graph, self._whole = graph.units, graph.closed, graph.whole
-        self._parallelism, self._strict, self._unordered = parallelism, strict, unordered
-        self._complete = graph.complete
-        self._place = {path: number for number, path in enumerate(self._graph.units)}
-        self._needs = {
-            way: dict.fromkeys(self._place, ()) if unordered else self._graph.needs(way)
-            for way in (False, True)
-        }
-        self._links = {
-            way: judging.links(dag.restrict(needs, graph.units))
-            for way, needs in self._needs.items()
-        }
-
-    def weighed(self, finding: Finding) -> Finding:
-        raised = self._strict and finding.severity == "warning"
-        return replace(finding, severity="error") if raised else finding
-
-    def _order(self, run: Run) -> tuple[dag.Needs, Sequence[Link]]:
-        """What the run's units had to wait for, and every edge that could have been checked."""
-        if not run.has_tree:
-            ordered = run.dialect.tree and not self._unordered
-            told = {x: [y for y in run.needs[x] if ordered and y in run.units] for x in run.units}
-            return told, judging.links(told)
-        whole, every = self._needs[run.direction.reverse], self._links[run.direction.reverse]
-        needs = self._among((x for x in run.units if x in self._selected or x[:3] == "../"), whole)
-        if external := {x for x in run.spans if x in needs and x not in self._selected}:
-            every = judging.links(dag.restrict(whole, self._selected.keys() | external))
-        return needs, every
-
-    def run(self, run: Run, *, may_be_job: bool = False) -> CheckedRun:
-        outcome, (needs, every) = outcome_of(run), self._order(run)
-        edges = judging.judge(needs, run.spans)
-        edges = self._beyond_doubt(run, edges) if run.basis == "starts" else edges
-        violations = {
-            link: self._violation(run, link, _proof(run, link)) for link in edges.violated
-        }
-        turns = Turns(run, self._whole)
-        starved = [x for x in edges.unchecked if _is_starved(run, x)]
-        starved = [x for x in starved if not turns.may_be_read_early(x.blocker)]
-        for link in (*edges.respected, *edges.unchecked):
-            if proof := turns.overlap(*link) or (link in starved and _outputs_line(run, link)):
-                violations[link] = self._violation(run, link, proof)
-        respected = tuple(link for link in edges.respected if link not in violations)
-        doubts = self._doubts(run, needs, edges, violations, starved)
-        if doubts and doubts[0].rule == "unknown-direction":
-            respected, violations = (), {}
-        edges = Judgement(respected, (*violations,), judging.Rest(every, {*respected, *violations}))
-        names = [*findings.about_names(run, set(outcome.left), checked=bool(respected))]
-        explained = bool(doubts) or any(each.severity == "error" for each in names)
-        none = (run.spans and not every) or (not may_be_job and _nothing_to_order(run, outcome))
-        known = run.has_tree or run.dialect.tree
-        verdict: Verdict = (
-            "ok" if (respected or none) and known and not explained else "inconclusive"
-        )
-        parallelism = self._parallelism or run.parallelism
-        peak = None if run.basis in ("starts", "nothing") else judging.peak(run.spans)
-        ran = self._among(run.spans, self._needs[run.direction.reverse]) if run.has_tree else needs
-        checked = CheckedRun(
-            run=run,
-            verdict="violation" if violations else verdict,
-            edges=edges,
-            violations=tuple(violations.values()),
-            parallelism=parallelism,
-            peak=peak,
-            replay=replay(run, ran, parallelism, len(peak.nodes)) if peak and run.timed else None,
-            findings=(),
-            outcome=outcome,
-            complete=self._complete,
-        )
-        found = (*doubts, *names, *self._findings(checked, needs, explained=explained))
-        return replace(checked, findings=tuple(map(self.weighed, found)))
-
-    def _among(self, paths: Iterable[str], whole: dag.Needs) -> dag.Needs:
-        """`dag.restrict` at a cost that grows with the run, and not with the tree."""
-        kept = dict.fromkeys(sorted(filter(whole.__contains__, paths), key=self._place.__getitem__))
-        return {path: [other for other in whole[path] if other in kept] for path in kept}
-
-    def _doubts(
-        self,
-        run: Run,
-        needs: dag.Needs,
-        edges: Judgement,
-        violated: Collection[Link],
-        starved: Iterable[Link],
-    ) -> list[Finding]:
-        """Reasons for which an order that looks good, or bad, cannot be called so."""
-        if violated and run.direction.basis == "assumed" and _may_be_reverse(run, needs):
-            return [findings.unknown_direction(run, only_destroys=False)]
-        if edges.respected and not violated and run.direction.may_destroy:
-            return [findings.unknown_direction(run, only_destroys=True)]
-        unproved = (x for x in starved if x not in violated and self._may_have_outputs(x.blocker))
-        again = {path for path, unit in run.units.items() if "again" in unit.trail.hints}
-        retried = {x.blocker: x for x in edges.respected if again & {*x} == {x.blocker}}
-        return [
-            *(findings.starved(run, *link) for link in unproved),
-            *(findings.begun_again(run, *link) for link in retried.values()),
-        ]
-
-    def _may_have_outputs(self, path: str) -> bool:
-        unit = self._graph.units.get(path)
-        return unit is None or bool(unit.module.module.outputs or unit.module.doubt)
-
-    def _beyond_doubt(self, run: Run, edges: Judgement) -> Judgement:
-        """A unit that was silent in its own turn is first mentioned when its outputs are fetched.
-
-        A dependent that fetches nothing from it may well have started by then.
-        """
-
-        def fetches(dependent: str, dependency: str) -> bool:
-            return not self._graph.edge(dependent, dependency).order_only
-
-        def is_sure(waiter: str, blocker: str) -> bool:
-            askers = (x for x in self._needs[True].get(blocker, ()) if fetches(x, blocker))
-            by_tree = run.has_tree and (fetches(waiter, blocker) or not any(askers))
-            return run.units[blocker].sure_start or by_tree
-
-        sure = dict.fromkeys(link for link in edges.violated if is_sure(*link))
-        doubtful = (link for link in edges.violated if link not in sure)
-        return Judgement(edges.respected, (*sure,), (*edges.unchecked, *doubtful))
-
-    def _violation(self, run: Run, link: Link, proof: tuple[Record, Record]) -> Violation:
-        ends = _ends(run, link)
-        if run.has_tree:
-            return Violation(*ends, self._graph.edge(*ends).location, *link, *proof)
-        line = run.units[link.waiter].trail.blockers[link.blocker]
-        return Violation(*ends, findings.place_of(line), *link, *proof)
-
-    def _findings(
-        self, checked: CheckedRun, needs: dag.Needs, *, explained: bool
-    ) -> Iterator[Finding]:
-        run, peak, violated = checked.run, checked.peak, bool(checked.violations)
-        yield from (findings.order_violation(run, each) for each in checked.violations)
-        if checked.verdict == "inconclusive" and not explained:
-            yield findings.inconclusive(run)
-        if peak and checked.parallelism and len(peak.nodes) > checked.parallelism:
-            yield findings.too_many_at_once(run, peak, checked.parallelism)
-        if not explained:
-            passes = violated and not judging.judge(dag.reverse(needs), run.spans).violated
-            yield from findings.about_direction(run, violated=violated, passes_reversed=passes)
-        yield from findings.about_units(run, checked.outcome)
-        yield from findings.against_summary(run)
-        yield from () if explained else findings.after_failures(run, needs)
-        yield from findings.destroyed_forward(run, checked.edges.respected)
-        if len(run.spans) > 1:
-            whole = self._needs[run.direction.reverse]
-            reached = {*run.spans, *dag.distances(whole, run.spans.keys() & whole)}
-            yield from findings.across_gaps(run, self._among(reached, whole))
-
-
-def _nothing_to_order(run: Run, outcome: Outcome) -> bool:
-    """Whether the queue is known, and no unit can have run its command after one that it needs."""
-    ran = {*outcome.succeeded, *outcome.not_shown, *outcome.unfinished}
-    ran.update(failure.path for failure in outcome.failures)
-    exact = run.basis not in ("starts", "nothing")
-    ran.update(() if exact or not ran else outcome.never_reached)
-    waiters = (x for x in ran if not exact or run.units[x].first or run.units[x].result != "failed")
-    known = run.evidence.queue and ran and not (run.has_tree and ran & run.strangers)
-    return bool(known) and all(ran.isdisjoint(run.needs[path]) for path in waiters)
-
-
-def _proof(run: Run, link: Link) -> tuple[Record, Record]:
-    waiter, blocker = run.units[link.waiter], run.units[link.blocker]
-    assert waiter.first and blocker.last
-    result = blocker.outcome
-    # `Apply complete!` says more than the last of the outputs that follow it.
-    if result and run.basis == "output" and waiter.first.time < result.time <= blocker.last.time:
-        return waiter.first, result
-    return waiter.first, blocker.last
-
-
-def _may_be_reverse(run: Run, needs: dag.Needs) -> bool:
-    in_reverse = judging.judge(dag.reverse(needs), run.spans)
-    if in_reverse.respected and not in_reverse.violated:
-        return True
-    # First mentions show no order in reverse, so only the header's order can rule that out.
-    place = {path: number for number, path in enumerate(run.units)}
-    listed = (place[path] < place[other] for path in needs for other in needs[path])
-    return run.basis == "starts" and run.header is not None and all(listed)
-
-
-def _is_starved(run: Run, link: Link) -> bool:
-    """Whether the waiter failed for want of outputs that this very run went on to apply."""
-    waiter, blocker = run.units[link.waiter], run.units[link.blocker]
-    return (
-        waiter.trail.complaint.starved_of == paths.name(link.blocker)
-        and (run.direction.verb, run.direction.reverse) == ("apply", False)
-        and (waiter.result, blocker.result) == ("failed", "succeeded")
+def _with_absent_units(
+    checked: CheckedRun, graph: LoadedGraph, one_run: bool, expected: Expectation | None
+) -> tuple[CheckedRun, list[Finding]]:
+    """Stdout alone has no header, and a job that never started leaves no log. Then the prediction
+    or the selection has to say what was meant to run."""
+    run = checked.run
+    listed = (run.evidence.queue and not one_run) or not (run.has_tree and run.units)
+    alone = run.units.keys() == {run.root}
+    # A pipeline narrows its selection, so the same --narrow says what it was to run.
+    told = bool(one_run and graph.invocation.narrow)
+    if listed or alone or not (told or checked.outcome.left or checked.outcome.status == "failed"):
+        return checked, []
+    queued = expected.order if expected else _queued(graph, run)
+    absent = [path for path in queued if path not in run.units]
+    whole = replace(checked, outcome=outcome_of(run, absent))
+    if expected or told or not absent:
+        return whole, []
+    # A guess must not widen a destroy.
+    verb = "left out" if run.direction.reverse else "added"
+    message = (
+        f"nothing shows which units were queued; {verb} "
+        f"{counted(len(absent), 'selected unit')} with no line in the log: {some(absent)}"
     )
+    help = "give check the run's --filter, or its prediction with --expect"
+    doubt = run.finding("warning", "unknown-queue", message, help=help)
+    return checked if run.direction.reverse else whole, [doubt]
 
 
-def _outputs_line(run: Run, link: Link) -> tuple[Record, Record] | None:
-    """The blocker printed outputs at its end, so a waiter that found none had asked before."""
-    failure = run.units[link.waiter].outcome
-    outputs = run.units[link.blocker].trail.hints.get("outputs")
-    return (failure, outputs) if failure and outputs else None
+def _queued(graph: LoadedGraph, run: Run) -> list[str]:
+    units = expected_queue(graph, Command((run.direction.verb or "apply",)))
+    inside = run.root == "." or run.root.startswith("..")
+    return [path for path in units if inside or paths.is_within(path, run.root)]
+
+
+def with_history(
+    check: Check, graph: LoadedGraph, files: Sequence[str], directory: str | None
+) -> Check:
+    """The run is held against `files` and the records in `directory`, then recorded there."""
+    records, sources, findings = read_past(graph, files, directory)
+    past = Past(records, sources)
+    commit = commit_of(graph.tree.root) if directory else None
+    own: list[RunRecord] = []
+    runs = []
+    for checked in check.runs:
+        run = checked.run
+        # A command line that is known, and has no --parallelism, shows that there was no limit.
+        slots = checked.parallelism or (len(run.units) if graph.invocation.words else None)
+        held = held_slots(run, run.needs, slots) if run.timed else {}
+        if record := record_of(run, held, checked.parallelism, commit):
+            own.append(record)
+            slow = tuple(past.slow(record, from_report=run.basis == "report"))
+            flaky = tuple(past.flaky(record))
+            usual = past.usual(record, checked.outcome.left)
+            checked = replace(checked, slow=slow, flaky=flaky, usual=usual)
+        runs.append(checked)
+    findings += [unit.finding() for checked in runs for unit in checked.slow]
+    findings += {unit.path: unit.finding() for checked in runs for unit in checked.flaky}.values()
+    written = [write_record(directory, record) for record in own] if directory else []
+    if directory and own:
+        forget_old_records(directory)
+    elif directory:
+        message = "no unit of the tree ran, so nothing was recorded"
+        findings.append(Finding("not-recorded", "note", message, Location(directory)))
+    recorded, found = tuple(dict.fromkeys(written)), (*check.findings, *findings)
+    return replace(check, runs=tuple(runs), recorded=recorded, findings=found)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import chain
+from typing import cast
 
 from tgdag.base import limits
 from tgdag.base.diagnostics import Location
@@ -13,10 +13,11 @@ from tgdag.base.logfile import LogFile
 from tgdag.invocation.command import Command
 from tgdag.runlog import dialects, reports, tagging
 from tgdag.runlog.errors import Complaint, Text
-from tgdag.runlog.evidence import Evidence, Trail, changes_in
+from tgdag.runlog.evidence import Evidence, Named, Trail, changes_in
 from tgdag.runlog.formats import Parser
 from tgdag.runlog.operations import Printed, tells_of_work
 from tgdag.runlog.records import Record
+from tgdag.runlog.tagging import Tag
 
 _JITTER = 0.05
 """Seconds by which concurrent writers put lines out of order."""
@@ -32,6 +33,11 @@ _ANEW = {
     **dict.fromkeys(("planned", "unchanged"), ("opening", "refreshing")),
     **dict.fromkeys(("plan_end", "applied", "destroyed", "valid"), _BEGINNINGS),
 }
+_NAMING: list[tuple[str, Named]] = [
+    *((group, "hook") for group in ("hook_name", "failed_hook", "old_hook")),
+    ("blocker", "blocker"),
+    ("dependency", "mocked"),
+]
 
 
 class Collector:
@@ -81,12 +87,10 @@ class Collector:
         elif text and not text.isspace():
             work[1], self._latest = record, time
         if text[:3] != "   " and record.level in ("STDOUT", "") and tells_of_work(text):
-            self._keep(record)
-
-    def _keep(self, record: Record) -> None:
-        if record.form and (trail := self.part.trails.get(record.unit or ".")) is not None:
-            trail.printed = trail.printed or [Printed()]
-            trail.printed[-1].add(record)
+            trail = self.part.trails.get(record.unit or ".")
+            if record.form and trail is not None:
+                trail.printed = trail.printed or [Printed()]
+                trail.printed[-1].add(record)
 
     def _weigh(self, record: Record) -> None:
         form, level, unit, known = record.form, record.level, record.unit, self.part.form
@@ -153,7 +157,7 @@ class Collector:
         for tag in tags:
             trail.note(tag, record)
         if hint := tagging.HINTS.match(record.text):
-            trail.hints[hint.lastgroup or ""] = record
+            trail.note(cast(Tag, hint.lastgroup), record)
         if "command" in tags:
             self.part.command = Command(record.arguments) if record.arguments else self.part.command
             self._in_init.discard(unit)
@@ -175,8 +179,8 @@ class Collector:
         elif kind == "resource" and len(trail.resources) < _RESOURCES:
             action = next(x for x in ("destroys", "replaces", "drift") if said[x])
             trail.resources[action, said["address"]] = None
-        elif kind == "narrowed" or (kind == "outputs" and "done" in trail):  # else a hook's
-            trail.hints[kind] = record
+        elif kind == "outputs" and "done" in trail:  # else they are a hook's
+            trail.note("outputs", record)
 
     def _init_line(self, unit: str, record: Record, trail: Trail) -> None:
         trail.note("setup", record)
@@ -209,12 +213,9 @@ class Collector:
     def _terragrunt_phrase(self, trail: Trail, record: Record, said: re.Match[str]) -> None:
         for tag in tagging.TAGS.get(said.lastgroup or "", ()):
             trail.note(tag, record)
-        if hook := said["hook_name"] or said["failed_hook"] or said["old_hook"]:
-            trail.note_hook(hook.strip(), record)
-        if said["blocker"]:
-            trail.blockers[said["blocker"]] = record
-        if said["mocked"]:
-            trail.mocked.setdefault(said["dependency"], record)
+        for group, kind in _NAMING:
+            if said[group]:
+                trail.note_name(kind, said[group].strip(), record)
         if said["command"]:
             self.part.command = Command(tuple(said["words"].split()))
         if said["failed_words"] and _is_tool(said["program"]):
@@ -263,7 +264,7 @@ class Collector:
 
     def _own_error(self, text: str) -> None:
         """One of Terragrunt's with no prefix. After a good run's summary, it is another run's."""
-        if self.part.tally and self.part.tally.keys().isdisjoint(("Failed", "Early Exits")):
+        if self.part.tally and not self.part.halted:
             self._cut()
         if not tagging.ABOUT_RUN.match(text):
             key = text[:_SCANNED] if "gave_up" in self.part.facts else ""
@@ -293,11 +294,9 @@ class Collector:
         elif tagging.DATA.match(line):
             part.unprefixed["data"] += 1
         elif said := tagging.TOOL.match(line):
-            part.unprefixed[kind := said.lastgroup or ""] += 1
-            stage = {"planned": "planned", "applied": "applied", "destroyed": "applied"}.get(kind)
-            part.changes += Counter(
-                {f"{stage} {x}": n for x, n in changes_in(line).items() if stage}
-            )
+            kind = said.lastgroup or ""
+            counts = {f"{kind} {verb}": number for verb, number in changes_in(line).items()}
+            part.unprefixed.update({kind: 1, **counts})
         elif line.startswith("- Unit ") and part.form is None and not part.header:
             self._header(record)  # a custom format with neither time nor level
         if "terragrunt" in line and tagging.ECHO.search(line):
@@ -311,7 +310,7 @@ class Collector:
         if listed[0].startswith("──"):  # garbled, the columns would not show the depth
             self._branch = [each for each in self._branch if each[0] < listed.start()]
             if self._branch:
-                self.part.trail(name).blockers[self._branch[-1][1]] = record
+                self.part.trail(name).note_name("blocker", self._branch[-1][1], record)
             self._branch.append((listed.start(), name))
 
     def _take_entry(self, text: str, record: Record) -> bool:
@@ -340,18 +339,18 @@ class Collector:
                 part.trail(name).note("failed", record)
             if said["skipped"]:
                 part.trail(said["skipped"]).note("skipped", record)
-                part.trail(said["skipped"]).blockers |= (
-                    {said["blocker"]: record} if said["blocker"] else {}
-                )
+            if said["blocker"]:
+                part.trail(said["skipped"]).note_name("blocker", said["blocker"], record)
         return True
 
 
 _is_tool = re.compile(r"\S*(?:tofu|terraform)[\w.-]*").fullmatch
-Listener = Callable[[int, Record], None]
 
 
 def read_parts(
-    log: LogFile, is_unit: Callable[[str], bool], listener: Listener | None = None
+    log: LogFile,
+    is_unit: Callable[[str], bool],
+    listener: Callable[[Evidence, Record], None] | None = None,
 ) -> list[Evidence]:
     """The parts of a log or report, for `joining`. `listener` hears each part's records."""
     if reports.is_report(log.peek()):
@@ -360,5 +359,5 @@ def read_parts(
     for record in chain.from_iterable(collector.records(x.split("\n")) for x in log.blocks()):
         collector.feed(record)
         if listener:
-            listener(len(collector.parts) - 1, record)
+            listener(collector.part, record)
     return collector.parts

@@ -70,7 +70,6 @@ def split(line: str, is_unit: Callable[[str], bool]) -> Fields | None:
     if half := found.pop("half", "").lower():
         hour = int(found["wall"][:2]) % 12 + (12 if half == "pm" else 0)
         found["wall"] = f"{hour:02}{found['wall'][2:]}"
-    found["level"] = LEVELS.get(found.get("level", "").upper(), "")
     return Fields(text, **found)
 
 

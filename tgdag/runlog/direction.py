@@ -9,7 +9,7 @@ from tgdag.base import paths
 from tgdag.invocation.command import Command
 from tgdag.invocation.releases import Release
 from tgdag.runlog.evidence import Evidence
-from tgdag.runlog.tagging import ECHO, ECHOED_ALL
+from tgdag.runlog.tagging import ECHO
 
 Basis = Literal["--as", "header", "arguments", "output", "command line", "assumed"]
 _AT_ONCE = 0.5
@@ -25,12 +25,19 @@ class Direction(NamedTuple):
     may_destroy: bool = False
     """Whether it is taken as forward, though its lines are those of a `plan -destroy`."""
 
+    @property
+    def action(self) -> str | None:
+        """The verb, but `destroy` for an `apply -destroy`."""
+        return "destroy" if self.verb == "apply" and self.reverse else self.verb
+
 
 def told_direction(
     run: Evidence, release: Release, edges: Iterable[tuple[str, str]] = ()
 ) -> Direction:
     """Forward and `assumed` if nothing in the log tells. `edges` are among the queued units."""
-    shown = run.shown() | ({"destroy", "changing"} if run.unprefixed["destroyed"] else set())
+    shown: set[str] = {*run.shown()} | (
+        {"destroy", "changing"} if run.unprefixed["destroyed"] else set()
+    )
     verb, pool = _verb(run, shown), run.dialect.pool if run.dialect else None
 
     def by(command: Command, basis: Basis) -> Direction:
@@ -97,7 +104,8 @@ def _verb(run: Evidence, shown: set[str]) -> str | None:
 
 def _echoed_command(run: Evidence, verb: str | None) -> Command | None:
     """With different command lines in front of a run, there is no telling which began it."""
-    lines = (line for line in run.echoed if ECHOED_ALL.search(line))
-    found = {line[said.start("verb") :] for line in lines if (said := ECHO.search(line))}
+    found = {
+        line[said.start("verb") :] for line in run.command_lines if (said := ECHO.search(line))
+    }
     command = Command(tuple(found.pop().split())) if len(found) == 1 else None
     return command if command and verb in (None, command.name) else None

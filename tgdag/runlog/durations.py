@@ -11,7 +11,7 @@ from tgdag.graph.unit_graph import UnitGraph
 from tgdag.runlog.findings import inconclusive
 from tgdag.runlog.recording import record_of
 from tgdag.runlog.replay import held_slots
-from tgdag.runlog.runs import Run, read_runs
+from tgdag.runlog.runs import Reader, Run
 from tgdag.runs.durations import Source
 
 _KINDS: dict[str, Literal["report", "log", "debug log"]] = {
@@ -23,7 +23,8 @@ _KINDS: dict[str, Literal["report", "log", "debug log"]] = {
 
 def past_runs(graph: UnitGraph, name: str, logs: Sequence[LogFile]) -> list[Source]:
     """A source for each run of a log or report. Raises InputError if none shows durations."""
-    runs = read_runs(graph, logs)
+    reader = Reader(graph)
+    runs = reader.runs(reader.parts(logs))
     sources = [_source(graph, run) for run in runs if run.timed]
     if not any(source.seconds for source in sources):
         doubt = inconclusive(runs[0]) if runs[0].rival_roots else None
@@ -37,7 +38,7 @@ def past_runs(graph: UnitGraph, name: str, logs: Sequence[LogFile]) -> list[Sour
 
 def _source(graph: UnitGraph, run: Run) -> Source:
     """A unit that failed or was cut off still held a slot, but gives no duration."""
-    held = held_slots(run, graph.whole.needs(run.direction.reverse), run.parallelism)
+    held = held_slots(run, graph.whole.needs(run.direction.reverse), run.evidence.parallelism)
     whole = [path for path in held if run.units[path].result in ("succeeded", "ran")]
     seen = sum(run.seconds[path][1] - run.seconds[path][0] for path in whole)
     record = record_of(run, held)

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from tgdag.invocation.command import Command
 from tgdag.runlog.dialects import Dialect
 from tgdag.runlog.errors import Complaint
 from tgdag.runlog.operations import Printed
 from tgdag.runlog.records import Form, Record
-from tgdag.runlog.tagging import COUNTS, Tag
+from tgdag.runlog.tagging import COUNTS, ECHOED_ALL, Tag
 
 Fact = Literal[
     "interrupted",
@@ -23,6 +23,9 @@ Fact = Literal[
     "exited well",  # the exit code, which only `watch` knows
     "exited badly",
 ]
+Named = Literal["hook", "mocked", "blocker", "again"]
+"""What a line can name for its unit: a hook, a dependency whose outputs were mocked, one that it
+waits for, or the unit itself where it begins again after this run."""
 
 
 class Trail(dict[Tag, list[Record]]):
@@ -31,29 +34,21 @@ class Trail(dict[Tag, list[Record]]):
 
     def __init__(self) -> None:
         self.complaint = Complaint()
-        self.hooks: dict[str, list[Record]] = {}
-        """The first and last line of each, by name."""
-        self.mocked: dict[str, Record] = {}
-        """The dependencies for which it was given mock outputs, as the log spells them."""
-        self.blockers: dict[str, Record] = {}
-        """Those that the log says it waits for."""
-        self.hints: dict[str, Record] = {}
-        """The groups of `HINTS`, `outputs`, `narrowed`, and `again` if it began anew."""
+        self.names: dict[tuple[Named, str], list[Record]] = {}
+        """The first and last line of each name, as the log spells it."""
         self.resources: dict[tuple[str, str], None] = {}
         """What its plan `destroys` or `replaces`, or finds `drift` in, with the address."""
         self.printed: list[Printed] = []
         """Its plan and operations: one for each stretch of a file that has any."""
 
-    def note(self, tag: Tag, record: Record) -> None:
-        if (seen := self.get(tag)) is None:
-            self[tag] = [record, record]
-        elif record.time >= seen[1].time:
-            seen[1] = record
-        elif record.time < seen[0].time:
-            seen[0] = record
+    def note(self, tag: Tag, *records: Record) -> None:
+        _widen(self, tag, records)
 
-    def note_hook(self, name: str, *records: Record) -> None:
-        self.hooks[name] = _ends(*self.hooks.get(name, ()), *records)
+    def note_name(self, kind: Named, name: str, *records: Record) -> None:
+        _widen(self.names, (kind, name), records)
+
+    def named(self, kind: Named) -> dict[str, list[Record]]:
+        return {name: lines for (each, name), lines in self.names.items() if each == kind}
 
     def first(self, *tags: Tag) -> Record | None:
         return min((self[tag][0] for tag in tags if tag in self), key=when, default=None)
@@ -61,13 +56,13 @@ class Trail(dict[Tag, list[Record]]):
     def last(self, *tags: Tag) -> Record | None:
         return max((self[tag][1] for tag in tags if tag in self), key=when, default=None)
 
-    def absorb(self, other: Trail) -> None:
-        for tag, seen in other.items():
-            self[tag] = _ends(*self.get(tag, ()), *seen)
-        for name, records in other.hooks.items():
-            self.note_hook(name, *records)
-        for fact in ("mocked", "blockers", "hints", "resources"):
-            getattr(self, fact).update(getattr(other, fact))
+    def absorb(self, other: Trail, paths: Mapping[str, str] = {}) -> None:
+        """`paths` gives another spelling for the units that `other` names."""
+        for tag, lines in other.items():
+            self.note(tag, *lines)
+        for (kind, name), lines in other.names.items():
+            self.note_name(kind, name if kind == "hook" else paths.get(name, name), *lines)
+        self.resources |= other.resources
         self.complaint.absorb(other.complaint)
         self.printed += other.printed
 
@@ -87,8 +82,13 @@ def when(record: Record) -> tuple[float, int]:
     return record.time, record.line
 
 
-def _ends(*records: Record) -> list[Record]:
-    return [min(records, key=when), max(records, key=when)]
+def _widen(ends: dict[Any, list[Record]], key: object, records: Iterable[Record]) -> None:
+    for record in records:
+        seen = ends.setdefault(key, [record, record])
+        if when(record) >= when(seen[1]):
+            seen[1] = record
+        elif when(record) < when(seen[0]):
+            seen[0] = record
 
 
 @dataclass(slots=True, eq=False)
@@ -105,15 +105,14 @@ class Evidence:
     """The units that the header lists: a plan, and no sign that any ran."""
     closed: bool = False
     """It has Terragrunt's summary or report."""
-    tally: dict[str, int] = field(default_factory=dict)
+    tally: Counter[str] = field(default_factory=Counter)
     """The counts of that summary, under its own labels."""
     facts: set[Fact] = field(default_factory=set)
     errors: dict[str, Complaint] = field(default_factory=dict)
     """Terragrunt's own, which may be of any unit or of none, by their first line."""
     unprefixed: Counter[str] = field(default_factory=Counter)
-    """How often the tool said each phrase with no prefix, or printed `data`."""
-    changes: Counter[str] = field(default_factory=Counter)
-    """What those phrases count, as `applied add` or `planned add`."""
+    """How often the tool said each phrase with no prefix or printed `data`, and what those
+    phrases count, such as `applied add`."""
     in_line_order: bool = True
     """Whether line numbers may order equal times."""
     reverse: bool | None = None
@@ -139,28 +138,40 @@ class Evidence:
         return self.form is not None and self.form.is_report
 
     @property
+    def clock(self) -> str:
+        return self.form.clock if self.form else "none"
+
+    @property
     def has_ended(self) -> bool:
         """Whether Terragrunt is known to have got to its end, with every hook."""
         return self.closed or not self.facts.isdisjoint(("gave_up", "jobs ended", "exited well"))
 
     @property
-    def counts_failures(self) -> bool:
-        """Whether its summary does."""
-        return bool(self.tally.get("Failed") or self.tally.get("Early Exits"))
+    def halted(self) -> int:
+        """By its summary. That calls some failed units early exits, so the two count together."""
+        return self.tally["Failed"] + self.tally["Early Exits"]
+
+    @property
+    def command_lines(self) -> list[str]:
+        """Those of `echoed` that may have started it."""
+        return list(filter(ECHOED_ALL.search, self.echoed))
 
     @property
     def latest(self) -> float:
         return max((record.time for record in self.records()), default=0.0)
+
+    @property
+    def began(self) -> float:
+        lines = [self.header] if self.header else self.records()
+        return min((record.time for record in lines), default=0.0)
 
     def trail(self, name: str) -> Trail:
         if name not in self.trails:
             self.trails[name] = Trail()
         return self.trails[name]
 
-    def shown(self) -> set[str]:
-        """The tags and hints that any unit has."""
-        trails = self.trails.values()
-        return set[str]().union(*trails, *(trail.hints for trail in trails))
+    def shown(self) -> set[Tag]:
+        return set[Tag]().union(*self.trails.values())
 
     def shows(self, *tags: Tag) -> bool:
         return any(tag in trail for trail in self.trails.values() for tag in tags)

@@ -3,21 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 from tgdag.base.diagnostics import Finding, counted, first_rows, some
-from tgdag.runlog.outcome import Outcome
+from tgdag.runlog.order import CheckedRun
 from tgdag.runlog.runs import Run
 from tgdag.runs.expectation import Expectation, other_command
 
 _MOST_ROWS = 20
-
-
-class Observed(NamedTuple):
-    run: Run
-    outcome: Outcome
-    makespan: float | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +24,7 @@ class Comparison:
     """Each (unit, one that it overtook). None if the order was not exact, or cannot be seen."""
     makespan: float | None
     """As observed, if there is one run with times."""
-    findings: tuple[Finding, ...]
+    findings: tuple[Finding, ...] = ()
 
     @property
     def holds(self) -> bool:
@@ -45,31 +38,20 @@ class Comparison:
         return round(self.expected.makespan - self.makespan, 6)
 
 
-def compare(expected: Expectation, runs: Sequence[Observed]) -> Comparison:
+def compare(expected: Expectation, runs: Sequence[CheckedRun]) -> Comparison:
     """Of several runs, such as an init, a plan and an apply, those of the predicted command."""
     runs = [each for each in runs if each.run.units]
     runs = [each for each in runs if each.run.direction.verb in (expected.verb, None)] or runs
-    ran = dict.fromkeys(path for each in runs for path in _ran(each.outcome))
+    ran = dict.fromkeys(path for each in runs for path in each.outcome.ran)
     place = {path: number for number, path in enumerate(expected.order)}
     unexpected = tuple(path for path in ran if path not in place)
     missing = tuple(path for path in expected.order if path not in ran)
     overtaken = None
     if expected.exact and any(each.run.spans for each in runs):
         overtaken = tuple(pair for each in runs for pair in _overtaken(each.run, place))
-    verbs = dict.fromkeys(each.run.direction.verb for each in runs)
-    findings = (
-        *_findings(
-            expected, unexpected, missing, overtaken or (), runs[0].run.root if runs else "."
-        ),
-        *(finding for verb in verbs for finding in other_command(expected, verb)),
-    )
-    makespan = runs[0].makespan if len(runs) == 1 else None
-    return Comparison(expected, unexpected, missing, overtaken, makespan, findings)
-
-
-def _ran(outcome: Outcome) -> list[str]:
-    failed = (failure.path for failure in outcome.failures)
-    return [*outcome.succeeded, *outcome.not_shown, *failed, *outcome.unfinished]
+    makespan = runs[0].replay.makespan if len(runs) == 1 and runs[0].replay else None
+    comparison = Comparison(expected, unexpected, missing, overtaken, makespan)
+    return replace(comparison, findings=tuple(_findings(comparison, [x.run for x in runs])))
 
 
 def _overtaken(run: Run, place: dict[str, int]) -> Iterator[tuple[str, str]]:
@@ -89,27 +71,25 @@ def _overtaken(run: Run, place: dict[str, int]) -> Iterator[tuple[str, str]]:
             latest = path
 
 
-def _findings(
-    expected: Expectation,
-    unexpected: Sequence[str],
-    missing: Sequence[str],
-    overtaken: Sequence[tuple[str, str]],
-    root: str,
-) -> Iterator[Finding]:
-    place = expected.place
+def _findings(comparison: Comparison, runs: Sequence[Run]) -> Iterator[Finding]:
+    place, unexpected, missing = (
+        comparison.expected.place,
+        comparison.unexpected,
+        comparison.missing,
+    )
     if unexpected:
         message = f"{counted(len(unexpected), 'unit')} ran and had not been predicted"
         details = first_rows([f"+ {path}" for path in unexpected], _MOST_ROWS)
-        help = None
+        root, help = runs[0].root, None
         if {path.removeprefix(f"{root}/") for path in unexpected} <= {*missing}:
             help = f"if the prediction was made in {root}, pass --working-dir {root}"
         yield Finding("unexpected-unit", "error", message, place, details=details, help=help)
-    if overtaken:
-        rows = [f"{unit} started before {other}" for unit, other in overtaken]
+    if rows := [f"{unit} started before {other}" for unit, other in comparison.out_of_order or ()]:
         message = "the units did not start in the order that was predicted for parallelism 1"
-        yield Finding(
-            "unexpected-order", "error", message, place, details=first_rows(rows, _MOST_ROWS)
-        )
+        details = first_rows(rows, _MOST_ROWS)
+        yield Finding("unexpected-order", "error", message, place, details=details)
     if missing:
         message = f"{counted(len(missing), 'predicted unit')} did not run: {some(missing, 10)}"
         yield Finding("expected-unit", "warning", message, place)
+    for verb in dict.fromkeys(run.direction.verb for run in runs):
+        yield from other_command(comparison.expected, verb)

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
 
 from tgdag.base import dag
-from tgdag.base.diagnostics import Exit, Finding, Location, counted, some
+from tgdag.base.diagnostics import Finding, Location, counted, some
 from tgdag.base.redaction import redacted
 from tgdag.runlog.outcome import Outcome
 from tgdag.runlog.records import Record
 from tgdag.runlog.roots import MASK
-from tgdag.runlog.runs import Run
+from tgdag.runlog.runs import Kind, Run
 from tgdag.schedule.judging import Link, Peak, inversions_across_gaps, links
 
 _QUOTED = 200
@@ -48,31 +47,8 @@ def quote(record: Record) -> str:
     return shown if len(shown) <= _QUOTED else shown[: _QUOTED - 3] + "..."
 
 
-def place_of(record: Record) -> Location:
-    return Location(record.file, record.line)
-
-
 def _cited(record: Record) -> str:
-    return f"{place_of(record)}: {quote(record)}"
-
-
-class About:
-    """Makes the findings about one run. They point at a line of it, or else at its file."""
-
-    def __init__(self, run: Run) -> None:
-        self._run = run
-
-    def note(self, rule: str, message: str, line: Record | None = None, **more: Any) -> Finding:
-        place = place_of(line) if line else Location(self._run.files[0])
-        return Finding(rule, "note", message, place, **more)
-
-    def warning(self, rule: str, message: str, line: Record | None = None, **more: Any) -> Finding:
-        return replace(self.note(rule, message, line, **more), severity="warning")
-
-    def doubt(self, rule: str, message: str, line: Record | None = None, **more: Any) -> Finding:
-        return replace(
-            self.note(rule, message, line, **more), severity="error", exit=Exit.UNDECIDED
-        )
+    return f"{record.place}: {quote(record)}"
 
 
 def order_violation(run: Run, violation: Violation) -> Finding:
@@ -81,13 +57,13 @@ def order_violation(run: Run, violation: Violation) -> Finding:
     message = f"{violation.waiter} started before its {role} {violation.blocker} {event}"
     lines = violation.started, violation.still_running
     finding = Finding("order-violation", "error", message, violation.location, violation.dependent)
-    return replace(finding, details=(*map(_cited, lines),), related=(*map(place_of, lines),))
+    return replace(finding, details=(*map(_cited, lines),), related=(*(x.place for x in lines),))
 
 
 def inconclusive(run: Run) -> Finding:
     cause, help = _why_inconclusive(run)
     message = f"no edge could be checked: {cause}"
-    return About(run).doubt("inconclusive", message, run.header, help=help)
+    return run.finding("doubt", "inconclusive", message, run.header, help=help)
 
 
 def _why_inconclusive(run: Run) -> tuple[str, str]:
@@ -123,7 +99,7 @@ def unknown_direction(run: Run, *, only_destroys: bool) -> Finding:
     if only_destroys:
         message = "this plan only destroys, and it is in order only if it is no plan -destroy"
     help = f"pass its command, such as --as {example}, or paste its command line after --"
-    return About(run).doubt("unknown-direction", message, help=help)
+    return run.finding("doubt", "unknown-direction", message, help=help)
 
 
 def begun_again(run: Run, waiter: str, blocker: str) -> Finding:
@@ -131,15 +107,15 @@ def begun_again(run: Run, waiter: str, blocker: str) -> Finding:
         f"{blocker} begins again: in a later run, or in a retry that {waiter} did not wait for"
     )
     help = "capture stderr too (2>&1), which shows retries and where each run begins"
-    line = run.units[blocker].trail.hints["again"]
-    return About(run).doubt("possible-retry", message, line, unit=blocker, help=help)
+    line = run.units[blocker].trail.named("again")[blocker][0]
+    return run.finding("doubt", "possible-retry", message, line, unit=blocker, help=help)
 
 
 def starved(run: Run, waiter: str, blocker: str) -> Finding:
     message = f"{waiter} found no outputs of {blocker}, which this run applied; did it wait?"
     details = ("the file does not show when it asked, nor whether there are outputs now",)
     line = run.units[waiter].outcome
-    return About(run).doubt("starved-unit", message, line, unit=waiter, details=details)
+    return run.finding("doubt", "starved-unit", message, line, unit=waiter, details=details)
 
 
 def about_names(run: Run, left: Collection[str], *, checked: bool) -> Iterator[Finding]:
@@ -154,37 +130,34 @@ def about_names(run: Run, left: Collection[str], *, checked: bool) -> Iterator[F
             help = f"give the file of {_REPORT}, or a copy of the log that is not masked"
         elif path.startswith("../") and not checked:
             help = "pass --working-dir with a directory that holds all of the run's units"
-        make = About(run).doubt if help or path in left else About(run).warning
+        kind: Kind = "doubt" if help or path in left else "warning"
         line = unit.outcome or unit.last or run.header
-        yield make("unknown-unit", message, line, unit=path, help=help)
+        yield run.finding(kind, "unknown-unit", message, line, unit=path, help=help)
 
 
 def about_direction(run: Run, *, violated: bool, passes_reversed: bool) -> Iterator[Finding]:
     if run.direction.basis == "assumed" and run.spans:
         message = "the log does not say which way the run went, so it was judged forward"
-        yield About(run).note("assumed-direction", message)
+        yield run.finding("note", "assumed-direction", message)
     elif violated and passes_reversed and run.direction.by_release:
         message = "plan -destroy runs forward before Terragrunt 0.89 and in reverse from then on"
         help = "the run is in order the other way; is --terragrunt-version the one that ran?"
-        yield About(run).note("assumed-direction", message, help=help)
+        yield run.finding("note", "assumed-direction", message, help=help)
     elif run.told.basis != "assumed" and run.told.reverse != run.direction.reverse:
         way = "reverse" if run.told.reverse else "forward"
         message = f"--as overrules the log, whose {run.told.basis} shows a {way} run"
-        yield About(run).warning("overruled-direction", message)
+        yield run.finding("warning", "overruled-direction", message)
 
 
 def too_many_at_once(run: Run, peak: Peak, parallelism: int) -> Finding:
     last = max(filter(None, (run.units[path].first for path in peak.nodes)), key=run.moment)
     message = f"{len(peak.nodes):,} units ran at once, but the parallelism is {parallelism:,}"
     details = (f"running: {some(peak.nodes)}", _cited(last))
-    return Finding("parallelism-exceeded", "error", message, place_of(last), details=details)
+    return run.finding("error", "parallelism-exceeded", message, last, details=details)
 
 
 def about_units(run: Run, outcome: Outcome) -> Iterator[Finding]:
-    warning, applies = (
-        About(run).warning,
-        run.direction.verb == "apply" and not run.direction.reverse,
-    )
+    warning, applies = partial(run.finding, "warning"), run.direction.action == "apply"
     for path, unit in run.units.items():
         line = unit.outcome or unit.last or run.header
         if unit.result == "failed":
@@ -196,7 +169,9 @@ def about_units(run: Run, outcome: Outcome) -> Iterator[Finding]:
             message = f"{path} failed before its command, unless --fail-fast stopped it"
             help = "the report calls both an early exit; give the run's log too"
             yield warning("outcome-unknown", message, unit=path, help=help)
-        for target, record in unit.trail.mocked.items() if applies and unit.first else ():
+        for target, (record, _) in (
+            unit.trail.named("mocked").items() if applies and unit.first else ()
+        ):
             message = f"{path} was applied with mock outputs of {target}"
             help = 'set mock_outputs_allowed_terraform_commands = ["plan", "validate"]'
             yield warning("mocks-in-apply", message, record, unit=path, help=help)
@@ -209,20 +184,16 @@ def about_units(run: Run, outcome: Outcome) -> Iterator[Finding]:
 
 
 def against_summary(run: Run) -> Iterator[Finding]:
-    """A unit whose outcome is not shown may be any of those that the summary counts. Its own
-    count calls some failed units early exits, so those two are taken together."""
-    results = Counter[str](unit.result for unit in run.units.values())
-    tally = Counter(run.evidence.tally)
-    theirs = tally["Succeeded"], tally["Failed"] + tally["Early Exits"]
-    ours = results["succeeded"], results["failed"] + results["early exit"]
-    most = (
-        results["ran"] + results["not seen"] + results["unfinished"] if run.header else sum(theirs)
-    )
+    """A unit whose outcome is not shown may be any of those that the summary counts."""
+    tally = run.evidence.tally
+    theirs = tally["Succeeded"], run.evidence.halted
+    ours = len(run.having("succeeded")), len(run.having("failed", "early exit"))
+    most = len(run.having("ran", "not seen", "unfinished")) if run.header else sum(theirs)
     if tally and any(not 0 <= a - b <= most for a, b in zip(theirs, ours, strict=True)):
         counts = (f"{x:,} succeeded and {y:,} failed or blocked" for x, y in (theirs, ours))
         message = "Terragrunt's summary counts {}, but the log's lines show {}".format(*counts)
         help = f"lines may be missing; the file of {_REPORT} has every unit's outcome"
-        yield About(run).warning("summary-mismatch", message, run.header, help=help)
+        yield run.finding("warning", "summary-mismatch", message, run.header, help=help)
 
 
 def after_failures(run: Run, needs: dag.Needs) -> Iterator[Finding]:
@@ -231,17 +202,19 @@ def after_failures(run: Run, needs: dag.Needs) -> Iterator[Finding]:
         if (start := run.units[waiter].first) and run.units[blocker].result == "failed":
             message = f"{waiter} ran although its {role} {blocker} had failed"
             help = "Terragrunt does this under --queue-ignore-errors"
-            yield About(run).warning("ran-after-failure", message, start, unit=waiter, help=help)
+            yield run.finding(
+                "warning", "ran-after-failure", message, start, unit=waiter, help=help
+            )
 
 
 def across_gaps(run: Run, needs: dag.Needs) -> Iterator[Finding]:
     """A first mention may be a fetch, so with nothing better this is only a note."""
-    make = About(run).note if run.basis == "starts" else About(run).warning
+    kind: Kind = "note" if run.basis == "starts" else "warning"
     details = ("Terragrunt orders only units that both run and share a direct edge",)
     for waiter, *between, blocker in inversions_across_gaps(needs, run.spans):
         message = f"{waiter} did not wait for {blocker}: between them, {some(between)} did not run"
         start = run.units[waiter].first
-        yield make("indirect-inversion", message, start, unit=waiter, details=details)
+        yield run.finding(kind, "indirect-inversion", message, start, unit=waiter, details=details)
 
 
 def destroyed_forward(run: Run, respected: Iterable[Link]) -> Iterator[Finding]:
@@ -249,7 +222,7 @@ def destroyed_forward(run: Run, respected: Iterable[Link]) -> Iterator[Finding]:
 
     def emptied(path: str) -> bool:
         trail = run.units[path].trail
-        saved = "planned" not in trail and "outputs" not in trail.hints
+        saved = "planned" not in trail and "outputs" not in trail
         return saved and list(trail.changes or ()) == ["destroy"]
 
     early = [] if run.direction.reverse else [x for x in respected if all(map(emptied, x))]
@@ -259,4 +232,4 @@ def destroyed_forward(run: Run, respected: Iterable[Link]) -> Iterator[Finding]:
         message += f", and so on for {counted(len(early) - 1, 'more edge')}" * bool(early[1:])
         help = "Terragrunt applies saved destroy plans in forward order; run destroy instead"
         line = run.units[blocker].outcome
-        yield About(run).warning("destroyed-forward", message, line, unit=blocker, help=help)
+        yield run.finding("warning", "destroyed-forward", message, line, unit=blocker, help=help)

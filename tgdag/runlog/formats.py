@@ -11,7 +11,7 @@ from typing import Any
 from tgdag.base.logfile import strip_escapes
 from tgdag.runlog import custom_format
 from tgdag.runlog.clock import WallClock, find_stamp, time_of_day
-from tgdag.runlog.custom_format import LEVELS, TOOL_TAG
+from tgdag.runlog.custom_format import LEVELS, TOOL_TAG, Fields
 from tgdag.runlog.records import Form, Format, Record
 
 # What a CI system puts in front of every line.
@@ -27,10 +27,12 @@ _PRETTY = re.compile(
     re.ASCII,
 )
 _KEY_VALUE = re.compile(
-    r'time="?(\d[^\s"]{1,40})"? level=(\w+) (?:prefix=(.{1,1000}?) )??'
-    r"(?:(?:tf-path|binary)=\S+ )?msg=(.*)"
+    r'time="?(?P<stamp>\d[^\s"]{1,40})"? level=(?P<level>\w+) (?:prefix=(?P<unit>.{1,1000}?) )??'
+    r"(?:(?:tf-path|binary)=\S+ )?msg=(?P<text>.*)"
 )
-_BARE = re.compile(r"(INFO|WARN|ERRO|DEBU|TRAC|STDO|STDE)\[(\d{4,9})\] (.*)", re.ASCII)
+_BARE = re.compile(
+    r"(?P<level>INFO|WARN|ERRO|DEBU|TRAC|STDO|STDE)\[(?P<elapsed>[0-9]{4,9})\] (?P<text>.*)"
+)
 _JSON = re.compile(r'\{ ?"(?:time|level|msg|prefix|working-dir|executedCommandArgs)":')
 _LAST_FIELD = re.compile(r"\[(.+)\] *$")
 _DIGITS = str.maketrans("123456789", "0" * 9)
@@ -66,8 +68,10 @@ class Parser:
                 yield from self._other(number, line)
                 continue
             wall, fraction, level, unit, text = match.groups("")
-            if not unit and (fields := self._unmarked_unit(line[start:])):
-                yield self._custom(number, line[:start], line[start:], fields)
+            # A custom format may differ from the default only in how it writes the unit.
+            fields = None if unit else custom_format.split(line[start:], self._is_unit)
+            if fields and fields.unit:
+                yield self._record(number, "custom", line[:start], line[start:], fields)
                 continue
             if start:
                 yield from self._led_by(number, line[:start])
@@ -78,11 +82,6 @@ class Parser:
             if unit and line.endswith(": ", 0, cut := match.start(5)):
                 head = line[:cut]
             yield make(Record, (time, number, file, level, unit, text, line[start:], form, (), ""))
-
-    def _unmarked_unit(self, line: str) -> custom_format.Fields | None:
-        """A custom format may differ from the default only in its prefix."""
-        fields = custom_format.split(line, self._is_unit)
-        return fields if fields and fields.unit else None
 
     def _wall_form(self, format: Format, tick: float) -> Form:
         clock = self._clock
@@ -100,78 +99,50 @@ class Parser:
         if (match := _JSON.search(line, 0, _LEAD)) and (data := _json(line, match.start())):
             return [*self._led_by(number, line[: match.start()]), *self._from_json(number, data)]
         if match := _KEY_VALUE.search(line) or _BARE.search(line):
-            read = self._bare if match.re is _BARE else self._key_value
-            return [*self._led_by(number, line[: match.start()]), read(number, match)]
+            lead = line[: match.start()]
+            format: Format = "bare" if match.re is _BARE else "key-value"
+            record = self._record(number, format, lead, match[0], _fields(match))
+            return [*self._led_by(number, lead), record]
         shape = self._lead and _shape(self._lead[:_LEAD].translate(_DIGITS)).match(line)
         cut = max(found.end() if found else 0 for found in (_WRAPPER.match(line), shape))
         lead, text = line[:cut], line[cut:]
         if fields := custom_format.split(text, self._is_unit):
-            return [self._custom(number, lead, text, fields)]
+            return [self._record(number, "custom", lead, text, fields)]
         return [self._loose(number, lead, text)]
 
-    def _dated_form(self, format: Format, text: str) -> Form:
-        """Also moves the clock to the stamp in `text`, if there is one."""
-        if stamp := find_stamp(text):
-            self._time = stamp.time
-            return Form(format, stamp.tick, "dated", stamp.zone)
-        return Form(format, 1.0, "none")
-
-    def _elapsed_form(self, format: Format, seconds: str, lead: str) -> Form:
-        form = self._dated_form(format, lead)
-        if form.clock == "dated":
-            return form
-        self._time = float(seconds)
-        return Form(format, 1.0, "elapsed")
+    def _record(self, number: int, format: Format, lead: str, shown: str, fields: Fields) -> Record:
+        """Its time is the best that it has: Terragrunt's, the CI system's, or seconds elapsed."""
+        if fields.wall:
+            self._time = self._clock.read(fields.wall, lead) + float(fields.fraction or 0)
+            form = self._wall_form(format, 0.001 if fields.fraction else 1.0)
+        elif stamp := find_stamp(fields.stamp or lead):
+            self._time, form = stamp.time, Form(format, stamp.tick, "dated", stamp.zone)
+        elif fields.elapsed:
+            self._time, form = float(fields.elapsed), Form(format, 1.0, "elapsed")
+        else:
+            form = Form(format, 1.0, "none")
+        level = LEVELS.get(fields.level.upper(), "")
+        return Record(self._time, number, self._file, level, fields.unit, fields.text, shown, form)
 
     def _from_json(self, number: int, data: dict[str, Any]) -> Iterator[Record]:
         """A record for each line of the message, which is whatever the tool wrote at once."""
-        form = self._dated_form("json", str(data.get("time")))
-        level = LEVELS.get(data["level"].upper(), "")
-        unit = str(data.get("working-dir") or data.get("prefix") or "")
+        level, unit = data["level"], str(data.get("working-dir") or data.get("prefix") or "")
         listed = data.get("tf-command-args") or data.get("executedCommandArgs")
         arguments = tuple(map(str, listed)) if isinstance(listed, list) else ()
         if arguments and "executedCommandArgs" in data:
             # 0.67's --terragrunt-tf-logs-to-json guesses levels, so the command has to tell.
             level = "INFO" if arguments[0] in ("init", "output") else "STDOUT"
-        when = time_of_day(self._time + form.zone, form.tick)
-        head = f"{when} {level:6} [{unit}] " if unit else f"{when} {level:6} "
-        first, *rest = strip_escapes(data["msg"]).strip("\n").split("\n")
-        record = Record(
-            self._time, number, self._file, level, unit, first, head + first, form, arguments
+        record = self._record(
+            number, "json", "", "", Fields("", unit, level, str(data.get("time")))
         )
-        yield record
-        from_tool = bool(arguments) or level in ("STDOUT", "STDERR")
-        for text in rest:
-            if from_tool:
-                yield record._replace(text=text, shown=head + text)
+        assert record.form
+        when = time_of_day(record.time + record.form.zone, record.form.tick)
+        head = f"{when} {record.level:6} " + (f"[{unit}] " if unit else "")
+        for at, text in enumerate(strip_escapes(data["msg"]).strip("\n").split("\n")):
+            if at == 0 or arguments or record.level in ("STDOUT", "STDERR"):
+                yield record._replace(text=text, shown=head + text, arguments=arguments)
             else:
                 yield record._replace(level="", text=text, shown=text, form=None)
-
-    def _key_value(self, number: int, match: re.Match[str]) -> Record:
-        stamp, level, unit, text = match.groups("")
-        form = self._dated_form("key-value", stamp)
-        if not unit:
-            text, unit = _trailing_prefix(text)
-        level = LEVELS.get(level.upper(), "")
-        return Record(self._time, number, self._file, level, unit, text, match[0], form)
-
-    def _bare(self, number: int, match: re.Match[str]) -> Record:
-        form = self._elapsed_form("bare", match[2], match.string[: match.start()])
-        text, unit = _trailing_prefix(match[3])
-        return Record(self._time, number, self._file, LEVELS[match[1]], unit, text, match[0], form)
-
-    def _custom(self, number: int, lead: str, line: str, fields: custom_format.Fields) -> Record:
-        if fields.stamp:
-            form = self._dated_form("custom", fields.stamp)
-        elif fields.wall:
-            self._time = self._clock.read(fields.wall, lead) + float(fields.fraction or 0)
-            form = self._wall_form("custom", 0.001 if fields.fraction else 1.0)
-        elif fields.elapsed:
-            form = self._elapsed_form("custom", fields.elapsed, lead)
-        else:
-            form = self._dated_form("custom", lead)
-        level, unit, text = fields.level, fields.unit, fields.text
-        return Record(self._time, number, self._file, level, unit, text, line, form)
 
 
 @lru_cache(maxsize=64)
@@ -194,8 +165,9 @@ def _json(line: str, start: int) -> dict[str, Any] | None:
     return data if isinstance(data.get("level"), str) and isinstance(data.get("msg"), str) else None
 
 
-def _trailing_prefix(text: str) -> tuple[str, str]:
-    """The message and unit of `message prefix=[unit]`."""
-    message, found, rest = text.rpartition(" prefix=")
-    match = _LAST_FIELD.match(rest) if found else None
-    return (message.rstrip(), match[1]) if match else (text, "")
+def _fields(match: re.Match[str]) -> Fields:
+    """Of a key-value or bare line. The unit may come last, as in `message prefix=[unit]`."""
+    fields = Fields(**match.groupdict(""))
+    message, found, rest = fields.text.rpartition(" prefix=")
+    last = _LAST_FIELD.match(rest) if found and not fields.unit else None
+    return fields._replace(text=message.rstrip(), unit=last[1]) if last else fields

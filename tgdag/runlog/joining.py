@@ -7,6 +7,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from operator import attrgetter
 
 from tgdag.base.diagnostics import InputError, Location
 from tgdag.invocation.releases import Release
@@ -14,12 +15,13 @@ from tgdag.runlog.clock import DAY
 from tgdag.runlog.dialects import LEGACY
 from tgdag.runlog.direction import told_direction
 from tgdag.runlog.evidence import Evidence, Trail
-from tgdag.runlog.records import Form, Record
+from tgdag.runlog.records import Form
 
 _SILENCE = 900
 """Seconds that may pass between a run's last line on stderr and its first on stdout."""
 _RETRY = 120
 """Seconds that a retry may wait."""
+_BEGAN = attrgetter("began")
 
 
 def into_runs(parts: Sequence[Evidence]) -> list[Evidence]:
@@ -28,17 +30,16 @@ def into_runs(parts: Sequence[Evidence]) -> list[Evidence]:
         part.parts = [number]
     last = {part.files[0]: part for part in parts}
     parts = _with_retries_joined(parts)
-    headed = sorted((part for part in parts if _timed(part) and part.header), key=_began)
-    beginnings = [_began(part) for part in headed]
+    headed = sorted((part for part in parts if _timed(part) and part.header), key=_BEGAN)
     runs = []
     for part in parts:
-        if _timed(part) and not part.header and (owner := _owner(part, headed, beginnings)):
+        if _timed(part) and not part.header and (owner := _owner(part, headed)):
             # Line numbers order one stream, and say nothing between two.
             owner.in_line_order &= not owner.shows("work", "start", "error")
             _absorb(owner, part)
         elif part.header or part.trails or _holds_error(part, last):
             runs.append(part)
-    runs = runs or [part for part in parts if part.counts_failures]  # as under `--log-disable`
+    runs = runs or [part for part in parts if part.halted]  # as under `--log-disable`
     # Beside a real run, a few prefixed lines with no header and no error are no run of their own.
     real = {run for run in runs if run.header or len(_at_work(run)) > 1}
     files = {file for run in real for file in run.files}
@@ -62,7 +63,7 @@ def _join_report(report: Evidence, logs: list[Evidence]) -> bool:
         own = {posixpath.basename(name) for name in run.queue or run.trails}
         verbs = {told_direction(each, Release()).verb for each in (run, report)} - {None}
         alike = own and own <= names and len(verbs) < 2 and not run.is_report
-        counts_agree = not run.tally or run.tally.get("Succeeded", 0) == good
+        counts_agree = not run.tally or run.tally["Succeeded"] == good
         if alike and counts_agree and (shift := _shift_onto(run, report)) is not None:
             _shift(run, shift)
             _take_report(run, report)
@@ -78,15 +79,14 @@ def _shift_onto(run: Evidence, report: Evidence) -> float | None:
     assert report.form
     starts = (line.time for trail in report.trails.values() if (line := trail.first("start")))
     began, shift = min(starts, default=report.latest), 0.0
-    if run.form is None or run.form.clock in ("elapsed", "none"):
-        return began - _began(run) if run.has_ended or run.dialect == LEGACY else None
-    if run.form.clock == "time of day":
-        shift = round((began + report.form.zone - _began(run)) / DAY) * DAY - report.form.zone
-    earliest = _began(run) + shift - 1
+    if run.clock in ("elapsed", "none"):
+        return began - run.began if run.has_ended or run.dialect == LEGACY else None
+    if run.clock == "time of day":
+        shift = round((began + report.form.zone - run.began) / DAY) * DAY - report.form.zone
+    earliest = run.began + shift - 1
     latest = run.latest + shift + (1 if run.shows("work") else _SILENCE)
-    return (
-        shift if earliest <= (began if run.header else report.latest) and began <= latest else None
-    )
+    fits = earliest <= (began if run.header else report.latest) and began <= latest
+    return shift if fits else None
 
 
 def _take_report(run: Evidence, report: Evidence) -> None:
@@ -121,7 +121,7 @@ def _with_retries_joined(parts: Sequence[Evidence]) -> list[Evidence]:
             for name, trail in joined[-1].trails.items():
                 ended = trail.last("done", "planned")
                 if ended and (again := part.trails.get(name, Trail()).first("work")):
-                    trail.hints["again"] = again
+                    trail.note_name("again", name, again)
         joined.append(part)
     return joined
 
@@ -142,19 +142,14 @@ def _is_retry(run: Evidence, part: Evidence, unit: str) -> bool:
 
 
 def _timed(part: Evidence) -> bool:
-    return part.form is not None and part.form.clock != "none" and not part.is_report
+    return part.clock != "none" and not part.is_report
 
 
-def _began(part: Evidence) -> float:
-    times = (record.time for record in part.records())
-    return part.header.time if part.header else min(times, default=0.0)
-
-
-def _owner(part: Evidence, headed: list[Evidence], beginnings: list[float]) -> Evidence | None:
+def _owner(part: Evidence, headed: list[Evidence]) -> Evidence | None:
     """The run whose stdout this part is. Streams joined across midnight are a day apart."""
     for shift in (0, DAY, -DAY):
-        began = _began(part) + shift
-        index = bisect_right(beginnings, began) - 1
+        began = part.began + shift
+        index = bisect_right(headed, began, key=_BEGAN) - 1
         if index >= 0 and _continues(headed[index], part, began):
             _shift(part, shift)
             return headed[index]
@@ -185,11 +180,11 @@ def as_one_run(runs: Sequence[Evidence]) -> Evidence:
     """
     forms = [_wall_clock(run) for run in runs]
     reference = max(range(len(runs)), key=lambda index: forms[index].clock == "dated")
-    noon, zone = _began(runs[reference]), forms[reference].zone
+    noon, zone = runs[reference].began, forms[reference].zone
     for run, form in zip(runs, forms, strict=True):
         if form.clock != "dated":
-            _shift(run, round((noon + zone - _began(run)) / DAY) * DAY - zone)
-    ordered = sorted(runs, key=_began, reverse=True)
+            _shift(run, round((noon + zone - run.began) / DAY) * DAY - zone)
+    ordered = sorted(runs, key=_BEGAN, reverse=True)
     whole = Evidence([], closed=all(run.closed for run in runs), in_line_order=len(runs) == 1)
     for run in ordered:
         fresh = {name: trail for name, trail in run.trails.items() if _adds(whole, name, trail)}
@@ -197,12 +192,12 @@ def as_one_run(runs: Sequence[Evidence]) -> Evidence:
             _absorb(whole, replace(run, trails=fresh, closed=False, parallelism=None))
     whole.files = list(dict.fromkeys(file for run in runs for file in run.files))
     whole.header = ordered[-1].header
-    whole.tally, whole.jobs = {}, len(runs)
+    whole.jobs = len(runs)
     whole.facts -= {"gave_up", "alone"}
     if all(run.has_ended or "alone" in run.facts for run in runs):
         whole.facts.add("jobs ended")
-    if sum(len(run.queue) for run in runs) == len(whole.queue) and all(run.tally for run in runs):
-        whole.tally = sum((Counter(run.tally) for run in runs), Counter())
+    adds_up = sum(len(run.queue) for run in runs) == len(whole.queue) and all(x.tally for x in runs)
+    whole.tally = sum((run.tally for run in runs if adds_up), Counter())
     whole.in_line_order &= runs[0].in_line_order
     whole.form = forms[reference]._replace(tick=max(form.tick for form in forms))
     if not all(run.queue for run in runs):
@@ -229,15 +224,10 @@ def _adds(whole: Evidence, name: str, trail: Trail) -> bool:
 
 
 def _shift(run: Evidence, seconds: float) -> None:
-    def later(record: Record) -> Record:
-        return record._replace(time=record.time + seconds)
-
-    run.header = run.header and later(run.header)
+    run.header = run.header and run.header._replace(time=run.header.time + seconds)
     for trail in run.trails.values():
-        for seen in (*trail.values(), *trail.hooks.values()):
-            seen[:] = map(later, seen)
-        for lines in (trail.mocked, trail.hints):
-            lines.update({name: later(record) for name, record in lines.items()})
+        for lines in (*trail.values(), *trail.names.values()):
+            lines[:] = (line._replace(time=line.time + seconds) for line in lines)
 
 
 def _absorb(run: Evidence, part: Evidence) -> None:
@@ -247,7 +237,7 @@ def _absorb(run: Evidence, part: Evidence) -> None:
     run.parts += part.parts
     run.closed |= part.closed
     run.in_line_order &= part.in_line_order
-    for fact in ("queue", "facts", "errors", "unprefixed", "changes"):
+    for fact in ("queue", "facts", "errors", "unprefixed"):
         getattr(run, fact).update(getattr(part, fact))
     for fact in ("dialect", "command", "failed_command", "verb", "parallelism", "echoed", "tally"):
         setattr(run, fact, getattr(run, fact) or getattr(part, fact))

@@ -102,6 +102,8 @@ class Machine:
             self.basis = "report" if run.is_report else "debug"
         elif ("work" in shown and not hooks_only) or self._of_init:
             self.basis = "output"
+        self.prefixed = self.basis not in ("starts", "nothing")
+        """Whether a unit's lines show both ends of its command."""
 
     def sighting(self, trail: Trail, *, queued: bool = True) -> Sighting:
         """What the unit's own lines say so far. `settling` adds what the end of the run does."""
@@ -112,14 +114,14 @@ class Machine:
             result = "succeeded"
         if not queued and first is None:
             result = "not seen"  # its outputs were only fetched
-        if self._mixed and "destroy" in trail.hints:
+        if self._mixed and "destroy" in trail:
             first = last = None  # an edge between a destroyed and an applied unit blocks neither
         sure = self.basis != "starts" or bool(first and first.text.startswith("Downloading"))
         outcome = None if result in ("ran", "not seen") else line
         return Sighting(result, first, last, outcome, sure, state, trail)
 
     def _span(self, trail: Trail, *, queued: bool) -> tuple[Record | None, Record | None]:
-        if self.basis in ("starts", "nothing"):
+        if not self.prefixed:
             counts = self.basis == "starts" and queued and "skipped" not in trail
             return (first := trail.first("setup") if counts else None), first
         own: list[Tag] = ["start", self._own]
@@ -149,9 +151,7 @@ class Machine:
         if placed:
             del moves["skipped"]
         if not self._may_have_failed(trail):
-            moves = {
-                tag: move for tag, move in moves.items() if move[1] not in ("erred", "unready")
-            }
+            del moves["error"], moves["init_error"], moves["hook_error"], moves["unready"]
         by_line = self._run.in_line_order
         steps = [(line, tag) for tag in moves for line in trail.get(tag, ())]
         steps.sort(key=lambda step: (step[0].time, by_line * step[0].line, _RANKS[step[1]]))

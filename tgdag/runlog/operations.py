@@ -22,8 +22,7 @@ class Printed:
         self._reader = ApplyReader("")
 
     def add(self, record: Record) -> None:
-        timed = record.form and record.form.clock != "none"
-        self._unread.append(ToolLine(record.line, record.text, record.time if timed else None))
+        self._unread.append(record.tool_line)
 
     @property
     def reader(self) -> ApplyReader:

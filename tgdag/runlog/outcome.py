@@ -6,11 +6,9 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 
 from tgdag.base import dag
-from tgdag.runlog.machine import Sighting
-from tgdag.runlog.records import Record
 from tgdag.runlog.runs import Run
 
 Status = Literal["succeeded", "failed", "unfinished", "unknown"]
@@ -64,6 +62,12 @@ class Outcome:
         return [*failed, *self.unfinished, *self.blocked, *self.never_reached]
 
     @property
+    def ran(self) -> list[str]:
+        """The units that began, or may have."""
+        failed = (failure.path for failure in self.failures)
+        return [*self.succeeded, *self.not_shown, *failed, *self.unfinished]
+
+    @property
     def like_failures(self) -> list[list[Failure]]:
         """The failures in groups with the same error, the one that blocks most first."""
         groups: dict[str, list[Failure]] = {}
@@ -81,7 +85,7 @@ def blocked_by(failures: Iterable[Failure]) -> list[str]:
 def outcome_of(run: Run, queued: Collection[str] = ()) -> Outcome:
     """`queued` are further units that were meant to run."""
     results = {path: run.units[path].result for path in {**run.spans, **run.units}}
-    facts, counted = run.evidence.facts, run.evidence.counts_failures
+    facts, counted = run.evidence.facts, run.evidence.halted
 
     def having(*wanted: str) -> tuple[str, ...]:
         return tuple(path for path, result in results.items() if result in wanted)
@@ -114,29 +118,32 @@ def outcome_of(run: Run, queued: Collection[str] = ()) -> Outcome:
         not_shown,
         errors=others if status == "failed" else (),
         stopped=None if status == "succeeded" else stopped,
-        **_totals(run),
+        seconds=_seconds(run),
+        changes=_changes(run),
+        drifted=tuple(
+            x for x, unit in run.units.items() if "drift" in dict(unit.trail.resources.keys())
+        ),
     )
 
 
-def _totals(run: Run) -> dict[str, Any]:
-    applies = run.direction.verb != "plan"
-    stage = "applied " if applies else "planned "
-    good = [unit.trail for unit in run.units.values() if unit.result == "succeeded"]
+def _seconds(run: Run) -> float | None:
+    lines = (
+        x
+        for unit in run.units.values()
+        for x in (unit.first, unit.last, *unit.trail.get("setup", ()))
+    )
+    times = [line.time for line in lines if line]
+    return round(max(times) - min(times), 3) if run.timed and times else None
+
+
+def _changes(run: Run) -> dict[str, int] | None:
+    """Those of the units that succeeded, or else of the closing lines that have no prefix."""
+    good = (run.units[path].trail for path in run.having("succeeded"))
     counts = [changes for trail in good if (changes := trail.changes) is not None]
-    loose = {x.removeprefix(stage): n for x, n in run.evidence.changes.items() if stage in x}
-    counts = counts or [Counter(loose)] * bool(loose)
-    times = [line.time for unit in run.units.values() for line in _ends(unit) if line]
-    return {
-        "seconds": round(max(times) - min(times), 3) if run.timed and times else None,
-        "changes": dict(sum(counts, Counter())) if counts else None,
-        "drifted": tuple(
-            x for x, unit in run.units.items() if any(k == "drift" for k, _ in unit.trail.resources)
-        ),
-    }
-
-
-def _ends(unit: Sighting) -> tuple[Record | None, ...]:
-    return unit.first, unit.last, unit.trail.first("setup"), unit.trail.last("setup")
+    phrases = ("planned ",) if run.direction.verb == "plan" else ("applied ", "destroyed ")
+    said = run.evidence.unprefixed.items()
+    counts = counts or [Counter({x.split()[1]: n}) for x, n in said if n and x.startswith(phrases)]
+    return dict(sum(counts, Counter())) if counts else None
 
 
 def with_whole_errors(run: Run, outcome: Outcome) -> Outcome:

@@ -78,7 +78,7 @@ def record_of(
     spans = sorted((path, span.start.time, span.end.time) for path, span in run.spans.items())
     began = run.header.time if run.header else min((span[1] for span in spans), default=0.0)
     facts = ascii((began, spans, [(path, unit.result) for path, unit in units.items()]))
-    verb = run.direction.verb if (run.direction.verb or "").isprintable() else None
+    action = run.direction.action
     slots = [(end - held[path], end) for path, (_, end) in run.seconds.items() if path in held]
     # Rounding must not make a unit overlap with the one whose slot it took.
     at_once = concurrency((round(start, 4) + 0.001, round(end, 4)) for start, end in slots)
@@ -88,8 +88,8 @@ def record_of(
         id=hashlib.sha256(facts.encode()).hexdigest()[:16],
         time=datetime.fromtimestamp(_date(run, began), UTC),
         clock=round(began, 3),
-        command="destroy" if verb == "apply" and run.direction.reverse else verb,
-        parallelism=parallelism or run.parallelism,
+        command=action if action and action.isprintable() else None,
+        parallelism=parallelism or run.evidence.parallelism,
         peak=max((count for _, count in at_once), default=0) or None,
         seconds=round(total, 3) if 0 <= total <= LONGEST else None,
         commit=commit,
@@ -98,8 +98,7 @@ def record_of(
 
 
 def _unit(run: Run, path: str, held: float | None) -> RecordedUnit:
-    trail = run.evidence.trails.get(path)
-    done, busy = operations_in(trail.printed if trail is not None else ())
+    done, busy = operations_in(run.units[path].trail.printed)
     operations = tuple(
         RecordedOperation(str(each.address), each.action, round(each.seconds, 3))
         for each in done
@@ -119,7 +118,7 @@ def commit_of(directory: str) -> str | None:
 
 
 def _date(run: Run, began: float) -> float:
-    if run.form and run.form.clock == "dated" and 0 < began < _LAST_DATE:
+    if run.evidence.clock == "dated" and 0 < began < _LAST_DATE:
         return began
     file = run.files[0]
     return os.path.getmtime(file) if os.path.isfile(file) else time.time()
@@ -175,10 +174,8 @@ class Past:
         for each in (operation for run in earlier for operation in run.operations):
             times.setdefault((each.address, each.action), []).append(each.seconds)
         for each in unit.operations:
-            before, part = (
-                times.get((each.address, each.action), []),
-                f"the {each.action} of {each.address}",
-            )
+            before = times.get((each.address, each.action), [])
+            part = f"the {each.action} of {each.address}"
             yield from _if_slow(path, each.seconds, before, _FEWEST_OPERATIONS, part)
 
     def flaky(self, now: RunRecord) -> Iterator[FlakyUnit]:

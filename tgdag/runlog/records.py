@@ -4,6 +4,10 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
+from tgdag.base.diagnostics import Location
+from tgdag.runlog.clock import find_stamp
+from tgdag.terraform.apply_log import ToolLine
+
 Format = Literal["pretty", "json", "key-value", "bare", "custom", "json report", "csv report"]
 
 
@@ -43,3 +47,22 @@ class Record(NamedTuple):
     """The tool's arguments, in the formats that give them."""
     lead: str = ""
     """What the CI system put in front of a line that is not Terragrunt's."""
+
+    @property
+    def place(self) -> Location:
+        return Location(self.file, self.line)
+
+    @property
+    def timed(self) -> bool:
+        return self.form is not None and self.form.clock != "none"
+
+    @property
+    def tool_line(self) -> ToolLine:
+        """A line that is not Terragrunt's has the CI system's time, or none."""
+        stamp = find_stamp(self.lead) if self.lead else None
+        return ToolLine(self.line, self.text, self.time if self.timed else stamp and stamp.time)
+
+    @property
+    def owner(self) -> str:
+        """Its prefix. The tool's lines have none in a single unit's run, and that unit is `.`."""
+        return self.unit or ("." if self.level in ("STDOUT", "STDERR") else "")

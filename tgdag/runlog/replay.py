@@ -62,12 +62,12 @@ def replay(run: Run, needs: dag.Needs, parallelism: int | None, peak: int) -> Re
     ran: dag.Needs = {**dag.restrict(needs, run.spans), **dict.fromkeys(others, ())}
     slots = parallelism or peak
     seconds = held_slots(run, ran, slots)
-    predicted = schedule(ran, seconds, Rules(parallelism=slots, legacy=not run.pool))
+    predicted = schedule(ran, seconds, Rules(parallelism=slots, legacy=not run.dialect.pool))
     taken = {path: end - seconds[path] for path, (_, end) in run.seconds.items()}
     makespan = max(end for _, end in run.seconds.values()) - min(taken.values())
     slack = max(_TOGETHER, run.form.tick if run.form else 0)
     # The legacy scheduler picks among ready units at random, so no order is out of turn.
-    early = _out_of_turn(predicted, taken, slack) if run.pool else set()
+    early = _out_of_turn(predicted, taken, slack) if run.dialect.pool else set()
     early |= {link.waiter for link in judge(ran, run.spans).violated}
     out_of_turn = tuple(path for path in run.spans if path in early)
     return Replay(ran, seconds, predicted, parallelism is None, round(makespan, 6), out_of_turn)

@@ -180,7 +180,7 @@ def _note(run: Evidence, row: _Row, form: Form, last_success: float, closing: fl
     if row.result == "failed":
         trail.complaint = quoted_complaint(row.cause)
     if row.command:
-        trail.hints["destroy" if row.command.seen_as_destroy else "forward"] = started
+        trail.note("destroy" if row.command.seen_as_destroy else "forward", started)
     if row.ended is None or row.result not in ("succeeded", "failed"):
         return  # a unit that never ran carries the time of the run's start or end
     # An end before another unit's is a true one.

@@ -28,8 +28,8 @@ from tgdag.invocation.writing import (
 )
 from tgdag.runlog.again import Again, command_of
 from tgdag.runlog.check import Check
+from tgdag.runlog.evidence import Evidence
 from tgdag.runlog.runs import Run
-from tgdag.runlog.started import ADDED_BY_TERRAGRUNT
 from tgdag.runlog.tagging import ECHOED_DIRECTORY
 from tgdag.units.tree import Tree
 from tgdag.units.unit import Unit
@@ -39,6 +39,8 @@ from tgdag.workspace.variables import Variables
 _PASTE_IT = "give tgdag check the run's own command line, after --"
 _PROMPT = re.compile(r"(?:.*?(?:\$|\+|\]Run|(?<!\S)Run) )?")
 """What a CI system or `set -x` prints in front of a command."""
+_ADDED_BY_TERRAGRUNT = frozenset({"-auto-approve", "-input=false", "-no-color", "-destroy"})
+_OUT_DIR_PLAN = re.compile(r"[/\\]tfplan\.tfplan$").search
 _PLAN_AGAIN = Finding(
     "saved-plans",
     "note",
@@ -79,15 +81,15 @@ def _written(again: Again, runs: Sequence[Run], places: Environments, given: str
         _refuse_another_place(run, tree, invocation, Command(tuple(command)))
     if not invocation.words:
         echoed = [x for run in runs for x in _echoed_arguments(run, invocation)]
-        unseen = echoed or any(x.started.narrowed or _has_own_arguments(x, units) for x in runs)
-        if unseen and set(command[1:]) <= ADDED_BY_TERRAGRUNT:
+        unseen = echoed or any(_has_own_arguments(x.evidence, units) for x in runs)
+        if unseen and set(command[1:]) <= _ADDED_BY_TERRAGRUNT:
             command.append(
                 writer.words_of("TOOL_ARGUMENTS", f"the arguments of the run's {command[0]}")
             )
 
     release = _release_of(runs[-1], tree.release)
     root, names, remarks = tree.root, list(again.units), []
-    if _names_out_dir(invocation) or any(run.started.out_dir for run in runs):
+    if _names_out_dir(invocation) or any(_used_out_dir(run.evidence) for run in runs):
         # Each plan lies where its unit does, from the directory of the run.
         root = paths.join(root, runs[-1].root)
         names = [paths.relative(unit.directory, root) for unit in units]
@@ -131,14 +133,14 @@ def _command(
     command = Command(tuple(words))
     for run in runs:
         other = run.told.verb not in (None, command.name, command.action.name)
-        if other and run.told.verb != "plan" and not run.started.out_dir:
+        if other and run.told.verb != "plan" and not _used_out_dir(run.evidence):
             raise UnsafeError(f"the log is of {run.told.verb}, not of {command.name}")
     return words
 
 
 def _refuse_another_place(run: Run, tree: Tree, invocation: Invocation, command: Command) -> None:
     """Environments have units of the same names, so the log of `dev` fits `prod` just as well."""
-    here, there = paths.join(tree.real_root, run.root), run.started.directory
+    here, there = paths.join(tree.real_root, run.root), run.remote_root
     help = "give check the directory of the run as --working-dir, and its command line after --"
     shown = way_to(here)
     if there and paths.name(there) != paths.name(here):
@@ -147,7 +149,7 @@ def _refuse_another_place(run: Run, tree: Tree, invocation: Invocation, command:
         beside = paths.parent(there) == paths.parent(here) and repository_top(here) != here
         if beside or not renamed:
             raise UnsafeError(f"the run was in {paths.name(there)}, not in {shown}", help=help)
-    hinted = there or any(ECHOED_DIRECTORY.search(line) for line in run.started.echoed)
+    hinted = there or any(ECHOED_DIRECTORY.search(line) for line in run.evidence.command_lines)
     if command.destroys and run.root != "." and not hinted:
         raise UnsafeError(f"only the units' names say that this destroy ran in {shown}", help=help)
 
@@ -165,18 +167,28 @@ def _names_plan_file(command: Sequence[str]) -> bool:
     )
 
 
-def _has_own_arguments(run: Run, units: Iterable[Unit]) -> bool:
+def _used_out_dir(run: Evidence) -> bool:
+    """Only the apply of a saved plan goes from its `init` to its changes and prints no plan."""
+    if command := run.command or run.failed_command:
+        return any(map(_OUT_DIR_PLAN, command.words))
+    applied = any({"initialised", "changing"} <= trail.keys() for trail in run.trails.values())
+    return applied and not run.shows("planned")
+
+
+def _has_own_arguments(run: Evidence, units: Iterable[Unit]) -> bool:
     """Whether the tool got any that no `extra_arguments` block can have added."""
     written = " ".join(text for unit in units for text in unit.hook_texts)
     written += " -var-file" * ("_var_files" in written)
-    words = run.started.arguments
+    command = run.command or run.failed_command or Command()
+    words = [x for x in command.words[1:] if x not in _ADDED_BY_TERRAGRUNT and not _OUT_DIR_PLAN(x)]
     flags = [word.partition("=")[0] for word in words if word[0] == "-"]
     loose = (
         b
         for a, b in zip(("", *words), words, strict=False)
         if b[0] != "-" and (a[:1] != "-" or "=" in a)
     )
-    return any(not re.search(rf"{re.escape(x)}(?![\w-])", written) for x in (*flags, *loose))
+    own = (not re.search(rf"{re.escape(x)}(?![\w-])", written) for x in (*flags, *loose))
+    return run.shows("narrowed") or any(own)
 
 
 def _echoed_arguments(run: Run, invocation: Invocation) -> list[str]:
@@ -185,7 +197,7 @@ def _echoed_arguments(run: Run, invocation: Invocation) -> list[str]:
     Anything may write to a log, so the line only tells that the plain command would be wrong.
     """
     arguments = []
-    for line in run.started.echoed:
+    for line in run.evidence.command_lines:
         message = "the log shows that Terragrunt was started with a wrapper, variables or flags"
         try:
             seen, uses = read_line(_PROMPT.sub("", line, count=1))
@@ -201,5 +213,5 @@ def _echoed_arguments(run: Run, invocation: Invocation) -> list[str]:
         passed = any(TABLE[use.option].effect == "passed on" for use in uses)
         if seen.wrapper or seen.unseen or differs or passed:
             raise UnsafeError(message, help=_PASTE_IT)
-        arguments += [word for word in seen.words[1:] if word not in ADDED_BY_TERRAGRUNT]
+        arguments += [word for word in seen.words[1:] if word not in _ADDED_BY_TERRAGRUNT]
     return arguments

@@ -19,6 +19,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import takewhile
+from operator import eq
 from typing import NamedTuple
 
 from tgdag.runlog.evidence import Evidence
@@ -52,7 +54,7 @@ def tidy_names(run: Evidence) -> tuple[dict[str, str], str | None]:
 
     A log may call a unit `vpc`, `./vpc` and `/builds/infra/vpc` within one run.
     """
-    others = (name for trail in run.trails.values() for name in (*trail.mocked, *trail.blockers))
+    others = (name for x in run.trails.values() for kind, name in x.names if kind != "hook")
     names = {name: _clean(name) for name in (*run.trails, *run.queue, *others)}
     absolute = {name for name in names.values() if _is_absolute(name)}
     relative = set(names.values()) - absolute
@@ -65,10 +67,7 @@ def renamed(run: Evidence, paths: dict[str, str]) -> Evidence:
     """The same run, with the trails of a unit's several spellings as one."""
     result = replace(run, trails={}, queue={paths[name]: None for name in run.queue})
     for name, trail in run.trails.items():
-        result.trail(paths[name]).absorb(trail)
-    for trail in result.trails.values():
-        trail.mocked = {paths[target]: line for target, line in trail.mocked.items()}
-        trail.blockers = {paths[target]: line for target, line in trail.blockers.items()}
+        result.trail(paths[name]).absorb(trail, paths)
     return result
 
 
@@ -177,8 +176,7 @@ class Roots:
 
     def _likeness(self, directory: str) -> int:
         """How many last parts of its path `directory` shares with the tree's."""
-        ours, theirs = self._top.split("/")[::-1], directory.split("/")[::-1]
-        return _shared_parts(ours, theirs)
+        return _shared_parts(self._top.split("/")[::-1], directory.split("/")[::-1])
 
     def _external(self, path: str) -> str:
         """A report gives a unit outside the run's directory by its absolute path alone."""
@@ -233,8 +231,7 @@ def _leaders(votes: Counter[str]) -> list[str]:
 
 def _shared_parts(first: list[str], second: list[str]) -> int:
     """How many leading parts are the same."""
-    differing = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
-    return next(differing, min(len(first), len(second)))
+    return sum(takewhile(bool, map(eq, first, second)))
 
 
 def _relative(path: str, base: str) -> str:

@@ -2,12 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
+from typing import Any, Literal
 
 from tgdag.base import dag
-from tgdag.base.diagnostics import InputError, Location, counted
+from tgdag.base.diagnostics import (
+    Exit,
+    Finding,
+    InputError,
+    Location,
+    Severity,
+    TgdagError,
+    counted,
+)
 from tgdag.base.logfile import LogFile
 from tgdag.graph.unit_graph import UnitGraph
 from tgdag.invocation.command import Command
@@ -16,65 +25,60 @@ from tgdag.runlog.collecting import read_parts
 from tgdag.runlog.direction import Direction, given_direction, told_direction
 from tgdag.runlog.errors import inputs_of
 from tgdag.runlog.evidence import Evidence, Trail
-from tgdag.runlog.machine import Machine
 from tgdag.runlog.records import Record
 from tgdag.runlog.roots import MASK, Root, Roots, renamed
 from tgdag.runlog.settling import Settled
-from tgdag.runlog.started import started
-from tgdag.schedule.judging import Moment, Span
+from tgdag.runs.run_queue import build_queue
+from tgdag.schedule.judging import Link, Moment, Span
+
+Kind = Severity | Literal["doubt"]
 
 
-class Run:
+class Run(Settled):
     """One run, as far as its files show it."""
 
     def __init__(
         self, reader: Reader, evidence: Evidence, root: Root, told: Direction, given: Direction
     ) -> None:
-        self.evidence, self._known = evidence, reader.roots.units
+        self._known = reader.roots.units
+        self.has_tree = bool(self._known)
+        needs = reader.needs(evidence, given.reverse)
+        super().__init__(evidence, given, reader.graph.tree.release, needs)
         self.files, self.form, self.header = tuple(evidence.files), evidence.form, evidence.header
-        self.parallelism = evidence.parallelism
-        self.direction, self.told = given, told
-        """`told` is the direction that the log itself gives, which `--as` may have overruled."""
+        self.told = told
+        """The direction that the log itself gives, which `--as` may have overruled."""
         self.root, self.rival_roots = "." if root.rivals else root.directory, root.rivals
         """`root` is the directory that it started in, from the working directory."""
-        self.has_tree = bool(self._known)
-        self.needs = reader.needs(evidence, given.reverse)
-        """What each unit waits for in this run, by the tree or else by the log."""
-        machine = Machine(evidence, given, reader.graph.tree.release)
-        self.dialect, self.pool = machine.dialect, machine.dialect.pool
-        hooks = self._has_after_hook if self.has_tree else None
-        settled = Settled(evidence, machine, self.needs, hooks)
-        self.basis, self.units = settled.basis, settled.units
-        self.whole, self.silent = settled.whole, settled.silent
+        self.remote_root = root.absolute
         self.strangers = frozenset(path for path in self.units if path not in self._known)
         """Those of `units` that are not in the tree."""
-        self.started = started(evidence, root.absolute)
+        self.timed = self.has_spans and evidence.clock != "none"
+        """Whether it shows how long units took."""
 
-    def _has_after_hook(self, path: str) -> bool:
-        if (unit := self._known.get(path)) is None:
-            return False
+    def _may_have_after_hook(self, name: str, *, unseen: bool) -> bool:
+        if (unit := self._known.get(name)) is None:
+            return unseen and not self.has_tree
         hooks = (block.label for _, block in unit.terraform_blocks if block.type == "after_hook")
         verbs = {self.direction.verb} if self.direction.verb else {"plan", "apply", "destroy"}
-        return any(verbs & (unit.hook_commands(name or "") or verbs) for name in hooks)
+        return any(verbs & (unit.hook_commands(hook or "") or verbs) for hook in hooks)
 
     def complaint(self, path: str, *, whole: bool = False) -> str | None:
-        trail = self.evidence.trails.get(path)
-        return (
-            trail.complaint.text(inputs_of(self._known.get(path)), whole=whole)
-            if trail is not None
-            else None
-        )
+        trail = self.evidence.trails.get(path, Trail())
+        return trail.complaint.text(inputs_of(self._known.get(path)), whole=whole)
+
+    def finding(
+        self, kind: Kind, rule: str, message: str, line: Record | None = None, **more: Any
+    ) -> Finding:
+        """It points at a line of the run, or else at its file. A doubt leaves the answer open."""
+        place = line.place if line else Location(self.files[0])
+        if kind == "doubt":
+            return Finding(rule, "error", message, place, exit=Exit.UNDECIDED, **more)
+        return Finding(rule, kind, message, place, **more)
 
     @property
     def stopped_at_prompt(self) -> bool:
         run = self.evidence
         return "asked" in run.facts and not (any(run.trails.values()) or run.unprefixed)
-
-    @property
-    def timed(self) -> bool:
-        """Whether it shows how long units took."""
-        has_clock = self.form is not None and self.form.clock != "none"
-        return has_clock and self.basis not in ("starts", "nothing")
 
     @cached_property
     def spans(self) -> dict[str, Span]:
@@ -95,6 +99,12 @@ class Run:
             path: (round(span.start.time - zero, 6), round(span.end.time - zero, 6))
             for path, span in self.spans.items()
         }
+
+    def ends(self, link: Link) -> tuple[str, str]:
+        """The (dependent, dependency) of an edge."""
+        return (
+            (link.blocker, link.waiter) if self.direction.reverse else (link.waiter, link.blocker)
+        )
 
     def moment(self, record: Record) -> Moment:
         """Cut to the run's coarsest clock, so that rounding never looks like an overlap."""
@@ -119,16 +129,18 @@ class Reader:
         return self._needs(reverse) if self.roots.units else needs_in(run)
 
     def direction(self, run: Evidence) -> Direction:
-        return told_direction(run, self.graph.tree.release, self._edges_among(run))
-
-    def _edges_among(self, run: Evidence) -> Iterator[tuple[str, str]]:
-        for unit in filter(None, map(self.graph.whole.units.get, run.queue)):
-            yield from ((unit.path, target) for target in unit.dependencies if target in run.queue)
+        units = filter(None, map(self.graph.whole.units.get, run.queue))
+        edges = (
+            (x.path, target) for x in units for target in x.dependencies if target in run.queue
+        )
+        return told_direction(run, self.graph.tree.release, edges)
 
     def runs(
         self, parts: Sequence[Evidence], command: Command | None = None, *, one_run: bool = False
     ) -> list[Run]:
         """Raises InputError for a file that names units, but none of this tree."""
+        if not parts:
+            raise InputError("there is no log to check")
         found = joining.into_runs(parts)
         files = list(dict.fromkeys(part.files[0] for part in parts))
         rooted = [self._rooted(run) for run in found or [Evidence(files)]]
@@ -160,9 +172,8 @@ class Reader:
             file = rooted[0][0].files[0] if as_one else run.files[0]
             names.setdefault(file, []).extend(x for x in root.paths.values() if not MASK.search(x))
         for file, found in names.items():
-            if (distinct := sorted(set(found) - {"."})) and self.roots.units.keys().isdisjoint(
-                found
-            ):
+            distinct = sorted(set(found) - {"."})
+            if distinct and self.roots.units.keys().isdisjoint(found):
                 raise InputError(
                     f"this is a run of another tree: it names {counted(len(distinct), 'unit')}, "
                     f"such as {distinct[0]}, and none is here",
@@ -171,13 +182,17 @@ class Reader:
                 )
 
 
+def expected_queue(graph: UnitGraph, command: Command) -> Collection[str]:
+    """For a log that does not list its own."""
+    try:
+        return build_queue(graph, command).needs
+    except TgdagError:  # the tree has changed since, and would not run now
+        return graph.units
+
+
 def needs_in(run: Evidence) -> dag.Needs:
     """What the header or the errors say that each unit waits for. Nothing, if that has a cycle."""
     names = dict.fromkeys([*run.queue, *run.trails])
-    needs = {x: [y for y in run.trails.get(x, Trail()).blockers if y in names] for x in names}
+    told = {name: trail.named("blocker") for name, trail in run.trails.items()}
+    needs = {x: [y for y in told.get(x, ()) if y in names] for x in names}
     return needs if len(dag.order(needs)) == len(needs) else dict.fromkeys(needs, ())
-
-
-def read_runs(graph: UnitGraph, files: Sequence[LogFile]) -> list[Run]:
-    reader = Reader(graph)
-    return reader.runs(reader.parts(files))

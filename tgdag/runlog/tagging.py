@@ -33,6 +33,12 @@ Tag = Literal[
     "failed",
     "skipped",
     "excluded",
+    # What a set phrase of the tool says about the run's command.
+    "forward",
+    "destroy",
+    "removing",
+    "narrowed",  # `-target` or `-refresh-only`
+    "outputs",
 ]
 
 _CONFIG = r"[/\\][^/\\\s]+\.(?:hcl|json)"
@@ -104,13 +110,14 @@ TAGS: dict[str, tuple[Tag, ...]] = {
     **dict.fromkeys(("download", "hook", "forwarded", "init", "init_text", "init_end"), ("setup",)),
     **{same: (same,) for same in ("error", "hook_error", "start", "skipped", "excluded", "retry")},
     "resource": ("work",),
+    "narrowed": ("narrowed",),
     "init_done": ("setup", "initialised"),
     "passed": ("succeeded", "end"),
     "ignored": ("succeeded",),
     "announced": ("failed", "end"),
 }
 
-# What a set phrase of the tool says about the run's command. `plan -destroy` gives no reasons.
+# Each group is a tag. `plan -destroy` gives no reasons.
 HINTS = re.compile(
     r"(?P<destroy>Destroy complete|No changes\. No objects need to be destroyed)"
     r"|(?P<forward>  # \(because |Success!|No changes\. Your infrastructure matches"

@@ -65,12 +65,11 @@ class Turns:
         trail = unit.trail
         if own := (unit.first if first else unit.last) or trail.last("end"):
             yield own, True
-        yield from ((line, name) for name, lines in trail.hooks.items() for line in lines)
+        yield from ((line, name) for name, lines in trail.named("hook").items() for line in lines)
         if first or not own:  # `init` comes before the command, so only a hook ends a turn later
-            yield from (
-                (line, False) for line in (*trail.get("setup", ()), *trail.get("error", ()))
-            )
-        yield from ((line, False) for line in (trail.mocked.values() if first else ()))
+            yield from ((line, False) for tag in ("setup", "error") for line in trail.get(tag, ()))
+        if first:
+            yield from ((line, False) for line, _ in trail.named("mocked").values())
 
     def _is_own(self, path: str, line: Record, kind: str | bool, *, ordered: bool) -> bool:
         """`ordered` is true for the end of the turn beyond which a valid run has no fetch."""
@@ -83,7 +82,7 @@ class Turns:
         return commands is not None and _IN_A_FETCH.isdisjoint(commands)
 
     def _may_be_fetching(self, path: str, line: Record) -> bool:
-        """A unit fetches before anything else, and in reverse the askers' own askers are done."""
+        """A unit fetches before anything else. In a destroy, indirect dependents have finished."""
         askers = self._fetches[0]
         pending, seen = [path], set[str]()
         while pending:

@@ -16,11 +16,11 @@ from tgdag.base.directories import state_directory
 from tgdag.base.following import Piece, Source
 from tgdag.base.logfile import LogFile
 from tgdag.invocation.command import Command
-from tgdag.runlog.aftermath import with_history
 from tgdag.runlog.check import Check as Check
 from tgdag.runlog.check import Heard as Heard
+from tgdag.runlog.check import with_history as with_history
 from tgdag.runlog.collecting import Collector
-from tgdag.runlog.duration_files import read_past
+from tgdag.runlog.duration_files import read_past as read_past
 from tgdag.runlog.evidence import Fact as Fact
 from tgdag.runlog.machine import WITH_PHRASES
 from tgdag.runlog.records import Record
@@ -29,12 +29,12 @@ from tgdag.runlog.tagging import PROMPT
 from tgdag.runlog.transcript import Spool
 from tgdag.runs.simulation import Simulation as Simulation
 from tgdag.runs.simulation import rules_of
+from tgdag.watching.line_filter import LineFilter, belongs_to_a_unit, is_question
 from tgdag.watching.live import Event as Event
 from tgdag.watching.live import LiveRun
 from tgdag.watching.outlook import Forecast, forecast, status
 from tgdag.watching.outlook import Status as Status
 from tgdag.watching.predicting import Predictor
-from tgdag.watching.sieve import Sieve, is_a_units, is_question
 from tgdag.workspace.loading import LoadedGraph
 
 _TICK = 0.5
@@ -95,10 +95,10 @@ class Watch:
         self.collector = Collector(name, self._reader.roots.could_be_unit)
         self.told: dict[str, str] = {}
         """The error that has been shown, for each unit that failed."""
-        self.spool: Spool | None = None
+        self.spool: Spool[str] | None = None
         self._predictor = Predictor(graph, self._rules, records, plans, screen.warn)
         self._time, self._arrived = 0.0, clock()
-        self._sieve = Sieve()
+        self._filter = LineFilter()
         self._stderr = self._passed = False
         self._unread: Iterator[Record] = iter(())
         self.askers: set[str] = set()
@@ -120,7 +120,7 @@ class Watch:
 
     @property
     def has_begun(self) -> bool:
-        return self._sieve.begun
+        return self._filter.begun
 
     def read(self, piece: Piece | None) -> Iterator[Record]:
         """The records to `feed`."""
@@ -148,7 +148,7 @@ class Watch:
         runs = [x for x in runs if x.header or "." not in x.trails or x.shows("work", "error")]
         refused = (x for x in parts if any(y.printed.errors for y in x.errors.values()))
         runs = runs or [part for part in refused if not part.unprefixed]
-        has_failed = parts[-1].counts_failures or "gave_up" in parts[-1].facts
+        has_failed = parts[-1].halted or "gave_up" in parts[-1].facts
         if has_failed and not runs and "exited well" in facts:  # a script may swallow the code
             runs = parts[-1:]
         tables = [each for each in tables if each.is_report]
@@ -162,19 +162,19 @@ class Watch:
         if self.collector.part is not self.run.part:
             self.update(last=True)
             self._begin()
-        if record.form and record.form.clock != "none" and record.time != self._time:
+        if record.timed and record.time != self._time:
             self._time, self._arrived = record.time, self._clock()
-        news = self._sieve.is_news(record, self.run.part)
-        if news and not self._passed:
+        printed = self._filter.should_print(record, self.run.part)
+        if printed and not self._passed:
             (self._screen.stderr_line if self._stderr else self._screen.line)(record.shown)
         elif self.spool and not self._passed and (self._screen.wants_lines or not self._stderr):
-            self.spool.add(0, record)
-        if is_a_units(record):
-            self._hear_unit(record, shown=news)
+            self.spool.add(record.owner, record)
+        if belongs_to_a_unit(record):
+            self._hear_unit(record, shown=printed)
         self.run.hear(record)
 
     def _hear_unit(self, record: Record, *, shown: bool) -> None:
-        name = record.unit or "."
+        name = record.owner
         self._began = self.now if self._began is None else self._began
         if is_question(record):
             self.askers.add(name)
@@ -188,7 +188,7 @@ class Watch:
                 self._screen.line(line)
         elif self.askers and record.text.strip():
             self.askers.discard(name)
-        if not shown and (warning := self._sieve.warning(record)):
+        if not shown and (warning := self._filter.warning(record)):
             self._screen.event(Event("warning", self.run.path_of(name) or name, error=warning), ())
 
     def update(self, *, last: bool = False) -> None:
@@ -211,12 +211,14 @@ class Watch:
             return self._lines(names)
         if self.spool:
             for name in names:
-                self.spool.drop((0, name))
+                self.spool.drop(name)
         return ()
 
     def _lines(self, names: Iterable[str]) -> Iterator[str]:
         if spool := self.spool:
-            yield from (line.shown for name in names for line in spool.take((0, name)))
+            for name in names:
+                yield from (record.shown for record in spool.read(name))
+                spool.drop(name)
 
     def draw(self, open_line: str) -> None:
         asked = PROMPT.search(open_line) and not (self._passed or self._estimated)
@@ -235,7 +237,7 @@ class Watch:
 
     def finish(self) -> None:
         self.update(last=True)
-        names = [name for _, name in self.spool.keys] if self.spool else []
+        names = list(self.spool.offsets) if self.spool else []
         self._screen.leftovers(self._wanted([x for x in names if x or self._screen.wants_lines]))
 
     def predict(self) -> float:
@@ -288,13 +290,3 @@ def own_records(graph: LoadedGraph) -> str:
     """Where `watch` keeps the runs of a tree, unless it is told otherwise."""
     key = hashlib.sha256(os.fsencode(graph.tree.real_root)).hexdigest()[:16]
     return os.path.join(state_directory(), "runs", key)
-
-
-def check_durations(graph: LoadedGraph) -> None:
-    """Raises `InputError` unless the files of past runs can be read."""
-    read_past(graph, (), None)
-
-
-def recorded(check: Check, graph: LoadedGraph, directory: str) -> Check:
-    """Held against the runs that are kept in `directory`, and kept there too."""
-    return with_history(check, graph, (), directory)

@@ -18,15 +18,14 @@ from tgdag.base import dag
 from tgdag.base.diagnostics import Finding, TgdagError
 from tgdag.invocation.command import Command
 from tgdag.runlog import tagging
-from tgdag.runlog.check import Judge
 from tgdag.runlog.direction import Direction, given_direction
 from tgdag.runlog.errors import inputs_of
 from tgdag.runlog.evidence import Evidence, Trail
 from tgdag.runlog.machine import WITH_PHRASES, Machine, Sighting
+from tgdag.runlog.order import Judge
 from tgdag.runlog.records import Record
 from tgdag.runlog.roots import renamed
-from tgdag.runlog.runs import Reader
-from tgdag.runs.run_queue import build_queue
+from tgdag.runlog.runs import Reader, expected_queue
 from tgdag.terraform.apply_log import ApplyReader
 
 State = Literal["waiting", "running", "succeeded", "failed", "blocked"]
@@ -152,16 +151,12 @@ class LiveRun:
             self.direction = given or reader.direction(named)
             if grown or before.reverse != self.direction.reverse:
                 needs = reader.needs(named, self.direction.reverse)
-                self.needs = dag.restrict(needs, named.queue or self._predicted() or named.trails)
+                queue = named.queue or expected_queue(reader.graph, self._command or Command())
+                self.needs = dag.restrict(needs, queue or named.trails)
                 self._waiters = dag.reverse(self.needs)
                 self.units = {path: self.units.get(path) or Progress() for path in self.needs}
         if heard:
             self._machine = Machine(part, self.direction, reader.graph.tree.release)
-
-    def _predicted(self) -> Mapping[str, object]:
-        with suppress(TgdagError):
-            return build_queue(self._reader.graph, self._command or Command()).needs
-        return self._reader.graph.units
 
     def _trail(self, path: str) -> Trail:
         trail = Trail()
@@ -185,10 +180,8 @@ class LiveRun:
         if state == unit.state or (state == "running" and unit.state == "succeeded" and not retry):
             return
         end = self._time(trail.last("end") or seen.outcome, unit.heard)
-        if (
-            now - (unit.heard if state == "failed" else end) < _SETTLED.get(state, -inf)
-            and not last
-        ):
+        quiet_for = now - (unit.heard if state == "failed" else end)
+        if quiet_for < _SETTLED.get(state, -inf) and not last:
             self._unsettled.append(path)
             return
         before, unit.state, unit.end = unit.state, state, max(end, unit.start)
@@ -205,8 +198,7 @@ class LiveRun:
             )
 
     def _time(self, record: Record | None, otherwise: float) -> float:
-        timed = record and record.form and self.part.form and self.part.form.clock != "none"
-        return record.time if record and timed else otherwise
+        return record.time if record and record.form and self.part.clock != "none" else otherwise
 
     def _start(self, path: str, seen: Sighting, now: float) -> float | None:
         blockers = [self.units[other] for other in self.needs[path]]
@@ -220,7 +212,7 @@ class LiveRun:
 
     @property
     def _has_closing_lines(self) -> bool:
-        prefixed = self._machine.basis not in ("starts", "nothing") or not self.part.unprefixed
+        prefixed = self._machine.prefixed or not self.part.unprefixed
         return self.direction.verb in (None, "init", *WITH_PHRASES) and prefixed
 
     def _end_blockers(self, path: str, start: float) -> Iterator[Event]:
@@ -256,7 +248,7 @@ class LiveRun:
         self._suspected |= doubts
         with suppress(TgdagError):  # it is said at the end
             (run,) = self._reader.runs([self.part], self._command)
-            checked = Judge(self._reader.graph, None, False).run(run)
+            checked = Judge(self._reader.graph, None).run(run)
             found = (each for each in checked.findings if each.rule == "order-violation")
             for violation, finding in zip(checked.violations, found, strict=True):
                 if (link := (violation.waiter, violation.blocker)) not in self._violated:

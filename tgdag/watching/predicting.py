@@ -53,23 +53,15 @@ class Predictor:
 
     def _prepared(self, run: LiveRun) -> tuple[TimedQueue, UnderWay]:
         """Again whenever the log has told more of the queue or of the command."""
-        command = self._command(run)
+        command = Command.parse(self._graph.invocation.command or run.direction.action or "apply")
         known = self._latest and self._latest[0].queue
         if not (self._latest and known and known.needs is run.needs and known.command == command):
             queue = RunQueue(command, run.direction.reverse, run.needs, {}, {}, ())
             plans = self._planned(queue)
             timing = self._timing(queue, plans)
-            self._latest = (
-                TimedQueue(queue, timing, ()),
-                UnderWay(self._graph, command, timing, plans),
-            )
+            under_way = UnderWay(self._graph, command, timing, plans)
+            self._latest = TimedQueue(queue, timing, ()), under_way
         return self._latest
-
-    def _command(self, run: LiveRun) -> Command:
-        if given := self._graph.invocation.command:
-            return Command.parse(given)
-        verb = run.direction.verb or "apply"
-        return Command(("destroy" if verb == "apply" and run.direction.reverse else verb,))
 
     def _timing(self, queue: RunQueue, plans: Plans | None) -> Timing:
         sources, default = self._past(queue.command), self._graph.invocation.default_duration

@@ -29,10 +29,10 @@ from tgdag.render.pages.views.run import (
 from tgdag.render.passages import Passage
 from tgdag.render.timing import critical_path_passage
 from tgdag.runlog.again import command_of
-from tgdag.runlog.check import CheckedRun
 from tgdag.runlog.findings import order_violation
 from tgdag.runlog.machine import Sighting
 from tgdag.runlog.operations import started_in
+from tgdag.runlog.order import CheckedRun
 from tgdag.runlog.outcome import with_whole_errors
 from tgdag.runlog.replay import Replay
 from tgdag.schedule.critical_path import CriticalPath, critical_path
@@ -84,7 +84,7 @@ def observed_run(checked: CheckedRun, others: Sequence[CheckedRun] = ()) -> RunV
             list(troubles(outcome)),
             {failure.path: failure.error or NO_ERROR for failure in outcome.failures},
             f"{checked.verdict}: {conclusion(checked)}",
-            [checked.ends(link) for link in checked.edges.unchecked] if run.spans else [],
+            [run.ends(link) for link in checked.edges.unchecked] if run.spans else [],
             basis_note(run),
             replay_rows(checked, replay) if replay else [],
         ),
@@ -212,7 +212,9 @@ def _times(checked: CheckedRun, needs: dag.Needs) -> dict[str, tuple[float, floa
         failed = run.moment(unit.outcome).time
         # A hook may also have run earlier, when another unit fetched this one's outputs.
         ready = max((times[x][1] for x in needs[path] if x in times), default=0.0)
-        hooks = (run.moment(line).time for lines in unit.trail.hooks.values() for line in lines)
+        hooks = (
+            run.moment(line).time for lines in unit.trail.named("hook").values() for line in lines
+        )
         began = min((time for time in hooks if ready <= time <= failed), default=failed)
         start, end = times.get(path, (began, failed))
         times[path] = start, max(end, failed)

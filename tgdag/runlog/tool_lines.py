@@ -1,4 +1,4 @@
-"""The tool's output under a prefix that some other program put before each line.
+"""What the tool itself printed, for `tf walk`. Some other program may have put a prefix before it:
 
     TestGranary 2025-03-04T09:10:03+01:00 logger.go:66: terraform_data.silo: Creating...
 
@@ -10,7 +10,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
+from tgdag.base.diagnostics import InputError, Location, counted
+from tgdag.base.logfile import LogFile
 from tgdag.runlog.clock import find_stamp
+from tgdag.runlog.transcript import read_transcript
 from tgdag.terraform.address import ADDRESS
 from tgdag.terraform.apply_log import ToolLine
 
@@ -18,7 +21,21 @@ _START = re.compile(rf"(?<!\S){ADDRESS}: (?:Creating|Modifying|Destroying)\.\.\.
 _SCANNED, _MOST_PREFIXES = 1_000, 100
 
 
-def without_prefixes(lines: Iterable[ToolLine]) -> Iterator[ToolLine]:
+def tool_lines(log: LogFile, unit: str | None) -> Iterator[ToolLine]:
+    """Those of one unit, in every run. With no unit, the log must be of a single one."""
+    with read_transcript(log) as transcript:
+        chapters = transcript.of_units([unit]) if unit else transcript.chapters
+        if (ran := sorted({each.unit for each in chapters if each.unit and each.result}))[1:]:
+            message = f"this is a Terragrunt log of {counted(len(ran), 'unit')}"
+            help = f"choose one with --unit, such as --unit {ran[0]}"
+            raise InputError(message, Location(log.name), help=help)
+        records = (record for chapter in chapters for record in transcript.lines(chapter))
+        yield from _without_prefixes(
+            x.tool_line for x in records if x.level in ("STDOUT", "STDERR", "")
+        )
+
+
+def _without_prefixes(lines: Iterable[ToolLine]) -> Iterator[ToolLine]:
     """Tests that run side by side each have a prefix, so the lines of each come out together.
 
     Once an operation has started with no prefix, one under a prefix is a provisioner's own run.

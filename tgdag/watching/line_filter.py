@@ -15,8 +15,8 @@ _PARTICULARS = re.compile(r"\S*[/\\]\S*")
 _REPEATS, _KINDS, _WIDEST = 3, 100, 300
 
 
-def is_a_units(record: Record) -> bool:
-    return record.form is not None and bool(record.unit or record.level.startswith("STD"))
+def belongs_to_a_unit(record: Record) -> bool:
+    return bool(record.form and record.owner)
 
 
 def is_question(record: Record) -> bool:
@@ -24,25 +24,23 @@ def is_question(record: Record) -> bool:
     return record.text.startswith("  Enter a value:")
 
 
-class Sieve:
+class LineFilter:
     def __init__(self) -> None:
         self.begun = False
         self._goes_on = True
-        """Whether the lines that follow with no prefix are news."""
+        """Whether the lines that follow with no prefix are printed."""
         self._warned: Counter[str] = Counter()
         self._last_warning = ("", "")
 
-    def is_news(self, record: Record, run: Evidence) -> bool:
+    def should_print(self, record: Record, run: Evidence) -> bool:
         """Errors, and the counts that end a run, are told in `check`'s words instead."""
-        text, last_words = record.text, run.closed or "gave_up" in run.facts
-        if is_a_units(record):
+        text, last_words = record.text, run.header and (run.closed or "gave_up" in run.facts)
+        if belongs_to_a_unit(record):
             self.begun, self._goes_on = True, record.level not in ("WARN", "ERROR")
             return not (record.unit or run.header) or "(y/n)" in text
         if record.form:
-            self._goes_on = record.level not in ("DEBUG", "TRACE") and not (
-                last_words and run.header
-            )
-        elif last_words and run.header and text[:1].strip():
+            self._goes_on = record.level not in ("DEBUG", "TRACE") and not last_words
+        elif last_words and text[:1].strip():
             self._goes_on = not (text.startswith("* ") or tagging.SUMMARY.search(text))
         elif self.begun and not text.strip():
             return False
