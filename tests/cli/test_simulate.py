@@ -204,10 +204,10 @@ def test_an_external_unit_keeps_the_order_only_for_legacy_or_if_included(tree, s
     assert included["order"] == ["c", "../out", "a"]
 
 
-def test_a_unit_with_nothing_to_run_succeeds_with_a_warning(tree, simulate):
+def test_a_unit_with_nothing_to_run_fails(tree, simulate):
     tree({"a/terragrunt.hcl": ""})
     answer = simulate()
-    assert (results(answer), rules(answer)) == ({"a": "succeeded"}, ["not-runnable"])
+    assert (results(answer), rules(answer)) == ({"a": "failed"}, ["not-runnable"])
 
 
 def test_lost_order_names_the_chain_and_a_selection_that_keeps_it(tree, simulate):

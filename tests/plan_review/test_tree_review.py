@@ -75,7 +75,7 @@ def test_an_out_dir_that_is_not_there_is_refused(review):
 
 
 def test_a_gate_that_had_nothing_to_check_says_so(review):
-    result = review({"vpc": DELETE}, "--filter", "vcp", "--fail-on", "destroy")
+    result = review({"vpc": DELETE}, "--filter", "!{./**}", "--fail-on", "destroy")
     assert (result.code, rules(result)) == (0, [("nothing-selected", None)])
 
 

@@ -59,7 +59,6 @@ def build_queue(graph: UnitGraph, command: Command, *, in_jobs: bool = False) ->
         *exclusions.undecided_settings(graph, command),
         *doomed,
         *(() if release.shares_features else _leaked_features(special)),
-        *(_not_runnable(unit) for unit in special if not unit.runnable),
         *(_unprotected(graph, needs) if reverse else ()),
     ]
     if release.honours_skip:
@@ -192,6 +191,8 @@ def _doomed(units: Iterable[Unit], release: Release, command: Command) -> Iterat
             message = f"Terragrunt {release} no longer knows skip, and fails the unit"
             remedy = "use an exclude block, or name the older release with --terragrunt-version"
             yield Finding("unsupported-skip", "warning", message, place, path, help=remedy)
+        elif not unit.runnable:
+            yield _not_runnable(unit)
 
 
 def _not_runnable(unit: Unit) -> Finding:
@@ -201,8 +202,7 @@ def _not_runnable(unit: Unit) -> Finding:
         f"{unit.path} has no source and no Terraform files, so the real run would fail it",
         unit.location,
         unit.path,
-        ("it is treated here as if it succeeded",),
-        "give it a source or an exclude block; if others only include it, rename it",
+        help="give it a source or an exclude block; if others only include it, rename it",
     )
 
 
