@@ -53,7 +53,7 @@ _SAVE = 'copy "${{ inputs.path }}" "$SERVICE/cache"'
 _ACTIONS = {
     "your-org/tgdag@v1": {"": "true"},
     "team/tgdag@main": {"": "true"},
-    "jdx/mise-action@v4": {"": "true"},
+    "jdx/mise-action@v5": {"": "true"},
     "actions/upload-artifact@v7": {
         "": 'copy "${{ inputs.path }}" "$SERVICE/artifacts/${{ inputs.name }}"'
     },

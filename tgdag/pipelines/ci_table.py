@@ -15,7 +15,7 @@ ACTIONS = {
     "actions/upload-artifact": "v7",
     "actions/download-artifact": "v8",
     "actions/cache": "v6",
-    "jdx/mise-action": "v4",
+    "jdx/mise-action": "v5",
 }
 """Every action that a workflow of tgdag's uses, and its default version."""
 

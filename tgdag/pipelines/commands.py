@@ -68,7 +68,11 @@ def default_command(
     saving: Sequence[str] = (),
 ) -> str:
     """What `{run}` stands for. It is a template too. `filters` go beside the unit's own, and each
-    option of `saving` names the directory `$saved`."""
+    option of `saving` names the directory `$saved`.
+
+    It goes through `run --all`, because a unit that is run from its own directory ignores
+    `exclude`, and the directory of a stack's unit does not exist yet.
+    """
     unit = Shell("{filter}" if release.has_filters else "{unit}")
     selection: dict[str, object] = {
         key: x if x is True else unit for key, x in selection_of(["."], release).items()

@@ -142,7 +142,7 @@ jobs:
         shell: bash
         run: |
           git ls-remote origin 'refs/tags/deploying^{}' | grep -q "^$(git rev-parse HEAD)" || { echo 'A later deploy has begun, or origin cannot be read.' >&2; exit 1; }
-      - uses: jdx/mise-action@v4
+      - uses: jdx/mise-action@v5
         with:
           install_args: terragrunt opentofu
           tool_versions: |
@@ -198,7 +198,7 @@ jobs:
         shell: bash
         run: |
           git ls-remote origin 'refs/tags/deploying^{}' | grep -q "^$(git rev-parse HEAD)" || { echo 'A later deploy has begun, or origin cannot be read.' >&2; exit 1; }
-      - uses: jdx/mise-action@v4
+      - uses: jdx/mise-action@v5
         with:
           install_args: terragrunt opentofu
           tool_versions: |
@@ -254,7 +254,7 @@ jobs:
         shell: bash
         run: |
           git ls-remote origin 'refs/tags/deploying^{}' | grep -q "^$(git rev-parse HEAD)" || { echo 'A later deploy has begun, or origin cannot be read.' >&2; exit 1; }
-      - uses: jdx/mise-action@v4
+      - uses: jdx/mise-action@v5
         with:
           install_args: terragrunt opentofu
           tool_versions: |
@@ -312,7 +312,7 @@ jobs:
         shell: bash
         run: |
           git ls-remote origin 'refs/tags/deploying^{}' | grep -q "^$(git rev-parse HEAD)" || { echo 'A later deploy has begun, or origin cannot be read.' >&2; exit 1; }
-      - uses: jdx/mise-action@v4
+      - uses: jdx/mise-action@v5
         with:
           install_args: terragrunt opentofu
           tool_versions: |
@@ -371,7 +371,7 @@ jobs:
         shell: bash
         run: |
           git ls-remote origin 'refs/tags/deploying^{}' | grep -q "^$(git rev-parse HEAD)" || { echo 'A later deploy has begun, or origin cannot be read.' >&2; exit 1; }
-      - uses: jdx/mise-action@v4
+      - uses: jdx/mise-action@v5
         with:
           install_args: terragrunt opentofu
           tool_versions: |
@@ -430,7 +430,7 @@ jobs:
         shell: bash
         run: |
           git ls-remote origin 'refs/tags/deploying^{}' | grep -q "^$(git rev-parse HEAD)" || { echo 'A later deploy has begun, or origin cannot be read.' >&2; exit 1; }
-      - uses: jdx/mise-action@v4
+      - uses: jdx/mise-action@v5
         with:
           install_args: terragrunt opentofu
           tool_versions: |
@@ -491,7 +491,7 @@ jobs:
         shell: bash
         run: |
           git ls-remote origin 'refs/tags/deploying^{}' | grep -q "^$(git rev-parse HEAD)" || { echo 'A later deploy has begun, or origin cannot be read.' >&2; exit 1; }
-      - uses: jdx/mise-action@v4
+      - uses: jdx/mise-action@v5
         with:
           install_args: terragrunt opentofu
           tool_versions: |
@@ -553,7 +553,7 @@ jobs:
         shell: bash
         run: |
           git ls-remote origin 'refs/tags/deploying^{}' | grep -q "^$(git rev-parse HEAD)" || { echo 'A later deploy has begun, or origin cannot be read.' >&2; exit 1; }
-      - uses: jdx/mise-action@v4
+      - uses: jdx/mise-action@v5
         with:
           install_args: terragrunt opentofu
           tool_versions: |
@@ -615,7 +615,7 @@ jobs:
         shell: bash
         run: |
           git ls-remote origin 'refs/tags/deploying^{}' | grep -q "^$(git rev-parse HEAD)" || { echo 'A later deploy has begun, or origin cannot be read.' >&2; exit 1; }
-      - uses: jdx/mise-action@v4
+      - uses: jdx/mise-action@v5
         with:
           install_args: terragrunt opentofu
           tool_versions: |

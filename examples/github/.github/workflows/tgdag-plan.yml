@@ -56,7 +56,7 @@ jobs:
       - uses: actions/checkout@v7
         with:
           submodules: true
-      - uses: jdx/mise-action@v4
+      - uses: jdx/mise-action@v5
         with:
           install_args: terragrunt opentofu
           tool_versions: |
@@ -105,7 +105,7 @@ jobs:
       - uses: actions/checkout@v7
         with:
           submodules: true
-      - uses: jdx/mise-action@v4
+      - uses: jdx/mise-action@v5
         with:
           install_args: terragrunt opentofu
           tool_versions: |
@@ -154,7 +154,7 @@ jobs:
       - uses: actions/checkout@v7
         with:
           submodules: true
-      - uses: jdx/mise-action@v4
+      - uses: jdx/mise-action@v5
         with:
           install_args: terragrunt opentofu
           tool_versions: |
