@@ -13,7 +13,7 @@ PARSE = """
 import pathlib, sys, hcl2.parser
 hcl2.parser.PARSER_FILE = pathlib.Path(sys.executable, "package", ".lark_cache.bin")
 from tgdag.hcl.expressions import parse_expression
-print(type(parse_expression("1 + 2")).__name__)
+print(type(parse_expression("1 + 2 * 3")).__name__)
 """
 
 

@@ -16,6 +16,17 @@ def outline(text):
     return parse_body(Source("/f.hcl", "f.hcl", text, lambda _: True))
 
 
+FORMS = [
+    "{0}[{1} != {0}]",
+    "({0} - {1})",
+    "(!{0} && -{1})",
+    "({0} < {1} ? {2} : {0} ? {1} : {2} + {0})",
+    "[for x in {0} : {1} if {2}]",
+    "{{ for k, v in {0} ? {1} : {2} : {1} => {2} ... if {0} }}",
+    "{{\nfor k in {0} :\n{1} => {2}\n}}",
+]
+
+
 def _compound(inner):
     several = st.lists(inner, max_size=3)
     key = st.sampled_from(["a", "null", '"k"', "if"])
@@ -25,11 +36,11 @@ def _compound(inner):
         several.map(lambda items: "f(\n" + "".join(f"{item}, # c\n" for item in items) + ")"),
         pairs.map(lambda items: "{\n" + "\n".join(items) + "\n}"),
         inner.map(lambda item: f"{item} .in"),
-        st.tuples(inner, inner).map(lambda pair: f"{pair[0]}[{pair[1]} != {pair[0]}]"),
+        st.builds(str.format, st.sampled_from(FORMS), inner, inner, inner),
     )
 
 
-LEAVES = st.sampled_from(["1", "2.5", "true", "null", "größe", '"a"', '"a${b.c}"', "a-1"])
+LEAVES = st.sampled_from(["1", "2.5", "true", "null", "größe", '"a"', '"a${b.c}"', "a-1", '"${b}"'])
 
 
 @given(st.recursive(LEAVES, _compound, max_leaves=12))

@@ -40,6 +40,8 @@ def _parse_span(text: str, start: int, end: int) -> Node:
     leaves: dict[int, Node] = {}
 
     def leaf(token: Token) -> Node:
+        if token.text not in ('"', "<<"):
+            return leaf_node(text, token)
         if token.start not in leaves:
             leaves[token.start] = leaf_node(text, token)
         return leaves[token.start]
@@ -53,7 +55,7 @@ def _parse_span(text: str, start: int, end: int) -> Node:
 
 def leaf_node(text: str, token: Token) -> Node:
     """The node for a name, number, string or heredoc."""
-    _, start, end, word = token
+    start, end, word = token.start, token.end, token.text
     if token.symbol == NAME_SYMBOL:
         if word in _KEYWORDS:
             return nodes.Literal(start, end, _KEYWORDS[word])

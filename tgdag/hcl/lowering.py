@@ -24,12 +24,11 @@ from tgdag.hcl import nodes
 from tgdag.hcl.nodes import Node
 from tgdag.hcl.plain import Leaf
 from tgdag.hcl.scanning import Fault
-from tgdag.hcl.tokens import NAME_SYMBOL, Token
+from tgdag.hcl.tokens import KEYWORDS, NAME_SYMBOL, Token
 
 _Tree = Any
 """A lark tree or token. Which of the two a child is follows from the grammar, not from a type."""
 
-_KEYWORDS = ("for", "in", "if")
 _POSTFIX = {"index_expr_term", "get_attr_expr_term", "attr_splat_expr_term", "full_splat_expr_term"}
 # Each symbol takes the same width, so a position in the shape tells which token it is.
 _WIDTH = 4
@@ -75,7 +74,7 @@ class _Lowering:
     def on_identifier(self, tree: _Tree) -> Node:
         token = self.token(tree)
         # Where a loop's keyword has no place, the grammar takes it for a name.
-        if token.symbol in _KEYWORDS:
+        if token.symbol in KEYWORDS:
             raise _unexpected(token)
         return self.leaf(token)
 
@@ -113,7 +112,7 @@ class _Lowering:
         token = self.token(tree)
         if token is not self.token(tree, -1):
             return self.node(tree.children[0])
-        if token.symbol in _KEYWORDS:
+        if token.symbol in KEYWORDS:
             raise _unexpected(token)
         if token.symbol == NAME_SYMBOL:
             return nodes.Literal(token.start, token.end, token.text)

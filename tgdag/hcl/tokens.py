@@ -7,7 +7,7 @@ from python-hcl2 all that it misreads: escapes, line breaks, keywords as names, 
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from tgdag.hcl import scanning
 from tgdag.hcl.scanning import BLOCK_COMMENT, LINE_COMMENT, NAME, Fault
@@ -15,15 +15,19 @@ from tgdag.hcl.scanning import BLOCK_COMMENT, LINE_COMMENT, NAME, Fault
 NAME_SYMBOL, VALUE_SYMBOL = "a", "0"
 
 _TOKEN = re.compile(
-    rf"(?:[^\S\n]++|{LINE_COMMENT}|{BLOCK_COMMENT}|(?!))*+"
-    rf"(?:(?P<name>{NAME}(?:::{NAME}|(?!))*+)|(?P<number>[0-9]++(?:\.[0-9]++)?(?:[eE][+-]?[0-9]++)?)"
+    rf"[^\S\n]*+(?:(?:{LINE_COMMENT}|{BLOCK_COMMENT})[^\S\n]*+|(?!))*+"
+    rf"(?:(?P<name>{NAME}(?:::{NAME}|(?!))*+)"
+    r"""|(?P<value>"[^"\\$%\n]*+"|[0-9]++(?:\.[0-9]++)?(?:[eE][+-]?[0-9]++)?)"""
     r"|(?P<symbol>\[\s*+\*\s*+\]|\.\s*+\*|\.\.\.|[=!<>]=|=>|&&|\|\||<<|[-+*/%<>!?:=.,()\[\]{}\"\n])"
     r"|(?P<other>.)|\Z)"
 ).match
+KEYWORDS = frozenset({"for", "in", "if"})
+_NEED_NO_CARE = frozenset("=.,:?")
 _OPERAND_ENDS = frozenset({NAME_SYMBOL, VALUE_SYMBOL, ")", "]", "}", "[*]", ".*"})
 
 
-class Token(NamedTuple):
+@dataclass(slots=True, eq=False, repr=False)
+class Token:
     symbol: str
     """What the grammar sees."""
     start: int
@@ -36,13 +40,16 @@ def tokenize(text: str, start: int, end: int) -> list[Token]:
     tokens: list[Token] = []
     # Per open bracket: "{" in an object, "for" before a loop's `in`, "in" after it, else "".
     contexts = [""]
+    symbol = "("
     while (match := _TOKEN(text, start, end)) and (kind := match.lastgroup):
-        word, first, start = match[kind], match.start(kind), match.end()
-        previous = tokens[-1].symbol if tokens else "("
+        word, start, previous = match[kind], match.end(), symbol
+        first = start - len(word)
         if kind == "name":
-            symbol = _keyword(word, previous, contexts)
-        elif kind == "number":
-            symbol = VALUE_SYMBOL
+            symbol = _keyword(word, previous, contexts) if word in KEYWORDS else NAME_SYMBOL
+        elif word in _NEED_NO_CARE:
+            symbol = word
+        elif kind == "value":
+            symbol, word = VALUE_SYMBOL, '"' if word[0] == '"' else word
         elif word in ('"', "<<"):
             symbol, start = VALUE_SYMBOL, _quoted_end(text, first)
         elif word == "\n":
@@ -53,10 +60,10 @@ def tokenize(text: str, start: int, end: int) -> list[Token]:
         elif kind == "other":
             raise _stray(word, first)
         elif word in ("!", "-") and _ends_in_prefix(tokens):
-            tokens[-1] = tokens[-1]._replace(text=tokens[-1].text + word)
+            tokens[-1].text += word
             continue
         else:
-            symbol = "".join(word.split())
+            symbol = word if len(word) == 1 else "".join(word.split())
             if symbol in ("(", "[", "{"):
                 contexts.append("{" if symbol == "{" else "")
             elif symbol in (")", "]", "}") and len(contexts) > 1:
