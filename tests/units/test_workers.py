@@ -151,6 +151,19 @@ def test_workers_change_no_answer(flawed, spread, tgdag, monkeypatch, command, e
     assert started
 
 
+def test_workers_leave_no_note_on_the_source_of_a_template(tree, spread, tgdag):
+    remote = "git::https://example.com/m.git"
+    tree(units({f"u{n}": [] for n in range(40)}))
+    tree({"_template/terragrunt.hcl": f'terraform {{ source = "{remote}?ref=v1" }}'})
+    command = ("affected", "--files", "u3/terragrunt.hcl", "--source-map", f"{remote}=u0")
+    alone = tgdag(*command)
+    assert alone.stdout == "u3\n"
+    assert "ignored-ref" not in alone.stderr
+    started = spread(allowed=99)
+    assert tgdag(*command) == alone
+    assert started
+
+
 def test_the_api_never_forks(flawed, spread):
     started = spread()
     assert package.lint(package.load(".")).findings

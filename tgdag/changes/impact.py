@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from tgdag.base import dag, paths
 from tgdag.base.diagnostics import CycleError, Exit, Finding, InputError, merge_repeats
@@ -120,12 +121,17 @@ def impact_of(
     settings, profiles = read_settings(workspace.invocation), Profiles(workspace, before, after)
     if not changes.files:
         return Impact(changes, before, after, profiles)
+    matcher, watcher = Matcher(changes, before, after, settings), Watcher(after, settings)
+    test = partial(_may_be_affected, watcher, matcher)
+    # One pass serves for both edges and watches, unless it would leave notes on a mere template.
+    suspect = sifted(list(after.units.values()), test, leave_notes=False)
     summarize(list(after.units.values()))
     units = _units(after, others)
     idle = Roles(after, units.values()).idle
-    matcher = Matcher(changes, before, after, settings)
     judged = {path: unit for path, unit in units.items() if path not in idle}
-    affected, watches, findings = _judged(changes, before, after, judged, matcher, settings)
+    suspect |= sifted([unit for unit in judged.values() if unit not in suspect], test)
+    suspects = [unit for unit in judged.values() if suspect.get(unit, True)]
+    affected, watches, findings = _judged(changes, before, suspects, watcher, matcher, settings)
     reset = profiles.run_differently(changes, judged.keys() & after.units.keys())
     if reset and settings.file:
         reason = Reason(changes.files[settings.file], after.files.shown(settings.file), "settings")
@@ -317,21 +323,17 @@ def _edges(units: Mapping[str, Unit]) -> dict[Pair, None]:
 def _judged(
     changes: Changes,
     before: Tree | None,
-    after: Tree,
-    units: Mapping[str, Unit],
+    units: Iterable[Unit],
+    now: Watcher,
     matcher: Matcher,
     settings: Settings,
 ) -> tuple[dict[str, tuple[Reason, ...]], dict[str, list[Watch]], list[Finding]]:
     """The reasons and the watches of each unit that is affected, and what is wrong with them."""
     deletes = "deleted" in changes.files.values()
-    now, then = Watcher(after, settings), before and Watcher(before, settings)
+    then = before and Watcher(before, settings)
     affected, watched = {}, {}
     findings: list[Finding] = []
-
-    def may_be_affected(unit: Unit) -> bool:
-        return _is_broken(unit) or any(map(matcher.seen_by, now.watches(unit)))
-
-    for unit in sifted(list(units.values()), may_be_affected):
+    for unit in units:
         path = unit.path
         watches = [watch for watch in now.watches(unit) if matcher.seen_by(watch)]
         if watches and deletes:
@@ -341,10 +343,16 @@ def _judged(
         if _is_broken(unit) and then and before and (old := before.unit_at(path)):
             watches += (x for x in then.watches(old) if not x.guess and matcher.seen_by(x))
         if watches:
-            affected[path] = reasons = reasons_of(watches, matcher, changes, after.files)
+            affected[path] = reasons = reasons_of(watches, matcher, changes, unit.tree.files)
             watched[path] = watches
             findings += _guesses(path, watches) if is_guess(reasons) else ()
     return affected, watched, findings
+
+
+def _may_be_affected(now: Watcher, matcher: Matcher, unit: Unit) -> bool:
+    if unit.kind != "unit":
+        return False
+    return _is_broken(unit) or any(map(matcher.seen_by, now.watches(unit)))
 
 
 def _is_broken(unit: Unit) -> bool:

@@ -31,11 +31,22 @@ class Matcher:
         """The changed links, by where they now lead."""
         self._pins = ChangedPins(self._files, before, after)
         self._seen = cache(self._heeded)
+        self._untouched = cache(lambda x: self._files.keys().isdisjoint(paths.ancestors(x)))
         for path in self._files:
             self._index(path)
 
     def seen_by(self, watch: Watch) -> list[str]:
+        if self._is_far(watch):
+            return []
         return self._seen(watch._replace(chain=(), cause=None))
+
+    def _is_far(self, watch: Watch) -> bool:
+        """Nothing has changed at, above or below its path, as holds for nearly every watch."""
+        if watch.kind == "pins":
+            return not self._pins.changed
+        if watch.kind == "unknown" or watch.linked or watch.path in self._below:
+            return False
+        return self._untouched(watch.path)
 
     def _heeded(self, watch: Watch) -> list[str]:
         found = dict.fromkeys(self._find(watch))

@@ -47,13 +47,13 @@ class ChangedPins:
     """Which of the changed files give a unit another version. One of Node, say, does not."""
 
     def __init__(self, changed: Mapping[str, str], before: Tree | None, after: Tree) -> None:
-        self._changed = {x: how for x, how in changed.items() if paths.name(x) in _NAMES}
+        self.changed = {x: how for x, how in changed.items() if paths.name(x) in _NAMES}
         self._then, self._now = ToolPins(before) if before else None, ToolPins(after)
         self._resolve = after.files.disk.resolve
 
     def above(self, directory: str) -> Iterator[str]:
-        for file in self._differing(directory) if self._changed else ():
-            yield from filter(self._changed.__contains__, (file, self._resolve(file)))
+        for file in self._differing(directory) if self.changed else ():
+            yield from filter(self.changed.__contains__, (file, self._resolve(file)))
 
     def _differing(self, directory: str) -> Iterator[str]:
         if self._then is None:  # files were only named, so any version may be new
@@ -61,7 +61,7 @@ class ChangedPins:
             places = (
                 paths.child(x, name) for x in paths.ancestors(directory) for name in PIN_FILES
             )
-            yield from (file for file in places if self._changed.get(file) == "deleted")
+            yield from (file for file in places if self.changed.get(file) == "deleted")
             return
         then, now = self._then.at(directory), self._now.at(directory)
         for key in now | then:

@@ -41,4 +41,4 @@ def of_config(reads: Iterable[Read]) -> Iterator[Watch]:
     """For the reads of Terragrunt's and Terraform's functions."""
     for read in reads:
         hidden = read.function in _HIDE_THE_CONTENT or read.cause is not None
-        yield Watch(*read, role="file" if hidden else "value")
+        yield Watch(*read, "file" if hidden else "value")

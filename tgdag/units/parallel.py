@@ -9,7 +9,7 @@ from __future__ import annotations
 import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
-from itertools import chain, compress, islice
+from itertools import chain, islice
 from typing import Any, Literal, TypeVar
 
 from tgdag.base.diagnostics import Progress
@@ -24,7 +24,7 @@ _Records = list[dict[Any, Any]]
 
 _UNITS_PER_PROCESS = 150
 _BATCH = 25
-_SAMPLE = 11
+_SAMPLE = 2
 _EXPRESSIONS_KEPT = 4000
 """Between batches. Most are of one unit, and the shared ones are soon parsed again."""
 
@@ -73,16 +73,29 @@ def _parsed(units: Sequence[Unit], purpose: Purpose) -> Iterator[Summary]:
     return map(for_run if purpose == "run" else for_jobs, units)
 
 
-def sifted(units: Sequence[Unit], test: Callable[[Unit], bool]) -> Sequence[Unit]:
-    """Without those that workers have found to fail the `test`. With no workers, all of them.
+def sifted(
+    units: Sequence[Unit], test: Callable[[Unit], bool], *, leave_notes: bool = True
+) -> dict[Unit, bool]:
+    """False for each unit that workers find to fail the `test`. Empty if there are no workers.
 
-    Those that pass will be parsed again, so it is not tried if most of a sample do.
+    They work out the summaries on the way. The units that pass will be parsed again, so where a
+    batch starts with such units, the rest of it is passed untested. Unless they may `leave_notes`,
+    the workers give up at the first note on a source.
     """
-    sample = units[:: len(units) // _SAMPLE or 1] if _workers_for(units) > 1 else ()
-    if sum(map(test, sample)) * 2 >= len(sample):
-        return units
-    batches = by_workers(units, lambda batch: list(map(test, batch)))
-    return list(compress(units, chain(*batches))) if batches else units
+
+    def work(batch: Sequence[Unit]) -> list[tuple[Summary, bool]]:
+        notes = units[0].tree.context.settings.source_notes
+        known, passed = len(notes), list[bool]()
+        for unit in batch:
+            passed.append((len(passed) >= _SAMPLE and all(passed)) or test(unit))
+        if len(notes) > known and not leave_notes:
+            raise ChildProcessError
+        return [(unit.summary, passes) for unit, passes in zip(batch, passed, strict=True)]
+
+    found = {}
+    for unit, (summary, passes) in zip(units, chain(*by_workers(units, work)), strict=False):
+        unit.tree.summaries[unit.directory], found[unit] = summary, passes
+    return found
 
 
 def by_workers(
