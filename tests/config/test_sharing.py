@@ -1,4 +1,4 @@
-"""A costly expression in a shared file is evaluated once, unless it depends on the unit."""
+"""An expression in a shared file is evaluated once, unless it depends on the unit."""
 
 import pytest
 
@@ -40,6 +40,27 @@ def test_the_others_get_the_value_and_the_reads_of_the_first(tree):
     lists = [bound.value["x"] for unit in units for bound in unit.inputs.written]
     assert lists[0] is lists[2] and lists[0][29] == "29"
     assert [sum(read.function == "file" for read in unit.reads) for unit in units] == [30] * 3
+
+
+def test_a_cheap_attribute_is_shared_among_the_units_that_read_the_same_files(tree):
+    root = f"locals {{ env = {ENV} }}\ninputs = {{ name = local.env.locals.name }}"
+    more = {f"{name}/terragrunt.hcl": INCLUDE for name in ("a/zero", "b/two")}
+    units = tgdag.load(tree(FILES | more | {"root.hcl": root})).units.values()
+    values = [bound.value for unit in units for bound in unit.inputs.written]
+    assert [each["name"] for each in values] == ["a", "a", "a", "b", "b"]
+    assert values[1] is values[2] and values[3] is values[4]
+
+
+@pytest.mark.parametrize("expression", ["@.locals.name", "[for n in range(30) : @.locals.name]"])
+def test_a_failure_in_a_file_that_a_shared_expression_reads_is_every_units(tree, expression):
+    read = 'read_terragrunt_config("${get_parent_terragrunt_dir()}/broken.hcl")'
+    files = {
+        "root.hcl": f"inputs = {{ x = {expression.replace('@', read)} }}",
+        "broken.hcl": 'locals {\n  name = "a"\n  other = [][0]\n}',
+    }
+    report = tgdag.lint(tgdag.load(tree(FILES | files)), select=["invalid-expression"])
+    (finding,) = report.findings
+    assert (finding.unit, *finding.other_units) == ("a/one", "a/two", "b/one")
 
 
 @pytest.mark.tools("git")

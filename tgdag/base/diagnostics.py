@@ -38,7 +38,7 @@ class Location:
     @property
     def bare(self) -> Location:
         """Without the text of the line, which may hold a secret."""
-        return replace(self, text="")
+        return Location(self.file, self.line, self.column, self.end_column)
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}" if self.line else self.file

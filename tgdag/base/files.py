@@ -22,6 +22,8 @@ CACHE_NAME = ".terragrunt-cache"
 the cache may be kept inside a checkout, as some CI systems require."""
 
 _MANIFEST = ".terragrunt-stack-manifest"
+_LONG_PATH = 500
+"""A shorter one has too few names to exhaust the stack when it is resolved one name at a time."""
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 
@@ -68,14 +70,15 @@ class Disk:
     def resolve(self, path: str) -> str:
         """`path` with links resolved."""
         folder, _, name = path.rpartition("/")
-        if os.sep != "/" or not folder or name in ("", ".", "..") or os.path.islink(path):
+        plain = os.sep == "/" and folder and name not in ("", ".", "..") and len(path) < _LONG_PATH
+        if not plain or os.path.islink(path):
             return paths.absolute(path)
         return paths.child(self._resolve_folder(folder), name)
 
     @cached_property
     def _resolve_folder(self) -> Callable[[str], str]:
         """Resolving a path asks the disk about each of its names, and most paths share those."""
-        return lru_cache(maxsize=1024)(paths.absolute)
+        return lru_cache(maxsize=1024)(self.resolve)
 
 
 class Files:
@@ -94,6 +97,7 @@ class Files:
         self._generated: dict[str, dict[str, Entry]] = {}
         self._generated_files: dict[str, Callable[[], bytes]] = {}
         self._kinds: dict[str, Kind | None] = {}
+        self._listings: dict[str, dict[str, Entry]] = {}
         self._outside: dict[str, bool] = {}
         self.fetched: dict[str, str] = {}
         """By the top of each fetched source, its label."""
@@ -182,12 +186,14 @@ class Files:
         self._kinds[self.origin(path) if self._copies else path] = None
 
     def entries(self, directory: str) -> dict[str, Entry]:
-        """In no particular order. Raises `InputError`."""
+        """In no particular order. Nobody may change them. Raises `InputError`."""
         self.admit(directory)
         origin = self.origin(directory)
         try:
             if origin == directory and directory not in self._generated:
-                return self.disk.entries(origin)
+                if origin not in self._listings:
+                    self._listings[origin] = self.disk.entries(origin)
+                return self._listings[origin]
             real = self.disk.entries(origin) if self.disk.kind(origin) == "dir" else {}
             if origin != directory and self.disk.kind(directory) == "dir":
                 for name, entry in self.disk.entries(directory).items():

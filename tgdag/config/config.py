@@ -11,18 +11,17 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 from tgdag.base import paths
 from tgdag.base.diagnostics import Exit, Finding, InputError, Location
 from tgdag.config.explain import unknown_at
-from tgdag.config.settings import STACK_FILE, UNIT_FILE, Settings, candidates
-from tgdag.config.sharing import UNSHAREABLE, Ask, Questions, Shared
+from tgdag.config.settings import STACK_FILE, UNIT_FILE, Settings, candidates_in
+from tgdag.config.sharing import MOST_MISSES, UNSHAREABLE, Ask, Questions, Shared
 from tgdag.hcl import conversions
 from tgdag.hcl.evaluator import Met, evaluate_lazily
 from tgdag.hcl.files import HclFiles
 from tgdag.hcl.functions import NAMES, NEVER_KNOWN
 from tgdag.hcl.listings import condensed
 from tgdag.hcl.memory import Allowance
-from tgdag.hcl.nodes import Node
 from tgdag.hcl.outline import Attribute, Block, Body, Source
 from tgdag.hcl.scope import CallSite
-from tgdag.hcl.values import EvalError, Lazy, Unknown, Value, first_unknown, force
+from tgdag.hcl.values import Cause, EvalError, Lazy, Unknown, Value, first_unknown, force
 
 if TYPE_CHECKING:
     from tgdag.sources.copies import Copies
@@ -73,8 +72,12 @@ class Context:
         """What an edge to each stack stands for."""
         self.shared_configs: dict[str, Config] = {}
         """Files that give the same result whichever unit reads them."""
-        self.shared: dict[tuple[Attribute, int, int], Shared | None] = {}
-        """By its place, the last value of a costly expression. None marks a cheap one."""
+        self.shared: dict[tuple[Attribute, Hashable], Shared | None] = {}
+        """By its place, the last value of an expression. None marks one that is not worth it."""
+        self.misses: dict[Attribute, int] = {}
+        """For how many units in a row an attribute's last value has not held."""
+        self.exports: dict[Attribute, tuple[Value, Value]] = {}
+        """The last value of an included attribute, and that value as another file gets it."""
         self.secrets = files.outside_text
         """What variables and outside files have handed out, to keep it out of messages."""
         self.asked_environment = False
@@ -85,8 +88,10 @@ class Context:
         """The nearest of `names` in `start` or above it."""
         key = (start, names)
         if key not in self._searches:
-            found = (path for path in candidates(start, names) if self.files.kind(path))
-            self._searches[key] = next(found, None)
+            found = next(filter(self.files.kind, candidates_in(start, names)), None)
+            if found is None and (above := paths.parent(start)) != start:
+                found = self.search_upwards(above, names)
+            self._searches[key] = found
         return self._searches[key]
 
     def unit_file(self, directory: str) -> str | None:
@@ -163,6 +168,8 @@ class Config:
         """Why a part of the configuration is missing. They name no unit."""
         self.read: dict[str, Config] = {}
         """The configurations that it has read, and that can tell who reads them."""
+        self.every_read: list[Config] | None = None
+        """Kept for `reads.configs_read`."""
         self.own = ConfigFile(self, path)
         self.includes: list[ConfigFile] = []
         self.layers = [self.own]
@@ -172,7 +179,8 @@ class Config:
     @property
     def files(self) -> list[ConfigFile]:
         """Its own file first, then every other one, merged or not."""
-        return list(dict.fromkeys([self.own, *self.includes, *self.layers]))
+        files, strongest = [self.own, *self.includes], self.layers[-1]
+        return files if strongest is self.own else [*files, strongest]  # an autoinclude
 
     @property
     def original_directory(self) -> str:
@@ -184,11 +192,13 @@ class Config:
 
     def attribute(self, block_type: str | None, name: str) -> Bound | None:
         """The attribute that wins the merge: at the top level, or in a block of `block_type`."""
-        if block_type is None:
-            bodies = [(file, file.body) for file in self.layers]
-        else:
-            bodies = [(file, block.body) for file, block in self.blocks(block_type)]
-        return next(filter(None, (file.bind(body, name) for file, body in reversed(bodies))), None)
+        for file in reversed(self.layers):
+            if block_type is None and name in file.body.attributes:
+                return file.bind(file.body, name)
+            for block in reversed(file.body.blocks_of(block_type)) if block_type else ():
+                if name in block.body.attributes:
+                    return file.bind(block.body, name)
+        return None
 
     def note_errors(self, body: Body) -> None:
         for error in body.errors:
@@ -247,10 +257,12 @@ class ConfigFile:
             return unknown_at("depends on itself", attribute.location)
         self._open.append(attribute)
         common = (self.included_by or self.config.reader) and self.host is self
-        share = self._share if common and not attribute.names else None
         met: list[Met] = []
         try:
-            value = evaluate_lazily(attribute, self, share, met, attribute.names)
+            if common and not attribute.names:
+                value = self._in_common(attribute, met)
+            else:
+                value = evaluate_lazily(attribute, self, None, met, attribute.names)
         finally:
             self._open.pop()
         self._values[attribute] = value
@@ -271,16 +283,35 @@ class ConfigFile:
             self.touches.pop(copy, None)
             self._open.pop()
 
-    def _share(self, node: Node, evaluate: Callable[[], tuple[Value | Lazy, bool]]) -> Value | Lazy:
+    def _in_common(self, attribute: Attribute, met: list[Met]) -> Value | Lazy:
+        """The value of an attribute that other units have too."""
+        misses = self.config.context.misses
+        missed = misses.get(attribute)
+        if missed is None or missed >= MOST_MISSES:
+            if type(attribute) is Attribute:  # it is offered once a second unit asks for it
+                misses.setdefault(attribute, 0)
+            return evaluate_lazily(attribute, self, self._share, met)
+
+        def evaluate() -> tuple[Value | Lazy, bool]:
+            misses[attribute] = missed + 1
+            return evaluate_lazily(attribute, self, self._share, met), True
+
+        misses[attribute] = 0
+        return self._share(None, evaluate, met)
+
+    def _share(
+        self, place: Hashable, evaluate: Callable[[], tuple[Value | Lazy, bool]], met: list[Met]
+    ) -> Value | Lazy:
         attribute, context = self._open[-1], self.config.context
-        key = attribute, node.start, node.end
+        key = attribute, place
         known = context.shared.get(key)
         if known is None and key in context.shared:
             return evaluate()[0]
         touches = self.touches.setdefault(attribute, [])
-        start = len(touches)
+        start, first_met = len(touches), len(met)
         if known and known.holds_for(self):
             touches += known.touches
+            met += known.met
             return known.value
         outer, asked = self._asked, Questions()
         self._asked = asked
@@ -290,10 +321,11 @@ class ConfigFile:
             self._asked = outer
             if outer is not None:
                 outer |= asked
-        if costly and not isinstance(value, Lazy | Unknown):
+        fails = any(isinstance(x.what, Cause) for x in met[first_met:])
+        if costly and not (fails or isinstance(value, Lazy | Unknown)):
             own = condensed([x for x in touches[start:] if x[2] in NAMES], context.files)
             touches[start:] = [*(x for x in touches[start:] if x[2] not in NAMES), *own]
-            context.shared[key] = Shared(asked, own, value)
+            context.shared[key] = Shared(asked, own, met[first_met:], value)
         else:
             context.shared.setdefault(key, None)
         return value
@@ -313,10 +345,13 @@ class ConfigFile:
     def exported(self, attribute: Attribute) -> Value | Lazy:
         """The value as another file gets it: through JSON, so that a set arrives as a tuple."""
         value = self.lazy_value(attribute)
-        if not isinstance(value, list | dict):
+        if not isinstance(value, (list, dict)):
             return value
         if attribute not in self._exports:
-            self._exports[attribute] = conversions.untyped(value)
+            last = self.config.context.exports if self.included_by else {}
+            if attribute not in last or last[attribute][0] is not value:
+                last[attribute] = value, conversions.untyped(value)
+            self._exports[attribute] = last[attribute][1]
         return self._exports[attribute]
 
     def bind(self, body: Body, name: str) -> Bound | None:
@@ -337,7 +372,10 @@ class ConfigFile:
             plain = all(type(argument) is str for argument in arguments)
             key = (name, *arguments) if plain else object()
             return self._ask(key, lambda file: file.call(name, arguments, site))
-        return self.config.context.language.call(self, name, arguments, site)
+        result = self.config.context.language.call(self, name, arguments, site)
+        if self._asked is not None and isinstance(result, Unknown):  # it may name this unit
+            self._asked.setdefault(*UNSHAREABLE)
+        return result
 
 
 class Bound(NamedTuple):

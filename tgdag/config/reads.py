@@ -13,7 +13,7 @@ from tgdag.config.exposed import declares_dependencies
 from tgdag.config.model import Read
 from tgdag.config.settings import SKIPPED_DIRECTORIES, candidates
 from tgdag.hcl.named_paths import in_command
-from tgdag.hcl.outline import Attribute
+from tgdag.hcl.outline import Attribute, Body
 from tgdag.hcl.partial_paths import existing, places_of
 from tgdag.hcl.values import Unknown
 from tgdag.terraform.declarations import EXTENSIONS
@@ -39,6 +39,11 @@ def may_read(attribute: Attribute) -> bool:
     return _names_a_reader(attribute.text) is not None
 
 
+@lru_cache(maxsize=64)
+def _reading(body: Body) -> list[Attribute]:
+    return list(filter(may_read, body.all_attributes()))
+
+
 def all_reads(config: Config, *, discovery_only: bool = False) -> tuple[Read, ...]:
     """Each read once, by the first chain that leads to it."""
     unique: dict[object, Read] = {}
@@ -51,21 +56,24 @@ def all_reads(config: Config, *, discovery_only: bool = False) -> tuple[Read, ..
 def reads_in(file: ConfigFile) -> Iterator[Read]:
     """Those of a file that is not among its configuration's own."""
     collector = _Collector(discovery_only=False)
-    for attribute in file.body.all_attributes():
+    for attribute in _reading(file.body):
         yield from collector.attribute(file, attribute, ())
 
 
 def configs_read(config: Config) -> list[Config]:
     """Every configuration that `read_terragrunt_config` opens for this one, at any depth."""
-    found = [config]
-    for each in found:
-        for file in (x for x in each.files if "read_terragrunt_config" in x.body.source.text):
-            for attribute in file.body.all_attributes():
-                if "read_terragrunt_config" in attribute.text:
-                    file.lazy_value(attribute)
-                    opened = (x[-1] for x in file.touches.get(attribute, ()) if x[0] == "config")
-                    found += [other for other in dict.fromkeys(opened) if other not in found]
-    return found[1:]
+    if config.every_read is None:
+        found = [config]
+        for each in found:
+            for file in each.files:
+                for attribute in _reading(file.body):
+                    if "read_terragrunt_config" in attribute.text:
+                        file.lazy_value(attribute)
+                        for kind, _, _, _, other in file.touches.get(attribute, ()):
+                            if kind == "config" and other not in found:
+                                found.append(other)
+        config.every_read = found[1:]
+    return config.every_read
 
 
 def possible_includes(config: Config, path: Bound) -> Iterator[ConfigFile]:
@@ -138,12 +146,10 @@ class _Collector:
                     for kind, place, matches in places_of(path, config.directory):
                         yield Read(kind, place, "include", through, matches, path.cause)
                     for file in possible_includes(config, written):
-                        for attribute in file.body.all_attributes():
+                        for attribute in _reading(file.body):
                             yield from self.attribute(file, attribute, through)
 
     def attribute(self, file: ConfigFile, attribute: Attribute, chain: _Chain) -> Iterator[Read]:
-        if not may_read(attribute):
-            return
         file.lazy_value(attribute)
         context = file.config.context
         for kind, path, function, site, detail in file.touches.get(attribute, ()):
@@ -173,7 +179,7 @@ class _Collector:
 def _attributes(file: ConfigFile, whole: bool) -> list[Attribute]:
     return [
         attribute
-        for attribute in file.body.all_attributes()
+        for attribute in _reading(file.body)
         if whole
         or attribute.section in PARSED_IN_DISCOVERY
         or (attribute.section, attribute.name) == ("terraform", "source")

@@ -63,5 +63,8 @@ class Settings(NamedTuple):
 @lru_cache(maxsize=1024)
 def candidates(start: str, names: tuple[str, ...]) -> tuple[str, ...]:
     """The places that a search upwards tries, in order."""
-    folders = paths.ancestors(start)
-    return tuple([paths.join(folder, name.lstrip("/")) for folder in folders for name in names])
+    return tuple([x for folder in paths.ancestors(start) for x in candidates_in(folder, names)])
+
+
+def candidates_in(folder: str, names: tuple[str, ...]) -> list[str]:
+    return [paths.join(folder, name.lstrip("/")) for name in names]

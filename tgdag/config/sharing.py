@@ -1,5 +1,6 @@
-"""Costly expressions of a file that many units include or read, evaluated once for them all.
+"""The expressions of a file that many units include or read, evaluated once for them all.
 
+That holds for each whole attribute, and within one that differs by unit, for its costly parts.
 While one is evaluated, all that it asks of its unit is noted with the answer. Another unit that
 gives the same answers gets the same value. `[for f in fileset(get_repo_root(), "*") : file(f)]`
 asks only for `get_repo_root()`.
@@ -10,6 +11,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
+from tgdag.hcl.evaluator import Met
 from tgdag.hcl.values import EvalError, Lazy, Unknown, Value
 
 Ask = Callable[[Any], "Value | Lazy"]
@@ -17,12 +19,15 @@ Ask = Callable[[Any], "Value | Lazy"]
 Questions = dict[Hashable, tuple[Ask, object]]
 UNSHAREABLE: tuple[Hashable, tuple[Ask, object]] = None, (lambda file: None, object())
 """A question that no other unit answers alike."""
+MOST_MISSES = 20
+"""An attribute that comes out anew for so many units in a row is no longer offered as a whole."""
 
 
 class Shared(NamedTuple):
     questions: Questions
     touches: list[Any]
     """Those that asking the questions again does not repeat."""
+    met: list[Met]
     value: Value
 
     def holds_for(self, file: object) -> bool:
@@ -36,7 +41,7 @@ class Shared(NamedTuple):
 
 def _same(first: object, second: object) -> bool:
     """A collection is the same only if it is shared itself, and so is a file that is read."""
-    if isinstance(first, list | dict | Unknown) or type(first) is not type(second):
+    if isinstance(first, (list, dict, Unknown)) or type(first) is not type(second):
         return first is second
     if isinstance(first, Lazy):
         return getattr(first, "file", first) is getattr(second, "file", second)

@@ -86,12 +86,12 @@ def distinct(items: Iterable[Value]) -> ListValue:
 
 
 def _set_order(value: Value) -> tuple[bool, Any]:
-    return value is None, _sort_text(value) if isinstance(value, list | dict) else value
+    return value is None, _sort_text(value) if isinstance(value, (list, dict)) else value
 
 
 def _sort_text(value: Value) -> str:
     """Terragrunt orders a set of collections by a text form of each. This one sorts alike."""
-    if isinstance(value, list | dict):
+    if isinstance(value, (list, dict)):
         return f"<{''.join(f'{_sort_text(item)};' for _, item in elements(value))}>"
     if isinstance(value, str):
         return f'"{value}"'
@@ -100,7 +100,7 @@ def _sort_text(value: Value) -> str:
 
 def untyped(value: Value) -> Value:
     """`value` as it is after a trip through JSON: all tuples and objects, and no set."""
-    if not isinstance(value, list | dict):
+    if not isinstance(value, (list, dict)):
         return value
     check_size(value)
     return _untyped(value)
@@ -127,7 +127,7 @@ def equal(a: Value, b: Value) -> bool:
     """`a == b` for wholly known values. Nothing is converted: 1 is neither "1" nor true."""
     if type(a) is not type(b):
         return False
-    if not isinstance(a, list | dict):
+    if not isinstance(a, (list, dict)):
         return a == b
     check_size(a)
     return a == b and identity(a) == identity(b)
@@ -149,7 +149,9 @@ def check_size(value: Value) -> None:
     for _ in range(limits.NESTING.maximum + 2):
         below: list[Value] = []
         for item in level:
-            if isinstance(item, list | dict):
+            if isinstance(item, str):
+                characters += len(item)
+            elif isinstance(item, (list, dict)):
                 count += len(item)
                 limits.COLLECTION_SIZE.check(count)
                 below.extend(item.values() if isinstance(item, dict) else item)

@@ -7,7 +7,7 @@ does it travel as an exception; those catch failures, but never an unknown.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from functools import lru_cache
 from sys import getsizeof
 from typing import Any, NamedTuple
@@ -39,8 +39,9 @@ from tgdag.hcl.values import (
 _Names = Mapping[str, "Value | Lazy"]
 """The variables of the loops around a node."""
 
-Share = Callable[[Node, Callable[[], tuple["Value | Lazy", bool]]], "Value | Lazy"]
-"""May know a node's value. Otherwise it calls for the value, and whether that was costly."""
+Share = Callable[[Hashable, Callable[[], tuple["Value | Lazy", bool]], list["Met"]], "Value | Lazy"]
+"""May know the value at a place in the attribute, and adds what that meets to the list. Otherwise
+it calls for the value, and whether that was costly."""
 
 
 class Met(NamedTuple):
@@ -124,6 +125,8 @@ class _Evaluation:
             return Unknown(cause, term=error.term)
 
     def value(self, node: Node, names: _Names) -> Value:
+        if type(node) is nodes.Literal:
+            return node.value
         value = self.lazily(node, names)
         return value.force() if isinstance(value, Lazy) else value
 
@@ -141,14 +144,15 @@ class _Evaluation:
             self.met = outer
 
     def spend(self, steps: int) -> None:
-        self.steps += steps
-        limits.EVALUATION_STEPS.check(self.steps)
+        if steps:
+            self.steps += steps
+            limits.EVALUATION_STEPS.check(self.steps)
 
     def built(self, value: Value | Lazy) -> None:
         """Large results count as steps, or a loop could fill the memory in a few of them."""
         if isinstance(value, str):
             self.spend(len(value) // 100)
-        elif isinstance(value, list | dict):
+        elif isinstance(value, (list, dict)):
             self.spend(len(value) // 10)
 
     def literal(self, node: nodes.Literal, names: _Names) -> Value:
@@ -192,10 +196,13 @@ class _Evaluation:
     def joined(self, parts: list[Value]) -> Value:
         texts = []
         for part in parts:
+            if isinstance(part, str):
+                texts.append(part)
+                continue
             if isinstance(part, Unknown):
                 arms = for_each_arm(lambda *chosen: self.joined(list(chosen)), parts)
                 return derived(part, TEMPLATE, parts, arms)
-            if part is None or isinstance(part, list | dict):
+            if part is None or isinstance(part, (list, dict)):
                 raise EvalError(f"puts {type_name(part)} into a string")
             texts.append(conversions.to_string(part))
         size = sum(map(len, texts))
@@ -208,8 +215,9 @@ class _Evaluation:
 
     def object_(self, node: nodes.Object, names: _Names) -> Value:
         items = [(self.value(key, names), self.value(value, names)) for key, value in node.items]
-        if unknown := next((key for key, _ in items if isinstance(key, Unknown)), None):
-            return derived(unknown, "{}", [list(item) for item in items])
+        for key, _ in items:
+            if isinstance(key, Unknown):
+                return derived(key, "{}", [list(item) for item in items])
         return {conversions.to_string(key): value for key, value in items}
 
     def unary(self, node: nodes.Unary, names: _Names) -> Value:
@@ -322,7 +330,7 @@ class _Evaluation:
         self.built(result)
         if isinstance(result, str):
             return self.scope.allowance.text(result)
-        if isinstance(result, list | dict):
+        if isinstance(result, (list, dict)):
             self.scope.allowance.collection(result, fresh=node.name in _MAKE_STRINGS)
         elif isinstance(result, Lazy) and not self.guards:
             self.met.append(Met(result))
@@ -360,7 +368,7 @@ class _Evaluation:
             self.guards -= 1
         # What is built here from an unknown might yet fail; what is only looked up cannot.
         looked_up = isinstance(node, nodes.Variable | nodes.GetAttr | nodes.Index)
-        if looked_up or not isinstance(value, list | dict):
+        if looked_up or not isinstance(value, (list, dict)):
             return value
         unknown = first_unknown(value)
         return derived(unknown, "try", (value,), (value,)) if unknown else value
@@ -421,14 +429,13 @@ class _Sharing(_Evaluation):
             return _Evaluation.lazily(self, node, names)
 
         def evaluated() -> tuple[Value | Lazy, bool]:
-            steps, met = self.steps, len(self.met)
+            steps = self.steps
             value = _Evaluation.lazily(self, node, names)
-            size = len(value) if isinstance(value, list | dict) else 0
+            size = len(value) if isinstance(value, (list, dict)) else 0
             decodes = isinstance(node, nodes.Call) and node.name in _DECODERS
-            costly = decodes or self.steps - steps + size >= _COSTLY
-            return value, costly and not any(isinstance(x.what, Cause) for x in self.met[met:])
+            return value, decodes or self.steps - steps + size >= _COSTLY
 
-        return self.share(node, evaluated)
+        return self.share((node.start, node.end), evaluated, self.met)
 
 
 def _keyed(keys: list[Value], rows: list[Value], grouped: bool) -> Value:

@@ -75,7 +75,7 @@ def _deep_size(value: Value) -> int:
     pending = [value]
     while pending:
         size += getsizeof(item := pending.pop())
-        if isinstance(item, list | dict):
+        if isinstance(item, (list, dict)):
             pending += item
         if isinstance(item, dict):
             pending += item.values()

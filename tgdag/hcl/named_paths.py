@@ -100,7 +100,7 @@ def _texts(value: Value | Lazy) -> Iterator[str]:
         item = pending.pop()
         if isinstance(item, str):
             yield from filter(None, [item])
-        elif isinstance(item, list | dict | Unknown) and id(item) not in seen:
+        elif isinstance(item, (list, dict, Unknown)) and id(item) not in seen:
             seen.add(id(item))
             if not isinstance(item, Unknown):
                 pending += reversed(item.values() if isinstance(item, dict) else item)

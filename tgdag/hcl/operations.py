@@ -87,6 +87,8 @@ def unify_arms(taken: Value, other: Value) -> Value:
     """The taken arm of a conditional, in the type that both arms share."""
     if other is None or taken is None or isinstance(other, Unknown) or isinstance(taken, Unknown):
         return taken
+    if type(taken) is type(other) and not isinstance(taken, (list, dict)):
+        return taken
     try:
         return conversions.unify([taken, other])[0]
     except EvalError:

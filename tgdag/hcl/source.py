@@ -21,7 +21,7 @@ class HclSyntaxError(InputError):
 
 
 class Source:
-    __slots__ = ("_heredocs", "_line_starts", "_may_quote", "name", "path", "text")
+    __slots__ = ("_heredocs", "_line_starts", "_may_quote", "_quotable", "name", "path", "text")
 
     def __init__(
         self, path: str, name: str, text: str, may_quote: Callable[[str], bool] | None = None
@@ -32,21 +32,23 @@ class Source:
         self.name = name
         """The path as it is shown."""
         self.text = text
+        self._quotable = False
+        """The answer of `may_quote`, from the first `locate` on."""
         self._line_starts: list[int] | None = None
         self._heredocs: list[range] | None = None
 
     def locate(self, start: int, end: int) -> Location:
         """The place of a span, cut at the end of its first line."""
-        if self._line_starts is None:
-            self._line_starts = [0, *accumulate([len(x) + 1 for x in self.text.split("\n")])]
-        line = bisect_right(self._line_starts, min(start, len(self.text)))
-        first, last = self._line_starts[line - 1], self._line_starts[line] - 1
+        if (starts := self._line_starts) is None:
+            starts = self._line_starts = [
+                0,
+                *accumulate([len(x) + 1 for x in self.text.split("\n")]),
+            ]
+            self._quotable = self._may_quote is not None and self._may_quote(self.path)
+        line = bisect_right(starts, start, 0, len(starts) - 1)
+        first, last = starts[line - 1], starts[line] - 1
         column, end_column = start - first + 1, max(min(end, last), start + 1) - first + 1
         return Location(self.name, line, column, end_column, self.text[first:last] * self._quotable)
-
-    @property
-    def _quotable(self) -> bool:
-        return self._may_quote is not None and self._may_quote(self.path)
 
     def locate_safely(self, start: int, end: int, *, keep_marked: bool = False) -> Location:
         """For a line that may hold a secret, as any in `inputs` may."""

@@ -157,14 +157,14 @@ def first_unknown(value: Value) -> Unknown | None:
     Shared elements let a small value stand for a huge one, so this is also where the limits on
     size and depth hold for everything that goes on to look at a whole value.
     """
-    if not isinstance(value, list | dict):
+    if not isinstance(value, (list, dict)):
         return value if isinstance(value, Unknown) else None
     level: list[Value] = [value]
     seen = 0
     for _ in range(limits.NESTING.maximum + 1):
         below: list[Value] = []
         for item in level:
-            if isinstance(item, list | dict):
+            if isinstance(item, (list, dict)):
                 seen += len(item)
                 limits.COLLECTION_SIZE.check(seen)
                 below.extend(item.values() if isinstance(item, dict) else item)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from tgdag.base import paths
+from tgdag.base.caching import cached_property
 from tgdag.base.diagnostics import Finding, Location
 from tgdag.config.config import Bound, Config, ConfigFile, flag, text, texts
 from tgdag.config.exposed import declares_dependencies
@@ -472,6 +473,8 @@ class Unit:
         """The files that it hands to other programs: var files, and the scripts of hooks."""
         from tgdag.units.arguments import Places, argument_reads
 
+        if not self.terraform_blocks:
+            return ()
         places = Places(self.tree.files, self._directories, self.tree.context.reach(self.directory))
         return tuple(argument_reads(self.terraform_blocks, places))
 
@@ -511,13 +514,13 @@ class Unit:
 
     def release_memory(self) -> None:
         """Drop the parsed files, keeping the summary. Whatever is asked later parses them again."""
+        self.tree.files.forget(self.config_path)
         known = vars(self)
         for name in known.keys() - _NEVER_RELEASED:
             del known[name]
         other = vars(self.tree).get("in_any_environment")  # `twin` would make one
         if other and other is not self.tree and (twin := other.unit_at(self.path)):
             twin.release_memory()
-        self.tree.files.forget(self.config_path)
 
     @property
     def at_hand(self) -> bool:
@@ -530,7 +533,7 @@ class Unit:
         asked = self.tree.context.asked_environment
         return self.tree.in_any_environment.unit_at(self.path) if asked else None
 
-    @property
+    @cached_property
     def _directories(self) -> list[str]:
         return list(dict.fromkeys([self.directory, self.source_directory or self.directory]))
 

@@ -76,13 +76,18 @@ class Function(NamedTuple):
     body: Callable[..., Any]
     parameters: tuple[Parameter, ...]
     rest: Parameter | None
-    optional: int
+    least: int
+    """How many arguments it needs."""
     contextual: bool
 
     def call(self, name: str, arguments: list[Value], context: object = None) -> Any:
         """The result, or the first unknown among the arguments that the function cannot take."""
-        self._check_count(name, len(arguments))
-        converted = self._converted(name, arguments)
+        converted: Sequence[object] | Unknown = arguments
+        # Most calls in a tree give one path or name to a function that takes one.
+        usual = len(arguments) == 1 and type(arguments[0]) is str
+        if not (usual and self.parameters[:1] == (STRING,) and self.least <= 1):
+            self._check_count(name, len(arguments))
+            converted = self._converted(name, arguments)
         if isinstance(converted, Unknown):
             return converted
         try:
@@ -92,9 +97,6 @@ class Function(NamedTuple):
         return _within_limits(result)
 
     def _converted(self, name: str, arguments: list[Value]) -> Sequence[object] | Unknown:
-        # Most calls in a tree give one path or name to a function that takes one.
-        if len(arguments) == 1 and type(arguments[0]) is str and self.parameters[:1] == (STRING,):
-            return arguments
         extra = (self.rest,) * (len(arguments) - len(self.parameters)) if self.rest else ()
         pairs = list(zip(self.parameters + extra, arguments, strict=False))
         if unknown := _blocking_unknown(pairs):
@@ -109,11 +111,10 @@ class Function(NamedTuple):
         return converted
 
     def _check_count(self, name: str, count: int) -> None:
-        most = len(self.parameters)
-        least = most - self.optional
+        least, most = self.least, len(self.parameters)
         if count < least or (count > most and not self.rest):
             takes = f"at least {least}" if self.rest else f"{least} to {most}"
-            takes = takes if self.rest or self.optional else str(most)
+            takes = takes if self.rest or least < most else str(most)
             raise EvalError(f"calls {name} with {counted(count, 'argument')}, but it takes {takes}")
 
 
@@ -132,7 +133,7 @@ def function(
     `rest` takes any further arguments, and the last `optional` parameters may be left out. A
     `contextual` function gets the caller's context before its arguments.
     """
-    return lambda body: Function(body, parameters, rest, optional, contextual)
+    return lambda body: Function(body, parameters, rest, len(parameters) - optional, contextual)
 
 
 def _blocking_unknown(pairs: list[tuple[Parameter, Value]]) -> Unknown | None:
@@ -143,7 +144,7 @@ def _blocking_unknown(pairs: list[tuple[Parameter, Value]]) -> Unknown | None:
                 return argument
         elif not parameter.partial:
             whole.append(argument)
-    if len(whole) < 4 and not any(isinstance(argument, list | dict) for argument in whole):
+    if len(whole) < 4 and not any(isinstance(argument, (list, dict)) for argument in whole):
         return None
     conversions.check_size(whole)
     return first_unknown(whole)
@@ -153,6 +154,6 @@ def _within_limits(result: object) -> object:
     if isinstance(result, str):
         limits.STRING_SIZE.check(len(result))
         return conversions.normalized(result)
-    if isinstance(result, list | dict):
+    if isinstance(result, (list, dict)):
         limits.COLLECTION_SIZE.check(len(result))
     return result
