@@ -270,3 +270,32 @@ def test_a_real_failure_is_mended_and_every_unit_is_applied_exactly_once(tgdag, 
     assert [sum(f"[{unit}]" in row for row in applied) for unit in NEEDS] == [1] * len(NEEDS)
     rows = json.loads((top / "report.json").read_text())
     assert [row["Name"] for row in rows if row["Result"] == "succeeded"] == ["db", "api", "edge"]
+
+
+@pytest.mark.parametrize("end", ["exit status 128", 'exec: "git": not found'])
+def test_terragrunts_last_error_keeps_what_the_program_said(check, end):
+    log = line(0, "", 'Failed to execute "git rev-parse" in /ci', "ERROR")
+    log += f"fatal: not a git repository\n\n{end}\nCleaning up the job\n"
+    (error,) = check("--format=json", logs=[log]).json["runs"][0]["errors"]
+    assert error.split("\n")[1:] == ["fatal: not a git repository", end]
+
+
+def test_an_error_that_a_report_quotes_too_is_told_once_in_the_logs_words(check):
+    log = header("net") + line(1, "", "Run failed: error occurred:", "ERROR")
+    log += "\n* no backend in /ci/net/terragrunt.hcl\n  add one\n"
+    row = {"Name": "net", "Started": "2026-01-02T12:00:00Z", "Ended": "2026-01-02T12:00:01Z"}
+    row |= {"Result": "failed", "Cause": "running: no backend in /ci/net/terragrunt.hcl\nadd one"}
+    (run,) = check("--format=json", logs=[log, json.dumps([row])]).json["runs"]
+    assert run["failures"][0]["error"] == "no backend in /ci/net/terragrunt.hcl\nadd one"
+    assert run["errors"] == []
+
+
+def test_a_saved_destroy_plan_that_starves_its_dependent_was_applied_forward(check):
+    log = header("net", "db") + line(1, "net", "a.b: Destroying...")
+    log += line(2, "net", "Apply complete! Resources: 0 added, 0 changed, 1 destroyed.")
+    log += line(3, "", "Run failed: error occurred:", "ERROR") + "\n* /ci/net/terragrunt.hcl is a "
+    log += "dependency of /ci/db/terragrunt.hcl but detected no outputs.\n"
+    result = check("--as", "apply", logs=[log])
+    assert "saved destroy plans were applied forward" in result.stdout.split("\n")[0]
+    assert "net was destroyed before db" in result.stderr
+    assert "did it wait" not in result.stderr

@@ -51,6 +51,9 @@ class Collector:
         self._echoed: list[str] = []
         self._listing: re.Pattern[str] | None = None
         self._entry: Text | None = None
+        """That of the closing list which indented lines go on with."""
+        self._stderr: Text | None = None
+        """The error that quotes a failed program's stderr, up to its exit status."""
         self._cut()
 
     def _knows(self, name: str) -> bool:
@@ -105,7 +108,7 @@ class Collector:
             elif level == "ERROR" or not self._about_run(record):
                 self._loose(record, record.text)
         else:
-            self._listing = self._entry = None
+            self._listing = self._entry = self._stderr = None
             if level not in ("STDOUT", "STDERR"):
                 if not self._about_run(record):
                     self._about_unit(unit, record)
@@ -268,7 +271,9 @@ class Collector:
             self._cut()
         if not tagging.ABOUT_RUN.match(text):
             key = text[:_SCANNED] if "gave_up" in self.part.facts else ""
-            self.part.errors.setdefault(key, Complaint()).hear(text, loud=True)
+            complaint = self.part.errors.setdefault(key, Complaint())
+            complaint.hear(text, loud=True)
+            self._stderr = complaint.printed if text.startswith("Failed to execute") else None
 
     def _loose(self, record: Record, text: str) -> None:
         """A line with no prefix is never given to a unit, unless its own words name one."""
@@ -277,6 +282,9 @@ class Collector:
         if self._entry and text[:2].isspace():
             self._entry.add(text[2:])
             return
+        if self._stderr:
+            self._stderr.add(line)
+            self._stderr = None if tagging.EXITED.match(line) else self._stderr
         self._entry = self._entry if not line else None
         if self._listing and (listed := self._listing.search(line)):
             self._enqueue(listed, record)

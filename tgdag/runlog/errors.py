@@ -127,6 +127,8 @@ class Complaint:
     """Under its prefix."""
     listed: Text | None = None
     """In the list that ends the run."""
+    reported: bool = False
+    """Whether that is only what a report quotes of it."""
     stray: Text | None = None
     """With no prefix, between the failure that was announced before and its own."""
     hook: str = ""
@@ -162,7 +164,9 @@ class Complaint:
         """`other` is of the same unit, in another spelling or another stream."""
         if other.printed.errors or not self.printed.shown(()):
             self.printed = other.printed
-        for fact in ("listed", "stray", "hook", "title", "starved_of", "source"):
+        if other.listed and (self.reported or not self.listed):
+            self.listed, self.reported = other.listed, other.reported
+        for fact in ("stray", "hook", "title", "starved_of", "source"):
             setattr(self, fact, getattr(self, fact) or getattr(other, fact))
 
     def hear(self, text: str, *, loud: bool) -> None:
@@ -203,10 +207,11 @@ def _last_part(path: str) -> str:
 
 def quoted_complaint(cause: str) -> Complaint:
     """From the `Cause` of a report's row, which holds the unit's entries of the closing list."""
-    complaint, body, is_list = Complaint(), None, cause.partition("\n")[0].endswith("occurred:")
+    complaint, body = Complaint(reported=True), None
+    is_list = cause.partition("\n")[0].endswith("occurred:")
     for line in strip_escapes(cause).splitlines()[is_list:]:
         if body and not (is_list and line.startswith("* ")):
-            body.add(line.removeprefix("  "))
+            body.add(line.removeprefix("  " * is_list))
         elif line.strip():
             body = complaint.begin_entry(line.strip().removeprefix("* ")[: 5 * _WIDEST])
     return complaint

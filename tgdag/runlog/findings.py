@@ -7,9 +7,10 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from tgdag.base import dag
+from tgdag.base import dag, paths
 from tgdag.base.diagnostics import Finding, Location, counted, some
 from tgdag.base.redaction import redacted
+from tgdag.runlog.machine import Sighting
 from tgdag.runlog.outcome import Outcome
 from tgdag.runlog.records import Record
 from tgdag.runlog.roots import MASK
@@ -217,15 +218,21 @@ def across_gaps(run: Run, needs: dag.Needs) -> Iterator[Finding]:
         yield run.finding(kind, "indirect-inversion", message, start, unit=waiter, details=details)
 
 
-def destroyed_forward(run: Run, respected: Iterable[Link]) -> Iterator[Finding]:
-    """Terragrunt cannot see that a saved plan destroys, so it applies those forward too."""
+def emptied_by_saved_plan(unit: Sighting) -> bool:
+    saved = "planned" not in unit.trail and "outputs" not in unit.trail
+    return saved and list(unit.trail.changes or ()) == ["destroy"]
 
-    def emptied(path: str) -> bool:
-        trail = run.units[path].trail
-        saved = "planned" not in trail and "outputs" not in trail
-        return saved and list(trail.changes or ()) == ["destroy"]
 
-    early = [] if run.direction.reverse else [x for x in respected if all(map(emptied, x))]
+def destroyed_forward(run: Run, edges: Iterable[Link]) -> Iterator[Finding]:
+    """Terragrunt cannot see that a saved plan destroys, so it applies those forward too. A
+    dependent is then destroyed after its dependency, or fails for want of its outputs."""
+
+    def came_too_late(waiter: str, blocker: str) -> bool:
+        starved = run.units[waiter].trail.complaint.starved_of == paths.name(blocker)
+        gone = starved or emptied_by_saved_plan(run.units[waiter])
+        return gone and emptied_by_saved_plan(run.units[blocker])
+
+    early = [] if run.direction.reverse else [x for x in edges if came_too_late(*x)]
     if early:
         waiter, blocker = early[0]
         message = f"{blocker} was destroyed before {waiter}, which depends on it"

@@ -186,7 +186,10 @@ class Judge:
         yield from findings.about_units(run, checked.outcome)
         yield from findings.against_summary(run)
         yield from () if explained else findings.after_failures(run, needs)
-        yield from findings.destroyed_forward(run, checked.edges.respected)
+        broken = set(checked.edges.violated)
+        yield from findings.destroyed_forward(
+            run, (x for x in judging.links(needs) if x not in broken)
+        )
         if len(run.spans) > 1:
             whole = self._needs[run.direction.reverse]
             reached = {*run.spans, *dag.distances(whole, run.spans.keys() & whole)}
@@ -229,6 +232,7 @@ def _is_starved(run: Run, link: Link) -> bool:
         waiter.trail.complaint.starved_of == paths.name(link.blocker)
         and (run.direction.verb, run.direction.reverse) == ("apply", False)
         and (waiter.result, blocker.result) == ("failed", "succeeded")
+        and not findings.emptied_by_saved_plan(blocker)
     )
 
 

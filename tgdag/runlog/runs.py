@@ -178,7 +178,8 @@ class Reader:
                     f"this is a run of another tree: it names {counted(len(distinct), 'unit')}, "
                     f"such as {distinct[0]}, and none is here",
                     Location(file),
-                    help="pass --working-dir with the directory that the run started in",
+                    help="pass --working-dir with the directory that the run started in, "
+                    "or for run --graph with one that holds all of its units",
                 )
 
 

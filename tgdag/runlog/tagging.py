@@ -141,6 +141,7 @@ QUEUED_IN_TREE = re.compile(r"(?:──|ΓöÇΓöÇ|â”€â”€|\?\?|\ufff
 PROMPT = re.compile(r"Are you sure you want to .*?['`]terragrunt (?P<verb>\w+)['`] in each .*\(y/n")
 SUMMARY = re.compile(r"Run Summary +\d+ units?")
 TALLY = re.compile(r"(?:^|\s)(Succeeded|Failed|Early Exits|Excluded) +\(?(\d{1,9})\)?\s*$")
+EXITED = re.compile(r"exit status |signal: |exec: |fork/exec |context |chdir |wait: ")
 DATA = re.compile(r"\{|[\w-]+ = ")
 """How the output of `-json` and of `output` begins."""
 # An entry of the list of errors that ends a run, if it names a unit or only repeats another.

@@ -169,9 +169,9 @@ class Watch:
             (self._screen.stderr_line if self._stderr else self._screen.line)(record.shown)
         elif self.spool and not self._passed and (self._screen.wants_lines or not self._stderr):
             self.spool.add(record.owner, record)
+        self.run.hear(record)
         if belongs_to_a_unit(record):
             self._hear_unit(record, shown=printed)
-        self.run.hear(record)
 
     def _hear_unit(self, record: Record, *, shown: bool) -> None:
         name = record.owner
@@ -189,6 +189,7 @@ class Watch:
         elif self.askers and record.text.strip():
             self.askers.discard(name)
         if not shown and (warning := self._filter.warning(record)):
+            self.update()  # the unit's path may not be known yet
             self._screen.event(Event("warning", self.run.path_of(name) or name, error=warning), ())
 
     def update(self, *, last: bool = False) -> None:

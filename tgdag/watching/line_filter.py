@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 
 from tgdag.base.redaction import redacted
 from tgdag.runlog import tagging
@@ -29,8 +28,8 @@ class LineFilter:
         self.begun = False
         self._goes_on = True
         """Whether the lines that follow with no prefix are printed."""
-        self._warned: Counter[str] = Counter()
-        self._last_warning = ("", "")
+        self._warned: dict[str, set[str]] = {}
+        """For each kind of warning, the units for which it has been shown."""
 
     def should_print(self, record: Record, run: Evidence) -> bool:
         """Errors, and the counts that end a run, are told in `check`'s words instead."""
@@ -60,10 +59,12 @@ class LineFilter:
             return None
         title = redacted(title[:5_000])[:_WIDEST]
         kind = _PARTICULARS.sub("", title)
-        again, self._last_warning = self._last_warning == (record.unit, kind), (record.unit, kind)
-        if again or (kind not in self._warned and len(self._warned) >= _KINDS):
+        units = self._warned.get(kind, set())
+        if (
+            record.unit in units
+            or len(units) == _REPEATS
+            or (not units and len(self._warned) == _KINDS)
+        ):
             return None
-        self._warned[kind] += 1
-        if self._warned[kind] == _REPEATS:
-            return f"{title} (not shown again)"
-        return title if self._warned[kind] < _REPEATS else None
+        self._warned[kind] = units = units | {record.unit}
+        return f"{title} (not shown again)" if len(units) == _REPEATS else title
