@@ -115,6 +115,12 @@ def test_a_bucket_with_another_name_is_replaced(change, old, new, replaced):
     assert found.removed == []
 
 
+@pytest.mark.parametrize(("type", "expected"), [("google_x", ["google_x.a?"]), ("t_x", [])])
+def test_one_in_another_project_may_be_replaced(change, type, expected):
+    code = STAGE + resource(f"{type}.a", "project = var.v")
+    assert [*lost(change(code, inputs=('v = "p"', 'v = "q"')))] == expected
+
+
 class TestRemovedBlocks:
     @pytest.mark.parametrize("said", ["", "lifecycle {}"])
     def test_one_that_does_not_say_may_destroy(self, change, said):

@@ -176,6 +176,15 @@ class TestProfiles:
         assert (result.code, said) == (code, bool(code))
 
 
+def test_a_unit_that_would_fail_as_before_is_not_safe(live, tgdag):
+    skipping = {f"{x}/terragrunt.hcl": 'include { path = "../root.hcl" }' for x in "ab"}
+    skipping["a/terragrunt.hcl"] += '\ndependencies { paths = ["../b"] }'
+    live.commit({**skipping, "root.hcl": unit("../modules/db") + "skip = true\n"})
+    live.edit({"modules/db/main.tf": DB + "\n"})
+    result = tgdag("review", "--format", "json", "--terragrunt-version", "1.0.6")
+    assert (result.json["verdict"], rules(result)[0][0]) == ("needs-a-look", "unsupported-skip")
+
+
 def test_the_last_stack_is_removed(repo, tgdag):
     stack = 'unit "a" {\n source = "../cat"\n path = "a"\n values = { n = 1 }\n}\n'
     files = {"cat/terragrunt.hcl": "inputs = { v = values.n }\n", "cat/main.tf": V + DB}
@@ -233,6 +242,35 @@ class TestNewFindings:
         assert {(x["file"], x["line"]) for x in lint.json["findings"]} <= {x[:2] for x in places}
         assert review.json["verdict"] == "broken" or lint.code in (0, 3)
         assert review.json["verdict"] != "safe"
+
+    @pytest.mark.parametrize(
+        ("edit", "rule"),
+        [
+            ({"logs/terragrunt.hcl": unit("../modules/bucket", 'v = "x"')}, "hidden-dependency"),
+            ({"app/terragrunt.hcl": unit("../modules/app", "v = 1")}, "hidden-dependency"),
+            ({"reader/terragrunt.hcl": unit("../modules/db")}, "unused-input"),
+        ],
+    )
+    def test_one_in_a_unit_that_the_change_does_not_touch(self, live, tgdag, edit, rule):
+        """`user` looks up the bucket `x`, which nothing makes yet, and `d`, which `db` makes."""
+        lookups = (f'data "aws_s3_bucket" "{x}" {{ bucket = "{x}" }}\n' for x in "xd")
+        bucket = 'variable "v" {}\n' + resource("aws_s3_bucket.a", "bucket = var.v")
+        lent = 'locals { a = read_terragrunt_config("../lender/terragrunt.hcl") }\n'
+        files = {
+            "modules/bucket/main.tf": BACKEND + bucket,
+            "modules/user/main.tf": BACKEND + "".join(lookups),
+            "db/terragrunt.hcl": unit("../modules/bucket", 'v = "d"'),
+            "logs/terragrunt.hcl": unit("../modules/bucket", 'v = "other"'),
+            "user/terragrunt.hcl": unit("../modules/user", needs=["web"]),
+            "lender/terragrunt.hcl": unit("../modules/db", "spare = 1"),
+            "reader/terragrunt.hcl": unit("../modules/db") + lent,
+        }
+        live.commit(files)
+        before = tgdag("lint", "--format", "json").json["findings"]
+        live.edit(edit)
+        new = [x for x in tgdag("lint", "--format", "json").json["findings"] if x not in before]
+        assert [x["rule"] for x in new] == [rule]
+        assert new[0] in tgdag("review", "--format", "json").json["findings"]
 
     def test_between_commits_the_working_tree_does_not_count(self, live, tgdag):
         live.branch("topic", {"modules/db/main.tf": resource("t_x.user")})

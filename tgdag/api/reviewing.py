@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable
 
-from tgdag.api.linting import lint
 from tgdag.api.plans import review_plans
 from tgdag.api.runs import simulate
 from tgdag.base.diagnostics import CycleError, Progress, TgdagError
@@ -48,7 +47,7 @@ def review(
     elif not graph.units:  # the filters did match, before the change
         graph = graph.without((), is_unmatched)
     affected = answer(impact, graph, removed, command, fail_on=unit_gates, for_review=True)
-    found = new_findings(lambda: lint(graph, progress=progress), impact, graph.workspace)
+    found = new_findings(graph, impact, progress)
     planned = None
     run: Simulation | TgdagError
     try:

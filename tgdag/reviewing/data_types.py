@@ -68,3 +68,6 @@ _NAMED_BY = {
 
 NAME_ARGUMENTS = {type: name for name, types in _NAMED_BY.items() for type in types.split()}
 """For those that cannot be renamed, the argument whose change makes a new, empty one."""
+
+HOME_ARGUMENTS = {"azurerm": "resource_group_name", "google": "project"}
+"""By provider, the argument that says where an object lives. Few types can move elsewhere."""

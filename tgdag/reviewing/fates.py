@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from tgdag.base.diagnostics import Location
 from tgdag.hcl.values import Unknown
-from tgdag.reviewing.data_types import NAME_ARGUMENTS
+from tgdag.reviewing.data_types import HOME_ARGUMENTS, NAME_ARGUMENTS
 from tgdag.reviewing.marks import Marks
 from tgdag.reviewing.statements import Proposed, Statements, destroys, is_spared
 from tgdag.terraform.declarations import Declaration
@@ -56,7 +56,7 @@ class Unread(NamedTuple):
 class Fates:
     dropped: list[Dropped] = field(default_factory=list)
     replaced: list[Dropped] = field(default_factory=list)
-    """They get a name that only a new object can have, or `-replace` names them."""
+    """They get a name or a home that only a new object can have, or `-replace` names them."""
     forgotten: list[Declared] = field(default_factory=list)
     """A `removed` block or `destroy = false` takes them out of the state, and they live on."""
     added: list[Declared] = field(default_factory=list)
@@ -195,12 +195,15 @@ class _Follower:
             self._unclear.add(_starts(dropped.path)[dropped.depth])
 
     def _compare_names(self, old: Declared, path: Path, module: Expansion) -> None:
-        if (name := NAME_ARGUMENTS.get(old.type)) is None or self._is_spared(old, path):
+        written = module.blocks[path[-1].name].attributes
+        own, home = NAME_ARGUMENTS.get(old.type), HOME_ARGUMENTS.get(old.type.partition("_")[0])
+        names = [name for name in (own, home) if name and name in written]
+        if not names or self._is_spared(old, path):
             return
         then, now = old.module.arguments(old.path[-1]), module.arguments(path[-1])
-        if self._mark.other_text(then.get(name), now.get(name)):
-            place = module.place(module.blocks[path[-1].name].attributes[name].location)
-            dropped = Dropped(old, path, len(path) - 1, f"its {name} changes", place)
+        if name := next((x for x in names if self._mark.other_text(then.get(x), now[x])), None):
+            place, reason = module.place(written[name].location), f"its {name} changes"
+            dropped = Dropped(old, path, len(path) - 1, reason, place, certain=name == own)
             self._fates.replaced.append(dropped)
 
     def _compare_calls(self, old: Declared, module: Expansion, part: Part) -> None:

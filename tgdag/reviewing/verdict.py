@@ -179,7 +179,8 @@ def _of_affected(affected: Affected, graph: UnitGraph) -> tuple[list[Finding], l
 def _of_run(run: Simulation | TgdagError) -> list[Finding]:
     """Why the run would not start, or a unit would fail. `lint` says so if that is new."""
     if isinstance(run, Simulation):
-        failing = (x for x in run.findings if run.failures.get(x.unit or "") == x.rule)
+        rules = set(run.failures.values())
+        failing = (each for each in run.findings if each.rule in rules)
         backwards = (each for each in run.findings if each.rule == "destroy-forward")
         return [*(replace(each, severity="warning") for each in failing), *backwards]
     return [
