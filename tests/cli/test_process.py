@@ -82,11 +82,12 @@ def test_output_is_the_same_under_any_hash_seed(command):
     assert first == second
 
 
-def test_a_plain_listing_imports_nothing_heavy():
-    done = run_tool(sys.executable, "-X", "importtime", "-m", "tgdag", "list", "--dag", cwd=SAMPLE)
+@pytest.mark.parametrize("words", ["list --dag", "lint --format json --select cycle"])
+def test_a_plain_command_imports_nothing_heavy(words):
+    done = run_tool(sys.executable, "-X", "importtime", "-m", "tgdag", *words.split(), cwd=SAMPLE)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "tgdag.units.unit" in imported
-    assert not imported & {"networkx", "anyio", "hcl2", "yaml", "rich", "regex"}
+    assert not imported & {"networkx", "anyio", "hcl2", "yaml", "rich", "regex", "pydantic"}
 
 
 def test_an_unexpected_exception_is_one_line_unless_debugging(monkeypatch, capsys):

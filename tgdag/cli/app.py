@@ -67,7 +67,12 @@ def build_app(command: str | None = None, *, overview: bool = False) -> typer.Ty
         add_completion=not wanted,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+        context_settings={
+            "help_option_names": ["-h", "--help"],
+            "max_content_width": 100,
+            # Left at None, --help would have typer import pydantic in order to convert that.
+            "default_map": {"help": False, **{name: {"help": False} for name in wanted}},
+        },
     )
     app.callback()(_root)
     for name in wanted or names:

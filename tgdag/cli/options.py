@@ -4,7 +4,7 @@ import functools
 import inspect
 import os
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 from typer.core import TyperCommand
@@ -70,6 +70,8 @@ class Parser(TyperCommand):
             given |= {"command_line": line} if line else {}
             left = [*left[:end], *self.after_dashes(left[end + 1 :], starts_terragrunt=bool(line))]
         ctx.meta[_PREFIX] = given
+        for each in self.params:
+            _spare_conversion(each, getattr(self.callback, "__annotations__", {}).get(each.name))
         return super().parse_args(ctx, self.spelled_out(left))
 
     def after_dashes(self, words: Sequence[str], *, starts_terragrunt: bool) -> list[str]:
@@ -79,6 +81,26 @@ class Parser(TyperCommand):
     def spelled_out(self, words: list[str]) -> list[str]:
         """For a command with a form that typer cannot read."""
         return words
+
+
+def _spare_conversion(parameter: Any, annotation: object) -> None:
+    """Let a value pass that already has the declared type, or is one of the declared choices.
+
+    To convert even None, typer imports pydantic, which takes longer than linting a small tree.
+    """
+    if get_origin(annotation) is not Annotated:
+        return
+    declared, convert = get_args(annotation)[0], parameter.process_value
+    allowed = (declared,) if declared == list[str] else get_args(declared) or (declared,)
+
+    def process_value(ctx: Any, value: Any) -> Any:
+        if value and isinstance(value, list | tuple) and list[str] in allowed:
+            value = list(value)
+        elif value not in allowed and type(value) not in allowed:
+            return convert(ctx, value)
+        return parameter.callback(ctx, parameter, value) if parameter.callback else value
+
+    parameter.process_value = process_value
 
 
 def takes(
