@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ from tgdag.config.exposed import ConfigView
 from tgdag.config.reads import PARSED_IN_DISCOVERY
 from tgdag.config.settings import candidates
 from tgdag.config.variables import VARIABLES
-from tgdag.hcl.outline import Attribute, Body
+from tgdag.hcl.outline import Attribute, Body, once_per_body
 from tgdag.hcl.references import references
 from tgdag.hcl.values import MISSPELT, Cause, Unknown
 from tgdag.invocation.releases import FEATURES
@@ -26,7 +25,9 @@ _IN_STACKS = ("source", "path", "values", "enabled", "no_dot_terragrunt_stack", 
 """Terragrunt does not evaluate what it ignores in a `unit` or `stack` block."""
 _ALWAYS_EARLY = ("dependencies", "dependency", "exclude", "feature", "locals")
 _NOT_IN_EVERY_RELEASE = "|".join(name[:-2] for name in FEATURES if name.endswith("()"))
-_READS = re.compile(rf"file|find_in_parent_folders|read_|\bvalues\b|{_NOT_IN_EVERY_RELEASE}").search
+_READS = re.compile(rf"file|find_in_parent_folders|read_|{_NOT_IN_EVERY_RELEASE}").search
+_VALUES = re.compile(r"values\b(?<!\wvalues)").search
+"""A pattern that starts with `\\b` is tried at every character, which is many times slower."""
 _FIRST_NAMES = re.compile(r"(?<![\w./-])([a-z_]++)\.([a-zA-Z_][\w-]*)").findall
 _LOCAL = re.compile(r"uses (local\.[\w-]+), which is not defined").fullmatch
 _OF_VALUES = re.compile(r"\bvalues(?:\.[\w-]+|\[[^\]]*\])*\Z").match
@@ -61,10 +62,12 @@ def failures_of(config: Config, *, quick: bool = False) -> list[Failure]:
             for fault in _unparsed(file.body) if quick else ():
                 fault = fault._replace(early=inherited is not False, conditions=conditions)
                 found.setdefault((fault.message, fault.location), fault)
-            for attribute in _attributes(file.body, quick):
-                early = _is_early(attribute, config) if inherited is None else inherited
-                own = [_undeclared(*use) for use in _undeclared_locals(file.body, attribute)]
+            for attribute in (_suspects if quick else _attributes)(file.body):
+                own = _undeclared_locals(file.body, attribute)
                 file.lazy_value(attribute)
+                if not (own or attribute in file.met):
+                    continue
+                early = _is_early(attribute, config) if inherited is None else inherited
                 for what, around in file.met.get(attribute, ()):
                     if isinstance(what, Cause) and (failure := _failure(file, attribute, what)):
                         own.append(failure._replace(conditions=around))
@@ -78,7 +81,7 @@ def failures_of(config: Config, *, quick: bool = False) -> list[Failure]:
     return list(found.values())
 
 
-@lru_cache(maxsize=1024)
+@once_per_body
 def _unparsed(body: Body) -> list[Failure]:
     """Terragrunt parses the whole of a file, however little of it the queue needs."""
     errors = (x for error in body.all_errors() for x in error.findings if x.rule == "syntax-error")
@@ -89,8 +92,8 @@ def _unparsed(body: Body) -> list[Failure]:
     ]
 
 
-@lru_cache(maxsize=1024)
-def _attributes(body: Body, quick: bool) -> list[Attribute]:
+@once_per_body
+def _attributes(body: Body) -> list[Attribute]:
     """An include that fails has a finding of its own, and an autoinclude is only copied."""
     found = list(body.attributes.values())
     pending = [block for block in body.blocks if block.type != "include"]
@@ -100,7 +103,12 @@ def _attributes(body: Body, quick: bool) -> list[Attribute]:
             x for x in settings if block.type not in ("unit", "stack") or x.name in _IN_STACKS
         )
         pending += (inner for inner in block.body.blocks if inner.type != "autoinclude")
-    return [each for each in found if not quick or _is_suspect(body, each)]
+    return found
+
+
+@once_per_body
+def _suspects(body: Body) -> list[Attribute]:
+    return [each for each in _attributes(body) if _is_suspect(body, each)]
 
 
 def _is_suspect(body: Body, attribute: Attribute) -> bool:
@@ -114,7 +122,9 @@ def _is_suspect(body: Body, attribute: Attribute) -> bool:
 def _names_in(text: str) -> tuple[bool, frozenset[str]]:
     """Whether it may read a file or use what is no variable; and the locals that it may use."""
     names = _FIRST_NAMES(text)
-    doubtful = bool(_READS(text)) or any(first not in VARIABLES for first, _ in names)
+    doubtful = bool(_READS(text) or _VALUES(text)) or any(
+        first not in VARIABLES for first, _ in names
+    )
     return doubtful, frozenset([name for first, name in names if first == "local"])
 
 
@@ -126,20 +136,23 @@ def _is_early(attribute: Attribute, config: Config) -> bool:
     )
 
 
-@lru_cache(maxsize=1024)
+@once_per_body
 def _locals(body: Body) -> frozenset[str]:
     return frozenset(name for block in body.blocks_of("locals") for name in block.body.attributes)
 
 
-def _undeclared_locals(body: Body, attribute: Attribute) -> Iterator[tuple[str, Location, Body]]:
+def _undeclared_locals(body: Body, attribute: Attribute) -> list[Failure]:
     """Among the locals themselves, not even `try` or an arm that is not taken excuses one."""
     if attribute.section != "locals" or _names_in(attribute.text)[1] <= _locals(body):
-        return
+        return []
     if body.errors or any(block.body.errors for block in body.blocks_of("locals")):
-        return
-    for path, node, _ in references(root) if (root := attribute.parsed) else ():
-        if path[0] == "local" and path[1:] and path[1] not in _locals(body):
-            yield f"local.{path[1]}", attribute.locate_safely(node), body
+        return []
+    root = attribute.parsed
+    return [
+        _undeclared(f"local.{path[1]}", attribute.locate_safely(node), body)
+        for path, node, _ in (references(root) if root else ())
+        if path[0] == "local" and path[1:] and path[1] not in _locals(body)
+    ]
 
 
 def _undeclared(name: str, place: Location, body: Body) -> Failure:

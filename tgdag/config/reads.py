@@ -13,7 +13,7 @@ from tgdag.config.exposed import declares_dependencies
 from tgdag.config.model import Read
 from tgdag.config.settings import SKIPPED_DIRECTORIES, candidates
 from tgdag.hcl.named_paths import in_command
-from tgdag.hcl.outline import Attribute, Body
+from tgdag.hcl.outline import Attribute, Body, once_per_body
 from tgdag.hcl.partial_paths import existing, places_of
 from tgdag.hcl.values import Unknown
 from tgdag.terraform.declarations import EXTENSIONS
@@ -39,7 +39,7 @@ def may_read(attribute: Attribute) -> bool:
     return _names_a_reader(attribute.text) is not None
 
 
-@lru_cache(maxsize=64)
+@once_per_body
 def _reading(body: Body) -> list[Attribute]:
     return list(filter(may_read, body.all_attributes()))
 

@@ -4,10 +4,10 @@ when something asks for it."""
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from operator import attrgetter
-from typing import Any
+from typing import Any, TypeVar
 
 from tgdag.base.diagnostics import InputError, Location
 from tgdag.hcl.expressions import parse_expression
@@ -24,7 +24,7 @@ from tgdag.hcl.scanning import (
 from tgdag.hcl.source import HclSyntaxError, Source
 from tgdag.hcl.templates import unescape
 
-__all__ = ["Attribute", "Block", "Body", "HclSyntaxError", "Source", "parse_body"]
+__all__ = ["Attribute", "Block", "Body", "HclSyntaxError", "Source", "once_per_body", "parse_body"]
 
 _GAP = rf"(?:\s++|{LINE_COMMENT}|{BLOCK_COMMENT}|(?!))*+"
 _SPACE = rf"(?:[ \t]++|{BLOCK_COMMENT}|(?!))*+"
@@ -35,6 +35,7 @@ _HEAD = re.compile(
 _SKIP_GAP = re.compile(_GAP).match
 _LABELS = re.compile(rf"{BLOCK_COMMENT}|({_LABEL})").findall
 _NEXT_ITEM = re.compile(r"\n(?=[^\W\d])").search
+_Result = TypeVar("_Result")
 _MOST_FAULTS = 5
 _LONGEST_REMEMBERED = 2000
 
@@ -119,7 +120,7 @@ class Block:
 class Body:
     """What a file or a block holds. After a syntax error, whatever could still be made out."""
 
-    __slots__ = ("_all", "_by_type", "attributes", "blocks", "errors", "source")
+    __slots__ = ("_all", "_by_type", "attributes", "blocks", "errors", "kept", "source")
 
     def __init__(self, source: Source) -> None:
         self.source = source
@@ -129,6 +130,8 @@ class Body:
         """Of this level only: the bodies of its blocks have their own."""
         self._by_type: dict[str, list[Block]] = {}
         self._all: list[Attribute] | None = None
+        self.kept: dict[object, Any] | None = None
+        """The results of the functions that are `once_per_body`."""
 
     def add_block(self, block: Block) -> None:
         self.blocks.append(block)
@@ -173,6 +176,20 @@ class Body:
             except InputError as error:
                 errors.append(error)
         return errors
+
+
+def once_per_body(work: Callable[[Body], _Result]) -> Callable[[Body], _Result]:
+    """Keeps the result with the body: for all the units that share it, and no longer than it."""
+
+    def result(body: Body) -> _Result:
+        if (kept := body.kept) is None:
+            kept = body.kept = {}
+        if work not in kept:
+            kept[work] = work(body)
+        found: _Result = kept[work]
+        return found
+
+    return result
 
 
 def parse_body(source: Source) -> Body:

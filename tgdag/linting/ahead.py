@@ -13,8 +13,9 @@ from tgdag.linting.rule import Rule, Unjudged
 from tgdag.units.parallel import by_workers
 from tgdag.units.unit import Unit
 
-_SCALE = 10
-"""A step works out what a module has wrong once for each batch, so small ones do not pay."""
+_SCALE = 4
+"""A small batch must parse more of its units' dependencies again. A large one outgrows the
+processor's cache, and is then several times slower to free."""
 
 _Done = tuple[list[list[Any]], dict[str, list[str]]]
 """The results of each step, and the remedies by unit."""

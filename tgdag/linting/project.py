@@ -16,6 +16,7 @@ from tgdag.hcl.unknowns import fingerprint
 from tgdag.invocation.command import Command
 from tgdag.linting.settings import Settings
 from tgdag.units.backends import Backend
+from tgdag.units.tree import Tree
 from tgdag.units.unit import Unit
 from tgdag.units.verdicts import ABSENT_FILE, Verdict, ignored_paths, verdicts
 from tgdag.workspace.leaving_out import of_idle_stacks, roles_of
@@ -57,6 +58,7 @@ class Project:
         self.dependents = [x for x in others if changed and self.changed & {*x.dependencies}]
         """Not selected, but a `changed` unit may have taken away what they need."""
         self._reach = cache(self._reach_of_all)  # its parts share it
+        self._made: dict[Callable[[Tree], Any], Any] = {}
         self.done: dict[Step[Any], list[Any]] = {}
         self.known_remedies: dict[str, list[str]] = {}
         """By unit, those that workers have found."""
@@ -65,6 +67,13 @@ class Project:
         if step not in self.done:
             self.done[step] = list(step(self))
         return self.done[step]
+
+    def once(self, make: Callable[[Tree], _Item]) -> _Item:
+        """What a step needs of the tree, made once for the project and all its parts."""
+        if make not in self._made:
+            self._made[make] = make(self.graph.tree)
+        made: _Item = self._made[make]
+        return made
 
     def part(self, units: Sequence[Unit]) -> Project:
         """For steps to go through, before any rule has run: some of `all_units`."""

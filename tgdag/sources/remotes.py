@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Literal, NamedTuple
-from urllib.parse import parse_qs, unquote
+from urllib.parse import parse_qsl, unquote
 
 from tgdag.base import paths
 from tgdag.sources.addresses import split_source
@@ -107,7 +107,7 @@ def _parsed(source: str, version: str, in_module: bool) -> Address:
     if _UNPRINTABLE(source + version):
         return _other(source, "its address holds a control character")
     address, subdirectory = split_source(source)
-    query = {key: values[0] for key, values in parse_qs(source.partition("?")[2]).items()}
+    query = dict(reversed(parse_qsl(source.partition("?")[2])))  # the first of a name counts
     forced, address = match.groups() if (match := _FORCED(address)) else ("", address)
     if forced not in ("", "git"):
         return _other(source, f"tgdag does not fetch {forced}:: sources")

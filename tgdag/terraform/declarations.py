@@ -35,6 +35,8 @@ class Declaration(NamedTuple):
 def files_in_force(names: Iterable[str]) -> list[str]:
     """Of a directory's entries, those that OpenTofu loads, in its order: overrides come last."""
     names = {name for name in names if name.endswith(EXTENSIONS) and not name.startswith(".")}
+    if len(names) < 2:
+        return list(names)
     shadowed = {
         name.removesuffix(shadow) + extension
         for extension, shadow in _SHADOWS.items()

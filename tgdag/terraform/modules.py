@@ -149,6 +149,8 @@ class ModuleReader:
     def _load(self, directory: str, extra: Sequence[Source]) -> Module:
         module = Module(directory)
         bodies = self._bodies(module, {paths.name(source.path): source for source in extra})
+        if not bodies:  # as in the directory of most units
+            return module
         module.files = tuple(paths.child(directory, name) for name in bodies)
         module.sources = [body.source for body in bodies.values()]
         module.empty = not any(body.blocks for body in bodies.values())

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import lru_cache
 from typing import NamedTuple
 
 from tgdag.base.diagnostics import Location
@@ -12,7 +11,7 @@ from tgdag.config.model import Dependency
 from tgdag.config.parts import value_of_part
 from tgdag.hcl import nodes
 from tgdag.hcl.nodes import Node
-from tgdag.hcl.outline import Attribute, Body
+from tgdag.hcl.outline import Attribute, Body, once_per_body
 from tgdag.hcl.references import references
 from tgdag.hcl.values import Unknown
 
@@ -188,7 +187,7 @@ def is_mocked_on_apply(block: Dependency, output: str, has_outputs: bool) -> boo
     return False if False in conditions else None if None in conditions else True
 
 
-@lru_cache(maxsize=1024)
+@once_per_body
 def _uses_in(body: Body) -> list[Use]:
     attributes = (found for found in body.all_attributes() if "dependency" in found.text)
     return [use for attribute in attributes for use in uses_of("dependency", attribute)]

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
 
 from tgdag.base import paths
+from tgdag.base.caching import cached_property
 from tgdag.base.diagnostics import InputError, Location
 from tgdag.config.config import Bound, Context
 from tgdag.config.inputs import Inputs

@@ -144,7 +144,7 @@ def _files_read(unit: Unit) -> Iterator[tuple[str, str, Location]]:
 
 @lru_cache(maxsize=1024)
 def _reads_a_file(text: str) -> bool:
-    return re.search(r"\bfile\w*\s*\(", text) is not None
+    return "file" in text and re.search(r"\bfile\w*\s*\(", text) is not None
 
 
 def _finding(project: Project, need: _Need) -> Finding:

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from difflib import get_close_matches
-from functools import cache
 
 from tgdag.base.diagnostics import Finding, Location
-from tgdag.hcl.outline import Attribute, Block, Body
+from tgdag.hcl.outline import Attribute, Block, Body, once_per_body
 from tgdag.linting.project import Project, edges_are_known, failing_units
 from tgdag.linting.rule import Outcomes, Rule
 from tgdag.linting.schema import BLOCKS, TOP_LEVEL
@@ -22,21 +21,27 @@ def check(project: Project) -> Outcomes:
 
 
 def _of_units(project: Project) -> Outcomes:
-    misspelt = cache(lambda body: list(_misspelt(body)))
     # Where an edge is unknown, another finding already names the cause.
     judged = () if project.graph.tree.release.may_have_more else project.units
     for unit in filter(edges_are_known, judged):
         for file in (unit.config.own, *unit.config.includes):
-            for name, meant, place in misspelt(file.body):
+            for name, meant, place in _misspelt_in(file.body):
                 message, advice = f"Terragrunt knows no {name} here", f"did you mean {meant}?"
                 yield RULE.finding(message, place, unit.path, help=advice)
         yield from _blocks_without_path(unit)
         yield from _reads_beside_outputs(unit)
 
 
+@once_per_body
+def _misspelt_in(body: Body) -> list[tuple[str, str, Location]]:
+    return list(_misspelt(body))
+
+
 def _misspelt(top: Body) -> Iterator[tuple[str, str, Location]]:
     bodies = [(top, TOP_LEVEL), *((x.body, BLOCKS[x.type]) for x in top.blocks if x.type in BLOCKS)]
     for body, known in bodies:
+        if not body.blocks and all(map(known.__contains__, body.attributes)):
+            continue
         items: dict[str, Attribute | Block] = {block.type: block for block in body.blocks}
         for name, item in (items | body.attributes).items():
             if name not in known and (close := get_close_matches(name, known, 1, _LIKENESS)):

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
-from functools import cache
 
 from tgdag.linting.project import Project, whole_file
 from tgdag.linting.rule import Outcomes, Rule, Unjudged
 from tgdag.units.root_module import UNREADABLE_PART
 from tgdag.units.texts import exported_variables
+from tgdag.units.tree import Tree
 from tgdag.units.unit import Unit
 
 
 def check(project: Project) -> Outcomes:
-    exported = cache(lambda: exported_variables(project.graph.tree.root))
     for unit in project.applied:
         if unit.module.doubt:
             yield Unjudged(unit.path, unit.module.doubt)
@@ -23,7 +22,7 @@ def check(project: Project) -> Outcomes:
         for name in _unset(unit, project) if unit.module.doubt in (None, UNREADABLE_PART) else ():
             if doubt := unit.variables.doubt:
                 yield Unjudged(unit.path, doubt)
-            elif name not in exported() and not _may_be_set_elsewhere(unit, name):
+            elif name not in project.once(_exported) and not _may_be_set_elsewhere(unit, name):
                 declared = unit.module.module.variables
                 spare = [each for each in unit.inputs.values if each not in declared]
                 near = get_close_matches(name, spare, 1, 0.8)
@@ -38,6 +37,10 @@ def check(project: Project) -> Outcomes:
                     details=(f"it is declared at {unit.module.placed(declared[name].location)}",),
                     help=help,
                 )
+
+
+def _exported(tree: Tree) -> Collection[str]:
+    return exported_variables(tree.root)
 
 
 _HELP = "add it to inputs; if CI supplies it, list it under supplied_variables in tgdag.toml"

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
 
 from tgdag.base.diagnostics import Exit, Finding
-from tgdag.hcl.outline import Attribute, Body
+from tgdag.hcl.outline import Attribute, Body, once_per_body
 from tgdag.linting.project import Project
 from tgdag.linting.rule import Outcomes, Rule
 from tgdag.units.unit import Unit
 
 _VARIABLE_READERS = ("read_tfvars_file", "values")
-_READERS = ("read_terragrunt_config", *_VARIABLE_READERS)
+_NAMES_A_READER = re.compile("|".join(("read_terragrunt_config", *_VARIABLE_READERS))).search
 
 
 def check(project: Project) -> Outcomes:
@@ -27,24 +27,24 @@ def _of_units(project: Project) -> Outcomes:
 
 
 def _in_files_of(units: list[Unit], project: Project) -> Outcomes:
-    faults_in = cache(lambda path: _faults(project.files.body(path)))
-    reading_in = cache(_reading_attributes)
     for unit in units:
-        for path in (*_configuration_files(unit, reading_in), *_module_files(unit)):
+        for path in (*_configuration_files(unit), *_module_files(unit)):
             if project.files.kind(path) == "file":
-                yield from (replace(fault, unit=unit.path) for fault in faults_in(path))
+                for fault in _faults(project.files.body(path)):
+                    yield replace(fault, unit=unit.path)
 
 
+@once_per_body
 def _reading_attributes(body: Body) -> list[Attribute]:
-    return [found for found in body.all_attributes() if any(w in found.text for w in _READERS)]
+    return [found for found in body.all_attributes() if _NAMES_A_READER(found.text)]
 
 
-def _configuration_files(unit: Unit, reading_in: Callable[[Body], list[Attribute]]) -> list[str]:
+def _configuration_files(unit: Unit) -> list[str]:
     """`unit.reads` has these too, but evaluates every attribute to find them."""
     found = dict.fromkeys(file.path for file in unit.config.files)
     pending = unit.config.files
     for file in pending:
-        for attribute in reading_in(file.body):
+        for attribute in _reading_attributes(file.body):
             file.lazy_value(attribute)
             for kind, path, function, _, config in file.touches.get(attribute, ()):
                 if kind == "config" and path not in found:
@@ -63,6 +63,7 @@ def _module_files(unit: Unit) -> Iterator[str]:
                 yield from module.files
 
 
+@once_per_body
 def _faults(body: Body) -> list[Finding]:
     return [
         replace(finding, exit=Exit.FINDING) if finding.rule == RULE.name else finding

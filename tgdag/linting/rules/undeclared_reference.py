@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import cache
+from functools import lru_cache
 
 from tgdag.base.diagnostics import Finding, suggest
 from tgdag.linting.project import Project
 from tgdag.linting.rule import Outcomes, Rule, Unjudged
 from tgdag.terraform.module_references import Use, UseFinder
-from tgdag.terraform.modules import Module, ModuleReader
+from tgdag.terraform.modules import Module
 from tgdag.units.root_module import HOOK_ADDS_FILES
+from tgdag.units.tree import Tree
 from tgdag.units.unit import Unit
 
 _HARMLESS = re.compile(r'\[\s*"(?:echo|tflint|tfsec|trivy|checkov)"').match
@@ -21,7 +22,7 @@ _NOT_JUDGED = ("action.", "list.")
 
 def check(project: Project) -> Outcomes:
     reader = project.graph.tree.modules
-    finder = _Finder(reader)
+    finder = project.once(_Finder)
     for unit in project.applied:
         if unit.module.doubt:
             yield Unjudged(unit.path, unit.module.doubt)
@@ -52,9 +53,9 @@ def _finding(unit: Unit, use: Use, message: str, help: str | None) -> Finding:
 
 
 class _Finder:
-    def __init__(self, reader: ModuleReader) -> None:
-        self._reader = reader
-        self.undeclared = cache(lambda module: list(self._undeclared(module)))
+    def __init__(self, tree: Tree) -> None:
+        self._reader = tree.modules
+        self.undeclared = lru_cache(maxsize=1024)(lambda module: list(self._undeclared(module)))
         self._uses: dict[int, tuple[object, list[Use]]] = {}
 
     def _undeclared(self, module: Module) -> Iterator[tuple[Use, str, str | None]]:
