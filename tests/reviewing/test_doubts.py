@@ -94,6 +94,37 @@ class TestVariablesOfCI:
         found = api.review(api.load(".")).at_stake
         assert {f"{x}:{y.address}": y.reason for x, z in found for y in z.lost} == expected
 
+    @pytest.mark.parametrize("stage", [STAGE, 'get_env("X_STAGE", "d")'])
+    def test_one_that_chooses_an_include(self, repo, stage):
+        include = f'include {{ path = "../stages/${{{stage}}}/root.hcl" }}\n'
+        files = {f"stages/{x}/root.hcl": unit(inputs="v = 2") for x in ("dev", "d", "prod")}
+        made = repo({**files, "m/main.tf": COUNTED, "u/terragrunt.hcl": include})
+        made.edit({"stages/prod/root.hcl": unit(inputs="v = 1")})
+        assert doubts() == in_prod()
+
+    @pytest.mark.parametrize(
+        "source", [f'../${{{STAGE} == "prod" ? "prod" : "dev"}}', f"../${{{STAGE}}}"]
+    )
+    def test_one_that_chooses_the_module(self, repo, source):
+        files = {f"{x}/main.tf": BACKEND + resource("t_x.a") for x in ("dev", "prod")}
+        repo({**files, "u/terragrunt.hcl": unit(source)}).edit({"prod/main.tf": BACKEND})
+        assert doubts() == in_prod("t_x.a", "its block is gone")
+
+    def test_or_a_version_that_is_not_fetched(self, repo):
+        source = f'${{{STAGE} == "prod" ? "git::https://example.com/m.git?ref=REF" : "../m"}}'
+        old, new = (unit(source.replace("REF", ref)) for ref in ("v1", "v2"))
+        repo({"m/main.tf": BACKEND, "u/terragrunt.hcl": old}).edit({"u/terragrunt.hcl": new})
+        (unread,) = api.review(api.load(".")).units[0].resources.unread
+        assert unread.message == "with X_STAGE=prod, its module is not fetched"
+
+    def test_no_piece_of_a_secret_is_shown(self, repo):
+        old = unit(inputs=f'v = strcontains(get_env("X_KEY"), {STAGE}) ? 1 : 0')
+        made = repo({"m/main.tf": COUNTED, "u/terragrunt.hcl": old})
+        made.edit({"u/terragrunt.hcl": unit(inputs="v = 0")})
+        assert doubts(env={"X_KEY": "hunter2-swordfish"}) == {
+            "u:t_x.a[0]": "with another X_STAGE, count is now 0"
+        }
+
     def test_a_file_that_a_command_chooses(self, repo):
         config = unit(inputs='v = yamldecode(file("../stages/${run_cmd("stage")}.yaml")).v')
         made = repo({"stages/prod.yaml": "v: 2", "m/main.tf": COUNTED, "u/terragrunt.hcl": config})
@@ -183,6 +214,37 @@ class TestOutputs:
         files |= {f"{x}/terragrunt.hcl": 'include { path = "../common.hcl" }' for x in "abc"}
         change('v = ["a", "b", "c"]', 'v = ["a", "c"]', files=files)
         assert list(doubts()) == ['b:t_x.a["b"]']
+
+    def test_or_the_outputs_of_their_own_dependency(self, change):
+        needs = block('dependency "d"', 'config_path = "${get_terragrunt_dir()}/../net"')
+        include = 'include { path = "${get_repo_root()}/common.hcl" }'
+        files = {"common.hcl": unit("${get_repo_root()}/m", "v = dependency.d.outputs.out") + needs}
+        files |= {"u/terragrunt.hcl": include, "x/u/terragrunt.hcl": include}
+        files["x/net/terragrunt.hcl"] = dependent(
+            "../net", "../../pass", '[for x in dependency.d.outputs.out : "x${x}"]'
+        ).replace('key = "', 'key = "x/')
+        change('v = ["a"]', "v = []", files=files)
+        assert sorted(doubts()) == ['u:t_x.a["a"]', 'x/u:t_x.a["xa"]']
+
+    def test_through_a_file_that_is_read(self, change):
+        links = block('dependency "d"', 'config_path = "${get_repo_root()}/net"')
+        config = unit(inputs="v = local.links.dependency.d.outputs.out")
+        config += 'locals { links = read_terragrunt_config("../links.hcl") }\n'
+        config += 'dependencies { paths = ["../net"] }\n'
+        change('v = ["a"]', "v = []", files={"links.hcl": links, "u/terragrunt.hcl": config})
+        assert list(doubts()) == ['u:t_x.a["a"]']
+
+    def test_of_a_unit_in_a_stack(self, repo):
+        def stack(keys):
+            values = f"values = {{ v = {keys} }}"
+            return block('unit "net"', 'source = "../catalog"', 'path = "net"', values)
+
+        files = {"catalog/terragrunt.hcl": "inputs = { v = values.v }", "m/main.tf": KEYED}
+        files["catalog/main.tf"] = V + block('output "out"', "value = var.v")
+        files["u/terragrunt.hcl"] = dependent("live", value="dependency.d.outputs.net.out")
+        file = "live/terragrunt.stack.hcl"
+        repo({**files, file: stack('["a"]')}).edit({file: stack("[]")})
+        assert list(doubts()) == ['u:t_x.a["a"]']
 
     def test_only_in_another_environment(self, change):
         old, new = (f'v = {STAGE} == "prod" ? {x} : ["a"]' for x in ('["a", "b"]', '["a"]'))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
@@ -80,6 +80,8 @@ class Context:
         """The last value of an included attribute, and that value as another file gets it."""
         self.secrets = files.outside_text
         """What variables and outside files have handed out, to keep it out of messages."""
+        self.dependency_values: Callable[[Config], Mapping[str, Value]] | None = None
+        """Set to evaluate with outputs: what `dependency` then is in a configuration."""
         self.asked_environment = False
         """Whether anything evaluated so far has read a variable that is not settled."""
         self._searches: dict[tuple[str, tuple[str, ...]], str | None] = {}

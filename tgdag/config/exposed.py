@@ -200,6 +200,9 @@ def _block(file: ConfigFile, block: Block) -> Lazy:
         message = "is a dependency's outputs, which exist only once it is applied"
         term = Term("outputs", (file.config.directory, Attributes(file, [block.body], block.type)))
         fixed["outputs"] = Unknown(Cause(message, block.location), term=term)
+        values = file.config.context.dependency_values
+        if values and isinstance(given := values(file.config).get(block.label), dict):
+            fixed |= given
     deferred: dict[str, Callable[[], Value | Lazy]] = {
         name: partial(file.lazy_value, item) for name, item in block.body.attributes.items()
     }

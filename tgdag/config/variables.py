@@ -39,6 +39,8 @@ def variable(file: ConfigFile, name: str) -> Value | Lazy:
     if name == "dependency":
         if section in ("dependency", "dependencies"):
             raise EvalError("uses another dependency, which Terragrunt does not allow here")
+        if values := file.config.context.dependency_values:
+            return dict(values(file.config))
         return Unknown(_OUTPUTS, term=Term("dependency", (file.config.directory,)))
     if name in ("unit", "stack") and paths.name(file.config.own.path) == STACK_FILE:
         from tgdag.config.stacks import destinations

@@ -1,4 +1,17 @@
-"""Plans that were made from the wrong outputs: mocks, or real ones that are about to change."""
+"""Plans that were made from the wrong outputs: mocks, or real ones that are about to change.
+
+Nothing in a plan marks a value as a mock. For each expression that reads a dependency:
+
+1. It is evaluated with the mocks, and with the real outputs that the dependency's plan shows. If
+   the plan has the first result and not the second, it holds the mock. So `cidrsubnet(mock, 8, 1)`
+   is found, and a mock that equals the real value is not reported.
+2. If it cannot be evaluated, the plan holds the mock where the dependency has no such output yet.
+3. If the dependency has no plan either, the mock's strings are looked for. Finding none proves
+   nothing, and is `mock-unchecked`.
+
+OpenTofu refuses a saved plan whose mock came through `inputs`, but only in that unit's turn, when
+the units before it have been applied.
+"""
 
 from __future__ import annotations
 

@@ -13,9 +13,9 @@ from tgdag.base.diagnostics import InputError, some
 from tgdag.base.files import AbsentContent
 from tgdag.changes.differences import Change
 from tgdag.changes.impact import Impact
-from tgdag.config.config import ConfigFile
+from tgdag.config.config import Config
 from tgdag.config.model import Dependency
-from tgdag.hcl.values import Cause, Lazy, Term, Unknown, Value
+from tgdag.hcl.values import Cause, Term, Unknown, Value
 from tgdag.invocation.options import Invocation
 from tgdag.plan_review.summary import UnitPlan
 from tgdag.reviewing.comparing import compare_unit, marks_for, why_blind
@@ -126,9 +126,11 @@ class _OutputChain:
 
     def follow(self, needs: dag.Needs) -> Iterator[tuple[str, str, Fates]]:
         awaited = {target for targets in needs.values() for target in targets}
+        behind: set[str] = set()  # a file that is read gives outputs without an edge of its own
         for path in dag.order(needs) if self._suppliers & awaited else ():
-            is_fed = any(target in self._outputs for target in needs[path])
-            if is_fed or (path in self._suppliers and path in awaited):
+            if any(target in self._outputs or target in behind for target in needs[path]):
+                behind.add(path)
+            if path in behind or (path in self._suppliers and path in awaited):
                 with suppress(AbsentContent):
                     yield from self._visit(path, path in awaited)
 
@@ -138,8 +140,10 @@ class _OutputChain:
         for profile, old, new in versions_of(self._impact, path):
             if not (old and new and old.at_hand and new.at_hand):
                 continue
-            taken = {x.supplier for x in new.output_uses} & self._outputs.keys()
-            known = {x: found for x in taken if (found := self._in_profile(x, profile)).changed}
+            blocks = (*new.dependency_blocks, *new.borrowed_blocks)
+            taken = {x.supplier for x in new.output_uses} | {x.target or "" for x in blocks}
+            found = {x: self._in_profile(x, profile) for x in taken & self._outputs.keys()}
+            known = {supplier: each for supplier, each in found.items() if each.changed}
             if fed := _changed_for(new, known):
                 old = self._given(old, self._by_old_path({x: known[x].then for x in known}))
                 new = self._given(new, {x: known[x].now for x in known})
@@ -197,8 +201,7 @@ class _WithOutputs:
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree.with_settings(tree.context.settings)
-        self._usual = self._tree.context.language
-        self._tree.context.language = self._usual._replace(variable=self._variable)
+        self._tree.context.dependency_values = self._values
         self._directory = ""
         self._own: dict[str, Value] = {}
         self._borrowed: dict[str, Value] = {}
@@ -210,11 +213,8 @@ class _WithOutputs:
         self._borrowed = self._blocks(unit.borrowed_blocks, outputs)
         return self._tree.unit_at(unit.path) or unit
 
-    def _variable(self, file: ConfigFile, name: str) -> Value | Lazy:
-        usual = self._usual.variable(file, name)
-        if name != "dependency":
-            return usual
-        is_own = file.config.directory == self._directory
+    def _values(self, config: Config) -> dict[str, Value]:
+        is_own = config.directory == self._directory
         return self._borrowed | self._own if is_own else self._own | self._borrowed
 
     def _blocks(

@@ -16,7 +16,7 @@ since any variable at all could be.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice, product
@@ -29,7 +29,7 @@ from tgdag.config.model import Read
 from tgdag.hcl.unknowns import terms
 from tgdag.hcl.values import Cause, Lazy, Term, Unknown, Value
 from tgdag.reviewing.comparing import Roots, why_blind
-from tgdag.reviewing.fates import Dropped, Fates, fates_of
+from tgdag.reviewing.fates import Dropped, Fates, Unread, fates_of
 from tgdag.reviewing.marks import Marks
 from tgdag.terraform.declarations import EXTENSIONS
 from tgdag.terraform.module_scope import ModuleRead
@@ -41,6 +41,7 @@ from tgdag.units.unit import Unit
 
 _Choices = dict[str, list[str]]
 """By variable, the values that are worth trying."""
+_IsPublic = Callable[[str], bool]
 _Trial = tuple[tuple[str, str], ...]
 
 _MOST_TRIALS = 200
@@ -71,13 +72,19 @@ class Environments:
             said = {each.location for each in today.unread}
             today.unread += (x.only(_ELSEWHERE) for x in unknown.unread if x.location not in said)
             suspects = [x for x in unknown.dropped if x.object.block_names not in seen]
-            doubts = self._doubts(suspects, roots, old, new)
+            doubts = self._doubts(suspects, roots, (old, new), today.unread)
             today.dropped += [each for each in doubts if each.object.block_names not in seen]
 
     def _doubts(
-        self, suspects: list[Dropped], roots: Roots, old: Unit, new: Unit
+        self, suspects: list[Dropped], roots: Roots, units: tuple[Unit, Unit], unread: list[Unread]
     ) -> Iterator[Dropped]:
-        choices = _of_keys(suspects, roots[1])
+        new, readers = units[1], [*units, *(each.unit for each in roots)]
+
+        def is_public(text: str) -> bool:
+            return all(may_be_shown(unit, text) for unit in readers)
+
+        made_by = [term for each in suspects for term in _terms_of(each, roots[1])]
+        choices = _merged(_choices(made_by, is_public), self._of_source(roots, is_public))
         if files := self._unnamed_files(roots, new):
             if choosing := _of_files(files, new):
                 choices = _merged(choices, choosing)
@@ -88,10 +95,12 @@ class Environments:
         trials = _trials(choices)
         found: dict[tuple[str, ...], list[Dropped]] = {}
         for trial in trials[:_MOST_TRIALS]:
-            earlier = set(found)
-            for each in self._lost_with(trial, old, new):
-                if each.object.block_names not in earlier:
-                    found.setdefault(each.object.block_names, []).append(each)
+            words = (f"{x}={y}" if is_public(y) else f"another {x}" for x, y in trial)
+            condition, earlier = f"with {' and '.join(words)}", set(found)
+            fates = self._tried(trial, *units)
+            unread += (each.only(condition) for each in fates.unread if not unread)
+            for each in (x for x in fates.dropped if x.object.block_names not in earlier):
+                found.setdefault(each.object.block_names, []).append(each.only(condition))
         yield from (each for group in found.values() for each in group)
         complete = len(trials) <= _MOST_TRIALS
         for each in (x for x in suspects if x.object.block_names not in found):
@@ -127,20 +136,28 @@ class Environments:
             if read.matches and read.matches(rest := paths.relative(file, read.path))
         ]
 
-    def _lost_with(self, trial: _Trial, old: Unit, new: Unit) -> list[Dropped]:
+    def _of_source(self, roots: Roots, is_public: _IsPublic) -> _Choices:
+        """A variable may choose the module, as in `"../modules/${local.stage}"`."""
+        choices = _choices(terms([each.unit.source for each in roots]), is_public)
+        reasons = self._impact.units.get(roots[1].unit.path, ()) if choices else ()
+        words = [word for each in reasons for word in _path_words(each.subject or "")]
+        return _merged(choices, dict.fromkeys(choices, words))
+
+    def _tried(self, trial: _Trial, old: Unit, new: Unit) -> Fates:
         then, now = (self._tree(x.tree, trial).unit_at(x.path) for x in (old, new))
-        if not (then and now) or why_blind(then) or why_blind(now):
-            return []
+        if not (then and now):
+            return Fates()
+        if blind := why_blind(now) or why_blind(then):
+            return Fates(unread=[blind] if blind.fetchable and then.remote != now.remote else [])
         root = Expansion(now)
-        settings = (f"{x}={y}" if may_be_shown(new, y) else f"another {x}" for x, y in trial)
-        condition = f"with {' and '.join(settings)}"
         # A value that does not suit the code makes keys unknown too, and then no run succeeds.
-        return [
-            each.only(condition)
+        lost = [
+            each
             for each in fates_of(Expansion(then), root).dropped
             if (each.certain and each.object.certain)
             or any(term.operator in _ONLY_A_RUN_KNOWS for term in _terms_of(each, root))
         ]
+        return Fates(lost)
 
     def _tree(self, tree: Tree, trial: _Trial) -> Tree:
         if (tree, trial) not in self._trees:
@@ -163,24 +180,28 @@ def _terms_of(dropped: Dropped, new: Expansion) -> list[Term]:
     return list(terms([x.value for x in (*dropped.object.keys, *new.keys_along(dropped.path))]))
 
 
-def _of_keys(suspects: Iterable[Dropped], new: Expansion) -> _Choices:
+def _choices(made_by: Iterable[Term], is_public: _IsPublic) -> _Choices:
+    """The variables that these operations rest on, each with the words that it meets in them."""
     found: _Choices = {}
-    for term in (term for each in suspects for term in _terms_of(each, new)):
+    for term in made_by:
         below = (x for operand in term.operands for x in terms(operand))
         names = {str(x.operands[0]) for x in (term, *below) if x.operator == "get_env"}
         operands = () if term.operator in ("get_env", "?:") else term.operands
-        words = [word for operand in operands for word in _words(operand)]
+        words = [word for operand in operands for word in _words(operand, is_public)]
         found = _merged(found, dict.fromkeys(sorted(names), words))
     return _merged(found, {name: list(_ANY_OTHER) for name in found})
 
 
-def _words(operand: Value | Lazy) -> list[str]:
+def _words(operand: Value | Lazy, is_public: _IsPublic) -> list[str]:
     """The values of a variable that could make an operation with this come out otherwise."""
     if isinstance(operand, dict | list):
         return [x for x in operand if isinstance(x, str)]
     if type(operand) is int:
         return [str(operand), str(operand + 1)]
-    return [operand, *re.findall(r"[^\W_]+", operand)] if isinstance(operand, str) else []
+    if not isinstance(operand, str):
+        return []
+    # `"app-${stage}" == "app-prod"` needs `prod`. But a piece of a secret would not be masked.
+    return [operand, *re.findall(r"[^\W_]+", operand)] if is_public(operand) else [operand]
 
 
 def _of_files(files: Iterable[str], unit: Unit) -> _Choices:
