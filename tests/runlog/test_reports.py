@@ -75,6 +75,26 @@ def test_a_logs_closing_list_outranks_the_early_exits_of_its_report(judge):
     assert results(judge(log, text)) == {"app": "failed", "vpc": "early exit"}
 
 
+def test_a_debug_log_beside_its_finer_report_shows_no_false_overlap(judge):
+    task = "Runner Pool Task: {} unit=/ci/{} command=apply{}"
+    log = header("vpc", "app")
+    for unit, start, end in (("vpc", 1, 2), ("app", 2, 3)):
+        log += line(start, "", task.format("starting", unit, ""), "DEBUG")
+        log += line(end, "", task.format("finished", unit, " outcome=succeeded"), "DEBUG")
+    rows = ("vpc", 1.0004, 2.0002, "succeeded"), ("app", 2.0007, 3.0001, "succeeded")
+    (checked,) = judge(log, report(*rows, Cmd="apply").replace("T10:", "T12:")).runs
+    assert (checked.verdict, checked.run.basis) == ("ok", "debug")
+
+
+def test_a_quick_failure_in_a_log_of_whole_seconds_does_not_precede_its_reported_blocker(judge):
+    said = "time=2026-01-02T10:00:0{}Z level={} prefix={} tf-path=tofu msg={}\n"
+    log = said.format(1, "stdout", "vpc", "a.b: Creating...")
+    log += said.format(2, "stderr", "app", "Error: no")
+    rows = ("vpc", 1.1, 2.5, "succeeded"), ("app", 2.6, 2.62, "failed")
+    check = judge(log, report(*rows, Cmd="apply"))
+    assert (results(check), check.violations) == ({"vpc": "succeeded", "app": "failed"}, [])
+
+
 def test_a_report_pasted_in_a_fence(judge):
     early = report(("vpc", 1, 3, "succeeded"), ("app", 2, 3, "succeeded"))
     for text in (early, TABLE):

@@ -296,6 +296,21 @@ def test_a_warning_is_shown_for_the_first_three_units(scene):
     ]
 
 
+def test_a_failed_fetch_of_a_blocked_unit_is_not_its_failure(scene):
+    run = scene(command_line="terragrunt run --all destroy")
+    run.at(0, header("app", "dns", "db", "vpc") + line(0, "db", "Error: no backend", "ERROR"))
+    run.at(1, error_of(1, "app", "Error: no outputs"))
+    status = run.at(2, line(2, "db", INIT, "INFO"))
+    assert (status.counts["failed"], status.counts["blocked"], run.rows) == (1, 2, [])
+
+
+def test_a_hooks_error_does_not_make_a_fetched_unit_done(scene):
+    run = scene(command_line="terragrunt run --all destroy")
+    run.at(0, header("app", "dns", "db", "vpc") + "Error: said by a hook\n")
+    run.at(1, line(1, "db", INIT, "INFO"))
+    assert run.at(2, line(2, "vpc", INIT, "INFO")).counts["done"] == 0
+
+
 def test_each_error_is_printed_once(tree, tgdag):
     entries = (
         '\n* stat /x/nowhere: no such file\n\n* Failed to execute "tofu" in ./vpc\n  Error: quota\n'

@@ -270,7 +270,8 @@ class Collector:
         if self.part.tally and not self.part.halted:
             self._cut()
         if not tagging.ABOUT_RUN.match(text):
-            key = text[:_SCANNED] if "gave_up" in self.part.facts else ""
+            early = "Hook" if text.startswith("Hook ") else ""
+            key = text[:_SCANNED] if "gave_up" in self.part.facts else early
             complaint = self.part.errors.setdefault(key, Complaint())
             complaint.hear(text, loud=True)
             self._stderr = complaint.printed if text.startswith("Failed to execute") else None
@@ -335,6 +336,7 @@ class Collector:
                 trail.complaint.listed = trail.complaint.listed or complaint.listed
         elif name := said["failed"] or said["starving"]:
             words = (said["words"] or "").split()
+            part.errors.pop("Hook", None)  # in the bare format, it came before with no prefix
             self._entry = part.trail(name).complaint.begin_entry(text)
             if words[:2] != ["output", "-json"]:
                 unready = said["starving"] or words[:1] == ["init"]

@@ -7,6 +7,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from math import inf
 from operator import attrgetter
 
 from tgdag.base.diagnostics import InputError, Location
@@ -90,14 +91,19 @@ def _shift_onto(run: Evidence, report: Evidence) -> float | None:
 
 
 def _take_report(run: Evidence, report: Evidence) -> None:
-    """The report's times count unless the log has finer ones. Its outcomes always do."""
+    """Its outcomes always count. Starts and ends come from one of the two alone, or the rounding
+    of the coarser clock would look like an overlap: from a finer log, or a debug log."""
     assert report.form
-    if run.shows("work", "start") and _timed(run) and run.form and run.form.tick < report.form.tick:
-        run.form = run.form._replace(clock="dated", zone=report.form.zone)
-        for trail in report.trails.values():
-            trail.pop("start", None)
-            trail.pop("end", None)
-        report.in_line_order = True
+    tick, is_debug = run.form.tick if run.form and _timed(run) else inf, run.shows("start")
+    by_log = (run.shows("work", "start") and tick < report.form.tick) or (is_debug and tick < 1)
+    for trail in (report.trails if by_log else run.trails if is_debug else {}).values():
+        trail.pop("start", None)
+        trail.pop("end", None)
+    if run.form and by_log:
+        run.form, report.in_line_order = (
+            run.form._replace(clock="dated", zone=report.form.zone),
+            True,
+        )
     else:
         run.form = report.form
     # A report names the unit in the run's own directory after that directory.

@@ -132,7 +132,8 @@ class Machine:
         else:
             errs = self._may_have_failed(trail) or not self._of_init
         own += ["error"] if errs else []
-        first = trail.first("start") or trail.first(*own)
+        # A log's line beside a report has a coarser time, which would put a start too early.
+        first = trail.first("start") or (None if self.basis == "report" else trail.first(*own))
         return first, (trail.last("end") or trail.last(*own)) if first else None
 
     def _may_have_failed(self, trail: Trail) -> bool:

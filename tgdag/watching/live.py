@@ -203,6 +203,8 @@ class LiveRun:
     def _start(self, path: str, seen: Sighting, now: float) -> float | None:
         blockers = [self.units[other] for other in self.needs[path]]
         free = all(each.state in OVER for each in blockers) or not self._has_closing_lines
+        if self.direction.reverse and self.units[path].state == "blocked":
+            free = False  # its `init` is a dependent's fetch
         ready = max((each.end for each in blockers), default=-inf)
         own = seen.trail.first("start", "work", "error", "failed")
         turns = (line for line in seen.trail.get("setup", ()) if free and line.time >= ready)
@@ -212,7 +214,8 @@ class LiveRun:
 
     @property
     def _has_closing_lines(self) -> bool:
-        prefixed = self._machine.prefixed or not self.part.unprefixed
+        # An error with no prefix may be a hook's, and so shows no forwarded output.
+        prefixed = self._machine.prefixed or self.part.unprefixed.keys() <= {"error"}
         return self.direction.verb in (None, "init", *WITH_PHRASES) and prefixed
 
     def _end_blockers(self, path: str, start: float) -> Iterator[Event]:
