@@ -132,6 +132,15 @@ class TestVariablesOfCI:
         assert list(doubts()) == ["u:t_x.a[*]"]
 
 
+@pytest.mark.parametrize("source", ["../m", "git::https://example.com/m.git?ref=v1"])
+@pytest.mark.parametrize(("file", "verdict"), [("x/n.yaml", "needs-a-look"), ("x/main.tf", "safe")])
+def test_a_path_that_is_wholly_unknown_may_name_data_but_not_code(repo, source, file, verdict):
+    config = unit(source, 'v = yamldecode(file(run_cmd("where"))).v')
+    repo({file: "", "m/main.tf": COUNTED, "u/terragrunt.hcl": config}).edit({file: "\n"})
+    review = api.review(api.load("."))
+    assert ([each.path for each in review.units], review.verdict) == (["u"], verdict)
+
+
 class TestSettings:
     @pytest.mark.parametrize("name", ["X_N", "TF_VAR_v"])
     @pytest.mark.parametrize(("n", "lost"), [(1, ["u:t_x.a[1]"]), (3, [])])

@@ -417,6 +417,22 @@ class TestRemoteModules:
         code = V + call("c", "a/b/c", "size = var.v")
         assert change(code, code + A, (UNKNOWN, UNKNOWN)).unread == ()
 
+    def test_nor_is_one_that_only_takes_its_outputs(self, change):
+        code = V + call("c", "a/b/c", "size = var.v") + call("d", "a/b/d", "of = module.c.id")
+        assert len(change(code, None, ("v = 2", "v = 1")).unread) == 1
+
+    @pytest.mark.parametrize(
+        ("text", "doubts"), [('provider "t" { n = N }', 0), ("locals { n = N }", 1)]
+    )
+    def test_a_generated_file_that_holds_only_providers_gives_no_keys(
+        self, repo, source, text, doubts
+    ):
+        contents = f"contents = <<END\n{text}\nEND"
+        config = unit(source("v1")) + block('generate "g"', 'path = "g.tf"', contents)
+        old, new = ({"u/terragrunt.hcl": config.replace("= N", f"= {n}")} for n in "12")
+        repo(old).edit(new)
+        assert len(tgdag.review(tgdag.load(".")).units[0].resources.unread) == doubts
+
     def test_one_whose_argument_changes_is(self, change):
         (unread,) = change(V + call("c", "a/b/c", "size = var.v"), None, ("v = 2", "v = 1")).unread
         assert unread.message == "module.c is not fetched, and its argument size changes"

@@ -74,6 +74,8 @@ class Removal(Change):
     how = "removed"
 
 
+GUESS = Change("unknown", "a file that it reads")
+"""Its path cannot be worked out, and may be that of any changed file."""
 _BY_STATUS = {"added": Addition, "changed": Change, "deleted": Removal}
 
 
@@ -107,7 +109,7 @@ class Differences:
         for watch in watches:
             for path in self._matcher.seen_by(watch) if watch.role != "value" else ():
                 if watch.guess:
-                    guessed = [Change("unknown", "a file that it reads")]
+                    guessed = [GUESS]
                     break
                 if len(found) == MOST_REASONS:
                     break

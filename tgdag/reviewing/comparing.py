@@ -6,8 +6,9 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 
 from tgdag.base.files import AbsentContent
-from tgdag.changes.differences import Change
+from tgdag.changes.differences import GUESS, Change
 from tgdag.config.parts import HOLE
+from tgdag.hcl.outline import Source, parse_body
 from tgdag.hcl.values import Unknown
 from tgdag.reviewing.fates import Dropped, Fates, Unread, fates_of
 from tgdag.reviewing.marks import Marks
@@ -18,6 +19,7 @@ from tgdag.units.unit import Unit
 
 Roots = tuple[Expansion, Expansion]
 _LEAVE_THE_CODE_ALONE = ("backend", "dependency")
+_SETTING_UP = ("provider", "terraform")
 _MAY_DECLARE = re.compile(rf'(?m)^\s*(?:(?:resource|module)\s+"|{re.escape(HOLE)}\s*\Z)').search
 
 
@@ -45,7 +47,7 @@ def compare_unit(
             add_flagged(fates, roots[0], new)
         if not blind:
             fates.unread += [*_hidden_code(old, new, changes), *uncopied_code(old, new)]
-        elif redirected or any(map(_may_give_keys, changes)):
+        elif redirected or any(_may_give_keys(each, old, new) for each in changes):
             fates.unread.append(blind[0])
         return fates, roots
     except AbsentContent as error:
@@ -53,7 +55,8 @@ def compare_unit(
 
 
 def marks_for(changes: Sequence[Change], redirected: Collection[str] = ()) -> Marks:
-    return Marks(any(each.kind == "file" for each in changes), redirected)
+    hidden = any(each.kind == "file" for each in changes)
+    return Marks(hidden, redirected, unnamed=GUESS in changes)
 
 
 def _redirected(old: Unit, new: Unit, moved: Mapping[str, str]) -> set[str]:
@@ -62,11 +65,22 @@ def _redirected(old: Unit, new: Unit, moved: Mapping[str, str]) -> set[str]:
     return {x for x in then.keys() & now.keys() if x and moved.get(then[x], then[x]) != now[x]}
 
 
-def _may_give_keys(change: Change) -> bool:
+def _may_give_keys(change: Change, *units: Unit) -> bool:
     """Whether it could change what a module that stays the same declares."""
     if change.kind == "module":
         return not change.name.endswith((".md", ".lock.hcl"))
+    if change.kind == "generate" and change.how == "changed":
+        return not all(_only_sets_up(unit, change.name) for unit in units)
     return change.kind not in (*_LEAVE_THE_CODE_ALONE, "setting") or change.name == "inputs"
+
+
+def _only_sets_up(unit: Unit, name: str) -> bool:
+    """Whether that generated file is code with nothing but providers and their settings."""
+    file = next((x for x in unit.generated_files if x.path == name), None)
+    if not (file and file.contents and name.endswith((".tf", ".tofu"))):
+        return False
+    body = parse_body(Source(name, name, file.contents.text))
+    return not (body.errors or body.attributes) and all(x.type in _SETTING_UP for x in body.blocks)
 
 
 def why_blind(unit: Unit) -> Unread | None:

@@ -21,7 +21,14 @@ from tgdag.plan_review.summary import UnitPlan
 from tgdag.reviewing.comparing import compare_unit, marks_for, why_blind
 from tgdag.reviewing.dangers import block_of
 from tgdag.reviewing.fates import Fates
-from tgdag.reviewing.losses import Resources, as_resources, in_order, same_variables, versions_of
+from tgdag.reviewing.losses import (
+    Resources,
+    as_resources,
+    changes_of,
+    in_order,
+    same_variables,
+    versions_of,
+)
 from tgdag.reviewing.marks import Marks
 from tgdag.units.facets import facets
 from tgdag.units.objects import Expansion
@@ -53,7 +60,7 @@ def indirect_losses(
     the changed unit can show that no output changes, and any plan is made with CI's variables.
     """
     planned = {each.path: each for each in plans}
-    changed = (path for path, changes in impact.differences.items() if changes)
+    changed = (path for path in impact.differences if changes_of(impact, path))
     suppliers = {x for x in changed if x not in planned or planned[x].changed_outputs}
     unplanned = [path for path in graph.units if path not in planned]
     by_settings = _by_settings(impact, graph.invocation, unplanned)
@@ -135,7 +142,7 @@ class _OutputChain:
                     yield from self._visit(path, path in awaited)
 
     def _visit(self, path: str, has_dependents: bool) -> Iterator[tuple[str, str, Fates]]:
-        changes = self._impact.differences.get(path, ())
+        changes = changes_of(self._impact, path)
         by_profile: dict[str | None, _Outputs] = {}
         for profile, old, new in versions_of(self._impact, path):
             if not (old and new and old.at_hand and new.at_hand):

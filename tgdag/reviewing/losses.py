@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -9,7 +10,7 @@ from typing import NamedTuple
 
 from tgdag.base.diagnostics import InputError, Location
 from tgdag.base.files import AbsentContent
-from tgdag.changes.differences import Change
+from tgdag.changes.differences import GUESS, Change
 from tgdag.changes.impact import Impact
 from tgdag.changes.profiles import Versions, unit_in
 from tgdag.reviewing.comparing import Roots, compare_unit
@@ -20,6 +21,10 @@ from tgdag.reviewing.other_environments import Environments
 from tgdag.reviewing.renames import pair_up, renames_in
 from tgdag.units.objects import Declared, Expansion, path_text
 from tgdag.units.unit import Unit
+
+_GIVES_NO_VALUES = re.compile(
+    r"\.(?:tf|tofu|md|lock\.hcl)$|(?:^|/)(?:terragrunt\.hcl$|\.git)"
+).search
 
 
 class Loss(NamedTuple):
@@ -69,7 +74,7 @@ def compare_resources(
     later: dict[str, dict[str | None, Resources]] = {}
     environments = Environments(impact)
     for path in units:
-        changes = impact.differences.get(path, ())
+        changes = changes_of(impact, path)
         if changes:
             versions = versions_of(impact, path)
             compared = [compare_unit(x.old, x.new, changes, impact.moved) for x in versions]
@@ -95,6 +100,15 @@ def compare_resources(
         for path, each in found.items()
     }
     return _with_crossings(found, {path: each for path, (each, _) in fates.items()})
+
+
+def changes_of(impact: Impact, path: str) -> list[Change]:
+    """A path that cannot be worked out may name any changed file. But code, documents and the
+    files of CI are not where a unit takes its keys from."""
+    changes = impact.differences.get(path, ())
+    names = map(impact.after.files.shown, impact.changes.files) if GUESS in changes else ()
+    plausible = any(not _GIVES_NO_VALUES(name) for name in names)
+    return [each for each in changes if plausible or each != GUESS]
 
 
 def versions_of(impact: Impact, path: str) -> list[Versions]:

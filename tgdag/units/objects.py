@@ -326,13 +326,12 @@ class Written(Lazy):
         return ()
 
     def get(self, name: str) -> Value:
-        """What the block says of an attribute, or for a module all its arguments."""
-        written = self._module.arguments(self._part)
+        """What the block says of an attribute. For a module that can be read, its output."""
         if self._part.name.startswith(MODULE):
             child = self._module.child(self._part)
-            return child.output(name) if child and name in child.module.outputs else written
+            return child.output(name) if child and name in child.module.outputs else None
         echoes = self._part.name.startswith("terraform_data.") and name == "output"
-        return written.get("input" if echoes else name)
+        return self._module.arguments(self._part).get("input" if echoes else name)
 
 
 def _lookup(prefix: str, names: list[str], find: Callable[[str], Value | Lazy]) -> Lazy:
