@@ -3,6 +3,7 @@
 import errno
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -150,7 +151,7 @@ COMMAND = re.compile(r"^\s*::|##(vso)?\[", re.MULTILINE)
         *("affected --files . --why", "affected --files .", "affected --files . --format filters"),
         *("affected --files . --format markdown", "graph --format mermaid", "show last"),
         *("check log", "check log --format junit", "logs log", "logs log --format json"),
-        *("ci atlantis", "ci gitlab", "ci github", "lint --format sarif"),
+        *("ci atlantis --filter ./*::*", "ci gitlab", "ci github", "lint --format sarif"),
     ],
 )
 def test_no_name_or_log_line_commands_the_runner(command, tree, tgdag):
@@ -168,5 +169,6 @@ def test_no_name_or_log_line_commands_the_runner(command, tree, tgdag):
 def test_such_a_name_is_whole_in_json_and_yaml(tree, tgdag):
     tree(units({name: [] for name in NAMES}))
     assert {entry["path"] for entry in tgdag("find", "--json").json} == set(NAMES)
-    projects = yaml.safe_load(tgdag("ci", "atlantis").stdout)["projects"]
-    assert {project["dir"] for project in projects} == set(NAMES)
+    jobs = yaml.safe_load(tgdag("ci", "gitlab", "--command", "echo {unit}").stdout).values()
+    said = {shlex.split(job["script"][-1])[1] for job in jobs if "script" in job}
+    assert said == set(NAMES)
