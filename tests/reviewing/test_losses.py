@@ -457,6 +457,14 @@ def test_a_value_in_a_stack_file_drops_a_key_of_its_unit(repo):
     assert (found.path, found.resources.removed) == ("live/.terragrunt-stack/u", ['t_x.a["p"]'])
 
 
+@pytest.mark.parametrize(("backend", "expected"), [(BACKEND, ["t_x.a?"]), ("", [])])
+def test_a_directory_that_becomes_a_unit_may_keep_its_state(repo, backend, expected):
+    made = repo({"u/main.tf": backend + A + B, "other/terragrunt.hcl": ""})
+    made.edit({"u/main.tf": backend + B, "u/terragrunt.hcl": ""})
+    (found,) = tgdag.review(tgdag.load(".")).units
+    assert [*lost(found.resources)] == expected
+
+
 def test_a_source_may_come_from_an_input(change):
     code, inputs = STAGE + call("c", "${var.v}/inner"), ['v = ".."'] * 2
     files, edits = (

@@ -185,6 +185,11 @@ def test_a_unit_that_would_fail_as_before_is_not_safe(live, tgdag):
     assert (result.json["verdict"], rules(result)[0][0]) == ("needs-a-look", "unsupported-skip")
 
 
+def test_a_new_unit_with_no_code_is_reported_once(live, tgdag):
+    live.edit({"bare/terragrunt.hcl": ""})
+    assert [rule for rule, _ in rules(tgdag("review", "--format", "json"))] == ["not-runnable"]
+
+
 def test_the_last_stack_is_removed(repo, tgdag):
     stack = 'unit "a" {\n source = "../cat"\n path = "a"\n values = { n = 1 }\n}\n'
     files = {"cat/terragrunt.hcl": "inputs = { v = values.n }\n", "cat/main.tf": V + DB}

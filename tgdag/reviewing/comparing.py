@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 
 from tgdag.base.files import AbsentContent
 from tgdag.changes.differences import GUESS, Change
@@ -15,6 +16,7 @@ from tgdag.reviewing.marks import Marks
 from tgdag.reviewing.run_settings import add_flagged, uncopied_code
 from tgdag.units.objects import Expansion
 from tgdag.units.root_module import HOOK_ADDS_FILES
+from tgdag.units.tree import Tree
 from tgdag.units.unit import Unit
 
 Roots = tuple[Expansion, Expansion]
@@ -52,6 +54,17 @@ def compare_unit(
         return fates, roots
     except AbsentContent as error:
         return Fates(unread=[Unread(error.findings[0].message, new.location)]), None
+
+
+def lost_on_adoption(before: Tree, new: Unit) -> list[Dropped]:
+    """A directory with a backend that has just become a unit may well keep its state. What it was
+    given then is unknown, so only the blocks that are gone count."""
+    with suppress(AbsentContent):
+        if before.modules.read(new.directory).backend and not why_blind(new):
+            old = Unit(before, new.directory, new.path, "unit")
+            dropped = fates_of(Expansion(old), Expansion(new)).dropped
+            return [x.only("if it keeps its earlier state") for x in dropped if not x.by_key]
+    return []
 
 
 def marks_for(changes: Sequence[Change], redirected: Collection[str] = ()) -> Marks:

@@ -13,7 +13,7 @@ from tgdag.base.files import AbsentContent
 from tgdag.changes.differences import GUESS, Change
 from tgdag.changes.impact import Impact
 from tgdag.changes.profiles import Versions, unit_in
-from tgdag.reviewing.comparing import Roots, compare_unit
+from tgdag.reviewing.comparing import Roots, compare_unit, lost_on_adoption
 from tgdag.reviewing.data_types import HOLD_DATA
 from tgdag.reviewing.fates import Dropped, Fates, Unread
 from tgdag.reviewing.moved_blocks import MovedBlock, contested, moved_blocks
@@ -81,6 +81,8 @@ def compare_resources(
             for (_, old, new), (today, roots) in zip(versions, compared, strict=True):
                 if old and new and Change("added", path) not in changes:
                     environments.add_doubts(today, old, new, roots)
+                elif new and not old and impact.before:
+                    today.dropped += lost_on_adoption(impact.before, new)
             first, *others = compared
             fates[path] = first
             names = (each.profile for each in versions[1:])

@@ -204,7 +204,7 @@ def _elsewhere(findings: Iterable[Finding], said: Sequence[Finding]) -> list[Fin
     """Two commands may find the same, or word one error differently."""
 
     def line(each: Finding) -> object:
-        return (each.location.file, each.location.line) if each.location else each.message
+        return (each.location.file, each.location.line or 1) if each.location else each.message
 
     errors, rules = {line(x) for x in said if _breaks(x)}, {(x.rule, line(x)) for x in said}
     return [x for x in findings if line(x) not in errors and (x.rule, line(x)) not in rules]
