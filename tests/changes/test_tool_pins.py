@@ -31,6 +31,12 @@ def test_only_another_version_counts(name, old, new, listed, flags, repo, tgdag)
     assert (result.code, result.stdout.split()) == (0, listed)
 
 
+def test_so_does_another_version_that_the_pipelines_install(repo, tgdag):
+    settings = 'ci.tools = {{ opentofu = "{}" }}\n'.format
+    repo(TREE | {"tgdag.toml": settings("1.8.5")}).edit({"tgdag.toml": settings("1.9.0")})
+    assert tgdag("affected").stdout.split() == [*BOTH, "other/c"]
+
+
 @pytest.mark.parametrize(
     ("name", "listed"), [(".terraform-version", "b\n"), (".terragrunt-version", "a\nb\n")]
 )

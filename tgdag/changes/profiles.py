@@ -119,7 +119,7 @@ class Profiles:
         return [Reading(partners[x.profile], x) for x in after if x.profile in partners], before
 
     def run_differently(self, changes: Changes, units: Iterable[str]) -> set[str]:
-        """Those whose jobs get other flags or variables than before. No unit reads that file."""
+        """Those whose jobs get other flags, variables or tools. No unit reads that file."""
         file = self._workspace.invocation.settings
         if file is None or file.path not in changes.files or self._before is None:
             return set()
@@ -145,4 +145,7 @@ def _state(deployment: Deployment, path: str) -> object:
 
 def _job(view: LoadedGraph, path: str) -> object:
     variables = Variables(filter(None, [view.tree.unit_at(path)])).stored(view.invocation)
-    return variables, evaluation_of(view.invocation), view.invocation.terragrunt_version
+    file = view.invocation.settings
+    pipelines = file.document.get("ci") if file else None
+    tools = pipelines.get("tools") if isinstance(pipelines, dict) else None
+    return variables, evaluation_of(view.invocation), view.invocation.terragrunt_version, tools
