@@ -207,6 +207,10 @@ HITS = {
     "state-in-cache": {
         "own files": (unit("app"), f"{APP}:1"),
         "local source": ({APP: source("../code"), "code/main.tf": "locals {}\n"}, f"{APP}:1"),
+        "relative path": (
+            unit("app", code=block("terraform", 'backend "local" { path = "own.tfstate" }')),
+            "app/main.tf:2",
+        ),
     },
     "not-runnable": {
         "no files": ({APP: ""}, f"{APP}:1"),

@@ -4,12 +4,19 @@ from __future__ import annotations
 
 from tgdag.linting.project import Project, is_applied, whole_file
 from tgdag.linting.rule import Outcomes, Rule, Unjudged
+from tgdag.units.backends import Backend
 
 
 def check(project: Project) -> Outcomes:
     always_cached = project.graph.tree.release.always_runs_in_cache
     for unit in project.units:
-        if unit.backend or not is_applied(unit):
+        if not is_applied(unit):
+            continue
+        if backend := unit.backend:
+            if _is_in_cache(backend) and (unit.source or always_cached):
+                message = "this local backend keeps the state in .terragrunt-cache"
+                help = 'give it an absolute path, as "${get_terragrunt_dir()}/terraform.tfstate"'
+                yield RULE.finding(message, backend.location, unit.path, help=help)
             continue
         code = unit.module
         if code.doubt:
@@ -21,6 +28,13 @@ def check(project: Project) -> Outcomes:
                 unit.path,
                 help="add a remote_state block, best in a file that every unit includes",
             )
+
+
+def _is_in_cache(backend: Backend) -> bool:
+    address = backend.address
+    return bool(
+        address and address.backend == "local" and "/.terragrunt-cache/" in address.parts[0]
+    )
 
 
 RULE = Rule(
