@@ -121,6 +121,33 @@ def test_one_in_another_project_may_be_replaced(change, type, expected):
     assert [*lost(change(code, inputs=('v = "p"', 'v = "q"')))] == expected
 
 
+class TestAModuleThatGainsCount:
+    @pytest.mark.parametrize(
+        ("tool", "own", "expected"),
+        [
+            ("tofu", B, []),
+            ("tofu", 'data "t_y" "d" {}\n', []),
+            ("tofu", "", ["module.c.module.d.t_x.a"]),
+            ("tofu", resource("t_x.b", "count = 0"), ["module.c.module.d.t_x.a"]),
+            ("terraform", B, ["module.c.t_x.b", "module.c.module.d.t_x.a"]),
+            ("", B, ["module.c.t_x.b?", "module.c.module.d.t_x.a?"]),
+        ],
+    )
+    def test_only_opentofu_moves_it_and_only_if_it_has_objects_of_its_own(
+        self, change, tool, own, expected
+    ):
+        edits = {"u/terragrunt.hcl": unit() + f'terraform_binary = "{tool}"\n' * bool(tool)}
+        files = {**INNER, "outer/main.tf": own + call("d", "../inner")}
+        old, new = call("c", "../outer"), call("c", "../outer", "count = 1")
+        found = change(old, new, files=files, edits=edits)
+        assert [*lost(found)] == expected
+        assert [x[:2] for x in blocks(found)] == [("module.c", "module.c[0]")] * bool(found.removed)
+
+    def test_a_moved_block_keeps_it_with_any_tool(self, change):
+        new = call("c", "../inner", "count = 1") + moved("module.c", "module.c[0]")
+        assert change(call("c", "../inner"), new, files=INNER).lost == ()
+
+
 class TestRemovedBlocks:
     @pytest.mark.parametrize("said", ["", "lifecycle {}"])
     def test_one_that_does_not_say_may_destroy(self, change, said):

@@ -74,6 +74,7 @@ class _Follower:
         self._state, self._new = list(old.objects()), new
         self._statements = Statements(new, [each.path for each in self._state], extra)
         self._mark = mark
+        self._runs_opentofu = new.unit.binary_name.startswith("tofu")
         self._fates = Fates()
         self._kept: set[Path] = set()
         self._unclear: set[tuple[str, ...]] = set()
@@ -101,6 +102,10 @@ class _Follower:
                 return self._block_is_gone(old, path, depth)
             part = self._implied(old, path, depth, module.keys(step.name))
             path = (*path[:depth], part, *path[depth + 1 :])
+            if part != step and part.name.startswith(MODULE) and not self._runs_opentofu:
+                place = module.place(_repetition(module, part))
+                reason = f"{step} becomes {part}, for which Terraform needs a moved block"
+                doubt = doubt or Dropped(old, path, depth, reason, place, False, by_key=True)
             if dropped := self._without_its_key(old, path, depth, module):
                 if part.key is ... or module.keys(part.name).has(part.key) is False:
                     return self._drop(dropped)
@@ -143,7 +148,21 @@ class _Follower:
         start = path[: depth + 1]
         if to == part.key or start != old.path[: depth + 1] or self._statements.names(start):
             return part
+        if part.name.startswith(MODULE) and not self._moves_its_module(old, depth):
+            return part
         return Part(part.name, to)
+
+    def _moves_its_module(self, old: Declared, depth: int) -> bool:
+        """Terraform moves no module by itself. OpenTofu does since 1.11, but it finds a module in
+        the state only if that has a resource or a data source of its own."""
+        if self._new.unit.runs_terraform:
+            return False
+        modules = old.module.root.modules_along(old.path)
+        if len(modules) <= depth + 1:  # its code is not at hand
+            return True
+        inner = modules[depth + 1]
+        stored = (x for x, block in inner.module.resources.items() if block.type != "ephemeral")
+        return any(inner.keys(name).possible for name in stored)
 
     def _as_before(self, old: Declared, keys: Keys) -> bool:
         """Whether the unknown keys take in all that the block had before."""
