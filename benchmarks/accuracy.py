@@ -1,4 +1,4 @@
-"""How well real everyday applies are predicted: python -m benchmarks.accuracy [DIR]
+"""How well real everyday applies are predicted: python -m benchmarks.accuracy [DIR [FIRST_SEED]]
 
 The applies are those of `benchmarks.everyday_applies`. They are made in DIR unless they are there
 already, which takes about ten minutes and needs terragrunt and tofu on PATH. Each is predicted from
@@ -55,9 +55,9 @@ def trials_of(folder: Path) -> Iterator[Trial]:
             tgdag.check(graph, log, record=records)
 
 
-def main(top: Path) -> int:
+def main(top: Path, first_seed: int = 0) -> int:
     if not any(top.glob("tree-*")):
-        run_all(top)
+        run_all(top, first_seed)
     trials = [trial for folder in sorted(top.glob("tree-*")) for trial in trials_of(folder)]
     errors, held = {}, {}
     print(f"{'':8} applies  median error  90th percentile    bias  range holds")
@@ -75,4 +75,4 @@ def main(top: Path) -> int:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        sys.exit(main(Path(sys.argv[1] if sys.argv[1:] else scratch)))
+        sys.exit(main(Path(sys.argv[1] if sys.argv[1:] else scratch), *map(int, sys.argv[2:])))

@@ -1,4 +1,4 @@
-"""Real everyday applies to predict: python -m benchmarks.everyday_applies DIR [TREES [APPLIES]]
+"""Real everyday applies to predict: python -m benchmarks.everyday_applies DIR [FIRST_SEED]
 
 Each seeded tree is applied once with Terragrunt and OpenTofu. Then, again and again, one to three
 units change one or two resources, and the tree is planned and applied. A resource sleeps for its
@@ -18,6 +18,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+TREES, APPLIES = 4, 16
 PARALLELISMS = (2, 4, None, 3)
 NOISE = 0.1
 SCALE = 4
@@ -104,7 +105,7 @@ def change(live: Path, chance: random.Random) -> None:
         file.write_text(json.dumps(revisions))
 
 
-def run_series(folder: Path, seed: int, applies: int) -> None:
+def run_series(folder: Path, seed: int) -> None:
     chance, live, slots = random.Random(seed), folder / "live", parallelism_of(seed)
     usual = write_tree(live, chance)
 
@@ -114,7 +115,7 @@ def run_series(folder: Path, seed: int, applies: int) -> None:
         with log.open("wb") as file:
             subprocess.run([*command, *words], cwd=live, stdout=file, stderr=file, check=True)
 
-    for number in range(applies + 1):
+    for number in range(APPLIES + 1):
         for (unit, instance), seconds in usual.items():
             (times := live / ".times" / unit).mkdir(parents=True, exist_ok=True)
             (times / instance).write_text(f"{seconds * chance.lognormvariate(0, NOISE):.2f}")
@@ -127,11 +128,11 @@ def run_series(folder: Path, seed: int, applies: int) -> None:
             print(os.getloadavg()[0], file=file)
 
 
-def run_all(top: Path, trees: int = 4, applies: int = 16) -> None:
+def run_all(top: Path, first_seed: int = 0) -> None:
     """The trees run side by side, since they mostly sleep."""
-    folders = [top.resolve() / f"tree-{seed}" for seed in range(trees)]
-    with ThreadPoolExecutor(trees) as pool:
-        list(pool.map(run_series, folders, range(trees), [applies] * trees))
+    seeds = range(first_seed, first_seed + TREES)
+    with ThreadPoolExecutor(TREES) as pool:
+        list(pool.map(lambda seed: run_series(top.resolve() / f"tree-{seed}", seed), seeds))
 
 
 if __name__ == "__main__":

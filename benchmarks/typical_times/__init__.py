@@ -31,5 +31,16 @@ def is_held_back(repo: str) -> bool:
     return hashlib.sha256(owner_of(repo).encode()).digest()[0] % 3 == 0
 
 
+def distinct(rows: Iterable[Row]) -> list[Row]:
+    """A log that was copied counts once. Two short ones of different owners may agree by chance."""
+    found: dict[object, Row] = {}
+    for row in rows:
+        times = sorted((x["type"], x["action"], x["seconds"]) for x in row["operations"])
+        times = [each for each in times if each[1] != "read"]
+        found.setdefault((*times, len(times) < 3 and owner_of(row["repo"])), row)
+    return list(found.values())
+
+
 def read_rows(files: Iterable[str]) -> list[Row]:
-    return [json.loads(line) for file in files for line in Path(file).read_text().splitlines()]
+    lines = (line for file in files for line in Path(file).read_text().splitlines())
+    return [row for row in distinct(map(json.loads, lines)) if not is_held_back(row["repo"])]

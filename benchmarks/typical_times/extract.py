@@ -9,10 +9,11 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
 from pathlib import Path
 
-from benchmarks.typical_times import Row, is_held_back
+from benchmarks.typical_times import Row, distinct, is_held_back
 from tgdag.base import dag, textio
 from tgdag.base.diagnostics import TgdagError
 from tgdag.base.logfile import strip_escapes
@@ -23,11 +24,22 @@ from tgdag.terraform.address import ADDRESS, parse_address
 from tgdag.terraform.apply_log import Apply, ToolLine, read_applies
 from tgdag.terraform.modules import ModuleReader
 
-_LOGS = re.compile(r"(?i)\.(log|txt|mdx?|markdown|rst|adoc|out)$|apply|destroy")
-_NOT_REAL = re.compile(r"(?i)localstack|localhost:4566|:000000000000:|i-0123456789|vpc-0?123456")
+_LOG = re.compile(r"(?i)\.(log|out)$|(apply|destroy|output|log)[^/]*\.txt$")
+"""Each version of such a file may be another run."""
+_PAGE = re.compile(r"(?i)\.(txt|mdx?|markdown|rst|adoc)$|apply|destroy")
+_NOT_THEIRS = re.compile(r"node_modules|testdata/|_test\.go$")
+_NOT_REAL = re.compile(
+    r"(?i)localstack|localhost:4566|:000000000000:"
+    r"|id=[a-z]+-0?(123456|abc(123|def)|a1b2c3)"
+)
 """Emulators, and logs that were written by hand."""
+_NO_CLOUD = re.compile(r"(null|random|time|local|terraform)_")
+_STAMP = re.compile(r"^.*?\d{4}-\d\d-\d\dT[\d:.]+Z\]? ")
+"""What a CI system puts before each line."""
 _ENDS = {"Creation": "create", "Modifications": "update", "Destruction": "delete"}
-_END = re.compile(rf"(?m)(?:^|\s)({ADDRESS}): ({'|'.join(_ENDS)}) complete after (\w+s)\b")
+_END = re.compile(
+    rf"(?:^|\s)({ADDRESS}): ({'|'.join(_ENDS)}) complete after (\w+s)\b( \[id=| \(ID: )?"
+)
 
 
 def git(directory: str, *words: str, stdin: str = "") -> bytes:
@@ -36,8 +48,10 @@ def git(directory: str, *words: str, stdin: str = "") -> bytes:
 
 
 def logs_in(directory: str) -> Iterator[tuple[str, str, str]]:
-    """The commit, path and text of each file's last version."""
+    """The commit, path and text of every version of a log, and of the last of any other file."""
     history = git(directory, "log", "--all", "--raw", "--no-abbrev", "--no-renames", "--format=%H")
+    found = git(directory, "grep", "-lzF", "s elapsed", "HEAD").decode(errors="replace")
+    others = {name.removeprefix("HEAD:") for name in found.split("\0")}
     commit, seen, blobs = "", set(), {}
     for line in filter(None, history.decode(errors="replace").split("\n")):
         if not line.startswith(":"):
@@ -45,7 +59,9 @@ def logs_in(directory: str) -> Iterator[tuple[str, str, str]]:
             continue
         fields, _, path = line.partition("\t")
         *_, blob, status = fields.split()
-        if status != "D" and path not in seen and _LOGS.search(path) and "node_modules" not in path:
+        if status == "D" or _NOT_THEIRS.search(path):
+            continue
+        if _LOG.search(path) or (path not in seen and (_PAGE.search(path) or path in others)):
             seen.add(path)
             blobs[blob] = commit, path
     contents = io.BytesIO(git(directory, "cat-file", "--batch", stdin="\n".join(blobs)))
@@ -101,36 +117,47 @@ def figures(apply: Apply, graphs: list[dag.Needs]) -> Row | None:
     }
 
 
-def loose_figures(text: str) -> Row | None:
-    """Of a log that was shortened, so that operations end which it does not start."""
+def loose_figures(lines: Iterable[str]) -> Row | None:
+    """Of a log that was shortened, so that operations end which it does not start.
+
+    Those who make up an example tend to leave out the id that the tool prints.
+    """
     operations = [
         {"type": address.type, "action": _ENDS[end[2]], "seconds": round(seconds)}
-        for end in _END.finditer(text)
+        for end in map(_END.search, dict.fromkeys(lines))
+        if end and (end[4] or end[2] == "Destruction")
         if (address := parse_address(end[1])) and (seconds := parse_seconds(end[3])) is not None
     ]
     row = {"kind": "apply", "whole": False, "seconds": None, "operations": operations}
     return row if operations else None
 
 
+def rows_of(text: str, graphs: Callable[[], list[dag.Needs]]) -> Iterator[Row | None]:
+    if _NOT_REAL.search(text) or not re.search(r"\[id=|\(ID: ", text):
+        return
+    lines = [
+        _STAMP.sub("", line) for line in text.splitlines() if not line.lstrip().startswith("{")
+    ]
+    read = set()
+    for apply in read_applies((ToolLine(*each) for each in enumerate(lines)), "log"):
+        if not apply.unmatched:
+            read |= {operation.end.line for operation in apply.operations}
+            yield figures(apply, graphs())
+    yield loose_figures(line for number, line in enumerate(lines) if number not in read)
+
+
 def main(repo: str, directory: str) -> None:
     if is_held_back(repo):
         sys.exit(f"{repo} is held back")
-    seen, graphs = set(), {}
-    for commit, path, text in logs_in(directory):
-        if _NOT_REAL.search(text):
-            continue
-        lines = (ToolLine(number, line) for number, line in enumerate(text.splitlines(), 1))
-        applies = read_applies(lines, path)
-        if not applies or any(apply.unmatched for apply in applies):
-            rows = [loose_figures(text)]
-        else:
-            graphs[commit] = graphs.get(commit) or graphs_at(directory, commit)
-            rows = [figures(apply, graphs[commit]) for apply in applies]
-        for nth, row in enumerate(rows, 1):
-            if row and (key := str(row["operations"])) not in seen:
-                seen.add(key)
-                credit = {"repo": repo, "commit": commit, "path": path, "nth": nth}
-                print(json.dumps(credit | row, separators=(",", ":")))
+    graphs = cache(partial(graphs_at, directory))
+    rows = (
+        {"repo": repo, "commit": commit, "path": path, "nth": nth} | row
+        for commit, path, text in logs_in(directory)
+        for nth, row in enumerate(rows_of(text, partial(graphs, commit)), 1)
+        if row and not all(_NO_CLOUD.match(x["type"]) for x in row["operations"])
+    )
+    for row in distinct(rows):
+        print(json.dumps(row, separators=(",", ":")))
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import pytest
 import tgdag as api
 from tests.forecast.records import records, seconds, unit
 from tests.plan_files import plan, resource
+from tgdag.forecast.typical import built_in
 
 MODULE = """
 resource "kiln" "a" {}
@@ -170,6 +171,33 @@ def test_with_no_history_a_plan_takes_typical_times(simulate):
     result = simulate(db, "--max-time=1m", past={})
     assert result.code == 1 and 200 < result.json["makespan"] < 900
     assert simulate(IDLE, "--max-time=1m", past={}).code == 3
+
+
+@pytest.mark.parametrize(
+    ("address", "action", "like"),
+    [
+        ("aws_alb.a", "create", ("aws_lb", "create")),
+        ("kubernetes_secret_v1.a", "create", ("kubernetes_secret", "create")),
+        ("aws_route_table_association.a", "update", ("aws_route_table_association", "create")),
+    ],
+)
+def test_another_name_and_a_quick_update_have_a_typical_time(simulate, address, action, like):
+    result = simulate(plan(resource(address, action)), past={})
+    assert not result.json["at_least"] and seconds(result)["db"] == 1 + built_in()[like].seconds
+
+
+@pytest.mark.parametrize("kind", ["aws_db_instance", "google_container_cluster"])
+def test_the_update_of_a_slow_type_has_no_typical_time(simulate, kind):
+    assert simulate(plan(resource(f"{kind}.a", "update")), past={}).json["unknown_types"] == [kind]
+
+
+def test_a_sleep_takes_what_its_plan_says(simulate):
+    values = {"create_duration": "5m", "destroy_duration": "30s"}
+    known = resource("time_sleep.a", "delete", "create", before=values, after=values)
+    result = simulate(plan(known))
+    assert seconds(result)["db"] == 5 + 330 and not result.json["at_least"]
+    open_ended = resource("time_sleep.a", "create", after={}, unknown={"create_duration": True})
+    assert simulate(plan(open_ended)).json["unknown_types"] == ["time_sleep"]
 
 
 def test_an_unknown_type_is_named_and_no_gate_passes_on_it(simulate):

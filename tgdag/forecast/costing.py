@@ -7,7 +7,7 @@ from operator import add
 from typing import NamedTuple
 
 from tgdag.forecast.past import History
-from tgdag.forecast.typical import INSTANT, Times, built_in
+from tgdag.forecast.typical import INSTANT, Times, built_in, typical_time
 from tgdag.forecast.walking import Walk
 from tgdag.forecast.work import Task, Work
 from tgdag.runs.durations import NOMINAL
@@ -34,6 +34,8 @@ class Costs:
     def figure(self, path: str, task: Task) -> Figure | None:
         """The best that is known of one operation."""
         key = task.type, task.action
+        if task.sleeps is not None and not task.scripted:
+            return Figure(Span.exactly(task.sleeps), "typical")
         if time := self.history.own_time(path, task):
             return Figure(time, "history")
         if key in self._given:
@@ -44,8 +46,8 @@ class Costs:
             return Figure(time, "history")
         if task.action == "read":
             return Figure(_NO_TIME, "assumed")
-        typical = built_in() if self._typical is None else self._typical
-        return Figure(typical[key], "typical", not task.scripted) if key in typical else None
+        time = typical_time(built_in() if self._typical is None else self._typical, *key)
+        return Figure(time, "typical", not task.scripted) if time else None
 
     def estimate(self, path: str, work: Work, slowdown: float = 1.0) -> Estimate:
         """`slowdown` is that of its fixed cost, at the parallelism of the run."""

@@ -15,8 +15,10 @@ from tgdag.invocation.command import Command
 from tgdag.resources import plan_wiring
 from tgdag.resources.prediction import DEFAULT_PARALLELISM
 from tgdag.resources.sources import wire_unit
+from tgdag.runs.duration_table import parse_seconds
+from tgdag.runs.durations import is_duration
 from tgdag.terraform.address import Address, Step
-from tgdag.terraform.plan import Plan
+from tgdag.terraform.plan import Plan, ResourceChange
 from tgdag.units.objects import MODULE, Declared, Expansion
 from tgdag.units.unit import Unit
 
@@ -58,7 +60,7 @@ class WorkFinder:
     def in_plan(self, unit: Unit, plan: Plan, *, stale: bool = False) -> Work:
         """A `stale` plan was made from outputs that are about to change."""
         changes = (change for change in plan.changes if not change.idle)
-        tasks = [task for change in changes for task in tasks_of(change.parts, change.actions)]
+        tasks = [task for change in changes for task in _tasks_in(change)]
         blocks = self._blocks_of(unit) if tasks or stale else Blocks({})
         wanted = {task.block for task in tasks}
         if not wanted <= blocks.needs.keys():
@@ -107,6 +109,28 @@ class WorkFinder:
                     words += () if isinstance(flags, Unknown) else flags
         found = _PARALLELISM.findall(" ".join([*words, *self._command.words]))
         return int(found[-1]) if found else DEFAULT_PARALLELISM
+
+
+def _tasks_in(change: ResourceChange) -> list[Task]:
+    tasks = tasks_of(change.parts, change.actions)
+    return [
+        x._replace(sleeps=_sleep(change, x.action)) if x.type == "time_sleep" else x for x in tasks
+    ]
+
+
+def _sleep(resource: ResourceChange, action: str) -> float | None:
+    """None if only the apply will know. An update does not wait."""
+    change, deletes = resource.change, action == "delete"
+    key = "destroy_duration" if deletes else "create_duration"
+    values = change.before if deletes else change.after
+    if not isinstance(values, dict) or (
+        isinstance(change.unknown, dict) and change.unknown.get(key)
+    ):
+        return None
+    if action == "update" or values.get(key) is None:
+        return 0.0
+    seconds = parse_seconds(str(values[key]))
+    return seconds if is_duration(seconds) else None
 
 
 def _address(declared: Declared) -> Address:

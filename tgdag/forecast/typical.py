@@ -1,12 +1,13 @@
 """Seconds by resource type and action: those built in, and those that `tgdag.toml` sets.
 
-`typical_times.csv` comes from public logs of real applies. `benchmarks/typical_times.py` builds it,
+`typical_times.csv` comes from public logs of real applies. `benchmarks/typical_times` builds it,
 and `typical_times_sources.txt` credits the logs.
 """
 
 from __future__ import annotations
 
 import csv
+import re
 from collections.abc import Mapping
 from functools import cache
 from importlib import resources
@@ -27,6 +28,13 @@ Times = Mapping[tuple[str, str], Span]
 INSTANT = ("null_resource", "terraform_data")
 """They call nothing, so without a provisioner they take no time."""
 _SECTION = "resource_times"
+_OTHER_NAMES = (
+    (r"^aws_alb(_|$)", r"aws_lb\1"),
+    (r"^aws_s3_bucket_object$", "aws_s3_object"),
+    (r"^(kubernetes_\w+)_v1$", r"\1"),
+)
+"""The provider has two names for one thing."""
+_QUICK = 5.0
 
 
 @cache
@@ -36,6 +44,25 @@ def built_in() -> Times:
         (row["type"], row["action"]): Span(*(float(row[key]) for key in Span._fields))
         for row in csv.DictReader(text.splitlines())
     }
+
+
+@cache
+def usual_name(kind: str) -> str:
+    """The name that the table has for a type."""
+    for pattern, name in _OTHER_NAMES:
+        kind = re.sub(pattern, name, kind)
+    return kind
+
+
+def typical_time(table: Times, kind: str, action: str) -> Span | None:
+    """Public logs have few updates. But what is created in a few seconds is a mere record in the
+    cloud's API, and wherever the logs have both, it is updated about as quickly. That does not hold
+    for deletes, which wait until nothing uses the object."""
+    kind = usual_name(kind)
+    if action == "update" and (kind, action) not in table:
+        created = table.get((kind, "create"))
+        return created if created and created.seconds <= _QUICK else None
+    return table.get((kind, action))
 
 
 def set_in(file: TomlFile | None) -> Times:

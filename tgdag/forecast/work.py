@@ -24,6 +24,8 @@ class Task(NamedTuple):
     """A delete that follows the creation of its replacement: `create_before_destroy`."""
     scripted: bool = False
     """It runs a provisioner, so its type says little about its time."""
+    sleeps: float | None = None
+    """The seconds that a `time_sleep` is told to wait, if its plan says."""
 
     @classmethod
     def of(cls, address: Address, action: str, *, late: bool = False) -> Task:
