@@ -6,7 +6,7 @@ import pytest
 
 from tests.forecast.records import records, seconds, unit
 from tests.support import units
-from tgdag.runs.estimates import Span
+from tgdag.runs.estimates import Span, pooled_variance
 
 CHAIN = {"a": [], "b": ["a"], "c": ["b"]}
 
@@ -60,6 +60,16 @@ def test_the_next_sample_is_in_the_range_about_four_times_in_five(count):
         span = Span.of(samples)
         held += span.low <= following <= span.high
     assert 0.73 < held / 400 < 0.87
+
+
+@pytest.mark.parametrize("count", [1, 2, 5])
+@pytest.mark.parametrize("noise", [0.05, 0.3])
+def test_other_operations_show_how_much_one_varies(count, noise):
+    chance = random.Random(count)
+    times = [[chance.lognormvariate(n % 5 + 1, noise) for _ in range(6)] for n in range(400)]
+    usual = pooled_variance(times)
+    spans = ((Span.among(each[:count], usual), each[-1]) for each in times)
+    assert 0.73 < sum(span.low <= last <= span.high for span, last in spans) / 400 < 0.87
 
 
 WIDE = {f"u{n}": [] for n in range(8)}

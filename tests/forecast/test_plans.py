@@ -56,6 +56,19 @@ def test_the_text_names_the_longest_operation(simulate):
     assert "\n  of which 10m30s is replacing kiln.a in db\n" in text
 
 
+def test_measured_units_are_not_all_late_together_but_typical_times_are(simulate):
+    def most_late(kind, past):
+        change = plan(resource(f"{kind}.a", "create"))
+        answers = (simulate(change, app=app, past=past).json for app in (IDLE, change))
+        return [each["range"]["high"] - each["makespan"] for each in answers]
+
+    both = records({name: unit(0, ("kiln.a", "create", 600)) for name in ("db", "app")})
+    one, two = most_late("kiln", both)
+    assert one == pytest.approx(180) and 1.4 * one < two < 1.6 * one
+    one, two = most_late("aws_eks_cluster", both)
+    assert two == pytest.approx(2 * one)
+
+
 def test_an_operation_takes_its_time_in_another_unit_or_that_of_its_type(simulate):
     app = plan(resource("pot.b", "create"), resource("lid.other", "create"))
     assert seconds(simulate(IDLE, app=app))["app"] == 8 + 60

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from statistics import median, median_low
 
 from tgdag.forecast.work import Task
 from tgdag.runs.crowding import Crowding
 from tgdag.runs.durations import Source
-from tgdag.runs.estimates import SAME_WORK, Span
+from tgdag.runs.estimates import SAME_WORK, Span, pooled_variance
 from tgdag.runs.history import RECENT, RecordedUnit, RunRecord, in_order
 
 CHANGING = ("apply", "destroy")
@@ -63,7 +63,9 @@ class History:
         """With the fewest units at once that were seen. None if no run has timed any unit."""
         measured, least = self._fixed_costs
         if path in measured:
-            return self._span(("fixed", path), measured[path][-RECENT:])
+            if ("fixed", path) not in self._spans:
+                self._spans["fixed", path] = Span.of(measured[path][-RECENT:])
+            return self._spans["fixed", path]
         if (usual := self._usual_fixed_cost) is None:
             return None
         return Span.of([min(usual, least.get(path, usual))])
@@ -97,22 +99,26 @@ class History:
 
     def own_time(self, path: str, task: Task) -> Span | None:
         """Of this operation in this unit, or of other instances of its block there."""
-        keys = (("unit", path, name, task.action) for name in (task.address, task.block))
-        return self._first(*keys, most=RECENT)
+        keys = ("own", path, task.address, task.action), ("unit", path, task.block, task.action)
+        return self._first(keys, lambda times: Span.among(times[-RECENT:], self._variance))
 
     def time_elsewhere(self, task: Task) -> Span | None:
         """Of its block in any unit, as in another environment; else of its type."""
         keys = ("block", task.block, task.action), ("type", task.type, task.action)
-        return self._first(*keys, most=_RECENT_ELSEWHERE)
+        return self._first(keys, lambda times: Span.of(times[-_RECENT_ELSEWHERE:]))
 
-    def _first(self, *keys: _Key, most: int) -> Span | None:
-        key = next((key for key in keys if key in self._operations), None)
-        return self._span(key, self._operations[key][-most:]) if key else None
-
-    def _span(self, key: _Key, samples: Sequence[float]) -> Span:
+    def _first(self, keys: Sequence[_Key], span_of: Callable[[list[float]], Span]) -> Span | None:
+        if (key := next((key for key in keys if key in self._operations), None)) is None:
+            return None
         if key not in self._spans:
-            self._spans[key] = Span.of(samples)
+            self._spans[key] = span_of(self._operations[key])
         return self._spans[key]
+
+    @cached_property
+    def _variance(self) -> float:
+        """How much an operation differs from run to run here. The quickest show only noise."""
+        own = (times[-RECENT:] for key, times in self._operations.items() if key[0] == "own")
+        return pooled_variance(times for times in own if min(times) >= 1)
 
     @cached_property
     def _operations(self) -> dict[_Key, list[float]]:
@@ -124,8 +130,8 @@ class History:
                     if each.address not in parsed:
                         parsed[each.address] = Task.named(each.address, "")
                     if task := parsed[each.address]:
-                        names = ("unit", path, task.address), ("unit", path, task.block)
-                        for name in {*names, ("block", task.block), ("type", task.type)}:
+                        names = ("own", path, task.address), ("unit", path, task.block)
+                        for name in (*names, ("block", task.block), ("type", task.type)):
                             found.setdefault((*name, each.action), []).append(each.seconds)
         return found
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import exp, log, sqrt
-from statistics import mean, median, quantiles, stdev
+from statistics import fmean, median, quantiles, stdev
 from typing import Literal, NamedTuple
 
 Basis = Literal["plan", "history", "typical", "assumed"]
@@ -15,6 +15,9 @@ _WIDEST = 2.0
 _STUDENT = (3.08, 1.89, 1.64, 1.53, 1.48, 1.44, 1.41)
 """The 90th percentile of Student's t, for 2 to 8 samples."""
 _TICK = 0.001
+_BELIEF = 3
+P90 = 1.2816
+"""Of the standard normal distribution."""
 
 
 class Span(NamedTuple):
@@ -38,14 +41,37 @@ class Span(NamedTuple):
             low, *_, high = quantiles(samples, n=10)
             return cls(middle, low, high)
         logs = [log(max(sample, _TICK)) for sample in samples]
-        centre, reach = mean(logs), _STUDENT[count - 2] * stdev(logs) * sqrt(1 + 1 / count)
+        centre, reach = fmean(logs), _STUDENT[count - 2] * stdev(logs) * sqrt(1 + 1 / count)
         low = max(exp(centre - reach), min(samples) / _WIDEST)
         high = min(exp(centre + reach), max(samples) * _WIDEST)
         return cls(middle, min(low, middle), max(high, middle))
 
     @classmethod
+    def among(cls, samples: Sequence[float], usual: float) -> Span:
+        """Like `of`, where others of its kind show the `usual` variance of the logarithm.
+
+        Two samples alone allow almost any third. Beside a hundred operations that repeat within
+        10%, they most likely will too.
+        """
+        reach = P90 * sqrt(pooled_variance([samples], usual) * (1 + 1 / len(samples)))
+        middle = median(samples)
+        return cls(middle, middle * exp(-reach), min(middle * exp(reach), max(samples) * _WIDEST))
+
+    @classmethod
     def exactly(cls, seconds: float) -> Span:
         return cls(seconds, seconds, seconds)
+
+
+def pooled_variance(groups: Iterable[Sequence[float]], before: float | None = None) -> float:
+    """Of the logarithms of times within their groups. What was believed `before` weighs as much as
+    three samples; by default that is `SAME_WORK`."""
+    before = (log(SAME_WORK) / P90) ** 2 / 2 if before is None else before
+    squares, weight = before * _BELIEF, _BELIEF
+    for samples in groups:
+        logs = [log(max(sample, _TICK)) for sample in samples]
+        centre = fmean(logs)
+        squares, weight = squares + sum((x - centre) ** 2 for x in logs), weight + len(logs) - 1
+    return squares / weight
 
 
 class Step(NamedTuple):
@@ -81,6 +107,12 @@ class Estimate(NamedTuple):
     measured: bool = True
     """False if no part of the time comes from a run, a typical time or the user."""
     operations: tuple[Expected, ...] = ()
+
+    @property
+    def is_guessed(self) -> bool:
+        """Whether some of its time comes from no past run."""
+        typical = any(each.basis == "typical" and each.seconds for each in self.operations)
+        return typical or self.basis == "assumed" or not self.measured
 
     @property
     def at_least(self) -> bool:

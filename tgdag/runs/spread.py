@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from math import ceil, exp, log
+from math import ceil, exp, log, sqrt
 from random import Random
 from typing import NamedTuple
 
 from tgdag.base import dag, limits
 from tgdag.base.diagnostics import InputError, Progress
 from tgdag.runs.durations import Timing
+from tgdag.runs.estimates import P90
 from tgdag.schedule.event_loop import run_events
 from tgdag.schedule.policy import Queue, Rules
+from tgdag.schedule.timeline import Schedule, schedule
 from tgdag.schedule.trace import in_seconds, in_ticks
 
-_P90 = 1.2816
-"""Of the standard normal distribution."""
+_TOGETHER = 0.1
+"""The correlation between units: a busy runner or a slow region slows them all."""
 ASSUMED_SIGMA = 0.2
 """Of the log-normal factor on a unit with fewer than two samples: about 20% either way."""
 
@@ -46,13 +48,37 @@ def total_time(
 def likely_range(
     needs: dag.Needs, timing: Timing, rules: Rules, total: float, failing: Collection[str] = ()
 ) -> Range:
-    """It should hold four times in five. What slows one unit, such as a busy runner or a slow
-    region, tends to slow them all, so each end has every unit at that end of its own range."""
-    lows = {unit: each.time.low for unit, each in timing.estimates.items()}
-    highs = {unit: each.time.high for unit, each in timing.estimates.items()}
-    low = min(total_time(needs, lows, rules, failing), total) * timing.swing[0]
-    high = max(total_time(needs, highs, rules, failing), total) * timing.swing[1]
+    """It should hold four times in five. Each end starts from a run with every unit at that end of
+    its own range, and is then drawn in, since the units will not all be slow on the same day."""
+
+    def end(seconds: Mapping[str, float]) -> float:
+        run = schedule(needs, seconds, rules, failing)
+        gaps = {unit: abs(seconds[unit] - timing.seconds[unit]) for unit in _deciding_units(run)}
+        # A figure that was never measured here is wrong in the same way wherever it is used.
+        guessed = sum(gaps.pop(unit) for unit in list(gaps) if timing.estimates[unit].is_guessed)
+        return total + (run.makespan - total) * _share_together([guessed, *gaps.values()])
+
+    low = end({unit: each.time.low for unit, each in timing.estimates.items()})
+    high = end({unit: each.time.high for unit, each in timing.estimates.items()})
+    low, high = min(low, total) * timing.swing[0], max(high, total) * timing.swing[1]
     return Range(round(low, 6), round(high, 6))
+
+
+def _deciding_units(run: Schedule) -> Iterator[str]:
+    """The last to end, the one whose end let that start, and so on. They add up to the total."""
+    turns = {turn.name: turn for turn in run.turns}
+    name = max(turns, key=lambda each: turns[each].end, default=None)
+    while name is not None and name in turns:
+        yield name
+        name = turns.pop(name).after
+
+
+def _share_together(gaps: Sequence[float]) -> float:
+    """How much of their sum the gaps come to. Four units that may each be 10s late make the run
+    40s late if they always move together, 20s if they never do, and 23s at `_TOGETHER`."""
+    if not (whole := sum(gaps)):
+        return 1.0
+    return sqrt(_TOGETHER + (1 - _TOGETHER) * sum(gap * gap for gap in gaps) / whole**2)
 
 
 def spread(
@@ -82,7 +108,7 @@ def spread(
             return random.choice(varied[unit])
         if unit in walked and low:
             normal = random.normalvariate(0, 1)
-            return seconds * exp(abs(normal) / _P90 * log((high if normal > 0 else low) / seconds))
+            return seconds * exp(abs(normal) / P90 * log((high if normal > 0 else low) / seconds))
         return seconds * random.lognormvariate(0, ASSUMED_SIGMA)
 
     def draw() -> Mapping[str, float]:
