@@ -64,7 +64,7 @@ def test_text_output(tree, tgdag):
         "  10s  vpc\n"
         "  30s  db\n"
         "\n"
-        "Total time: 40s (30.8s to 53s) for apply of 3 units at parallelism 2\n"
+        "Total time: 40s (32.5s to 51.6s) for apply of 3 units at parallelism 2\n"
         "Durations: from d.csv (table)\n"
         "  assumed 20s, the median of the others, for 1 unit never seen: app\n"
         "Order: exact only at parallelism 1; here it holds as far as the durations do\n"

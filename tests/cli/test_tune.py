@@ -112,6 +112,15 @@ def test_twin_edges_are_tried_as_one_change(tune, tgdag):
         assert tgdag("simulate", *flags, "--drop-edge=a/app:**").json["makespan"] == 120
 
 
+def test_a_saving_may_need_more_slots_than_are_recommended(tune):
+    twins = {"needs": TWINS, "seconds": dict.fromkeys(TWINS, 60)}
+    answer = tune("--format=json", **twins).json
+    (edge,) = answer["savings"]["edges"]
+    assert (answer["recommended"]["parallelism"], edge["saves"], edge["parallelism"]) == (2, 60, 4)
+    assert "with b/app -> b/db, at parallelism 4" in tune(**twins).stdout
+    assert tune("--format=json", "--parallelism=2", **twins).json["savings"]["edges"] == []
+
+
 def test_the_edges_of_one_declaration_are_tried_as_one_change(tune, tree):
     shared = 'include "s" { path = "../shared.hcl" }'
     tune(needs={"x": [], "y": [], "net": []})

@@ -139,7 +139,12 @@ def test_a_stale_plan_has_a_wider_range(simulate):
 
     steady, stale = predicted("no-op", "old"), predicted("update", "new")
     assert steady["makespan"] == stale["makespan"] == 13
-    assert stale["range"]["high"] == pytest.approx(steady["range"]["high"] + 600)
+    assert stale["range"]["high"] == pytest.approx(steady["range"]["high"] + 600, abs=5)
+    changed = plan(outputs={"id": {"actions": ["update"], "before": "old", "after": "new"}})
+    assert (
+        "app may do more than planned"
+        in simulate(changed, app=app, files=reads, format="text").stdout
+    )
 
 
 def test_destroy_plans_are_an_error_unless_the_run_is_a_destroy(simulate):

@@ -51,6 +51,23 @@ def test_instances_follow_the_inputs(simulate, inputs, created, destroyed):
     assert seconds(simulate("--as=destroy", inputs=inputs))["u"] == 1 + destroyed
 
 
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("apply -target=kiln.a", 600),
+        ("apply -target pot.b[0]", 630),
+        ("apply -exclude=pot.b", 600),
+        ("apply -exclude=kiln.a", 0),
+        ("apply -refresh-only", 0),
+        ("destroy -target=pot.b", 90),
+        ("destroy -target=kiln.a", 150),
+    ],
+)
+def test_flags_that_choose_resources_are_heeded(simulate, command, expected):
+    result = simulate("--fresh", f"--as={command}", inputs="pots = 25")
+    assert seconds(result)["u"] == 1 + expected
+
+
 def test_a_count_that_only_a_run_knows_is_said(simulate):
     result = simulate(
         "--fresh", module='resource "pot" "b" { count = length(data.x.y.z) }\ndata "x" "y" {}'

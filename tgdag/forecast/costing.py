@@ -81,6 +81,7 @@ class Costs:
             work.unseen,
             measured=found != "assumed",
             operations=tuple(map(_expected, work.tasks, starts, figures)),
+            stale=work.possible is not None,
         )
 
     def _slowest(self, path: str, tasks: Sequence[Task]) -> float:

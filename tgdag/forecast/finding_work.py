@@ -51,6 +51,8 @@ class WorkFinder:
         blocks = self._blocks_of(unit)
         declared = Expansion(unit).objects() if blocks.managed else ()
         objects = [(_address(each), each.certain) for each in declared if each.type != "module"]
+        kept = self._selected([address for address, _ in objects], blocks.needs)
+        objects = [(address, sure) for address, sure in objects if address in kept]
         tasks = [Task.of(address, action) for address, _ in objects]
         guessed = tuple(dict.fromkeys(address.block for address, sure in objects if not sure))
         work = self._work(unit, tasks, blocks)
@@ -76,6 +78,23 @@ class WorkFinder:
     def as_printed(self, unit: Unit, tasks: Sequence[Task]) -> Work:
         """For the tasks that a log names."""
         return self._work(unit, tasks, self._blocks_of(unit) if tasks else Blocks({}))
+
+    def _selected(self, addresses: Sequence[Address], needs: dag.Needs) -> set[Address]:
+        """`-target` keeps what it names and all that must come before. `-exclude` leaves out what
+        it names and all that comes after."""
+        kept = set(addresses)
+        for flag in ("target", "exclude"):
+            if names := re.findall(rf"(?:^| )--?{flag}[= ](\S+)", str(self._command)):
+                starts = tuple(name.strip("'") + end for name in names for end in ".[")
+                named = {x for x in addresses if f"{x}.".startswith(starts)}
+                blocks = {x.block for x in named} & needs.keys()
+                edges = (
+                    needs if (flag == "target") != self._command.destroys else dag.reverse(needs)
+                )
+                reached = dag.distances(edges, blocks)
+                named |= {x for x in addresses if x.block in reached}
+                kept = kept & named if flag == "target" else kept - named
+        return kept
 
     def _work(self, unit: Unit, tasks: Sequence[Task], blocks: Blocks) -> Work:
         marked = (

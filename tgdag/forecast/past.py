@@ -9,7 +9,7 @@ from statistics import median, median_low
 from tgdag.forecast.work import Task
 from tgdag.runs.crowding import Crowding
 from tgdag.runs.durations import Source
-from tgdag.runs.estimates import SAME_WORK, Span, pooled_variance
+from tgdag.runs.estimates import OTHER_WORK, SAME_WORK, Span, pooled_variance
 from tgdag.runs.history import RECENT, RecordedUnit, RunRecord, in_order
 
 CHANGING = ("apply", "destroy")
@@ -104,8 +104,9 @@ class History:
 
     def time_elsewhere(self, task: Task) -> Span | None:
         """Of its block in any unit, as in another environment; else of its type."""
-        keys = ("block", task.block, task.action), ("type", task.type, task.action)
-        return self._first(keys, lambda times: Span.of(times[-_RECENT_ELSEWHERE:]))
+        block, kind = ("block", task.block, task.action), ("type", task.type, task.action)
+        alone = SAME_WORK if block in self._operations else OTHER_WORK
+        return self._first((block, kind), lambda times: Span.of(times[-_RECENT_ELSEWHERE:], alone))
 
     def _first(self, keys: Sequence[_Key], span_of: Callable[[list[float]], Span]) -> Span | None:
         if (key := next((key for key in keys if key in self._operations), None)) is None:

@@ -21,16 +21,13 @@ from tgdag.forecast.typical import set_in
 from tgdag.forecast.work import Plans
 from tgdag.invocation.options import Invocation
 from tgdag.runs.durations import Durations, Timing, time_units
-from tgdag.runs.estimates import SAME_WORK, Estimate, Span
+from tgdag.runs.estimates import OTHER_WORK, SAME_WORK, Estimate, Span
 from tgdag.runs.history import RunRecord
 from tgdag.runs.run_queue import RunQueue
 from tgdag.runs.spread import total_time
 from tgdag.schedule.policy import Rules
 from tgdag.schedule.timeline import schedule
 from tgdag.workspace.loading import LoadedGraph
-
-_OTHER_WORK = 2.0
-"""The factor either way on a time that may have been for different work."""
 
 
 def time_run(
@@ -58,7 +55,11 @@ class _Timer:
         self.findings: list[Finding] = []
         self._graph, self._queue, self._rules, self._plain = graph, queue, rules, plain
         command = queue.command
-        self._verb = "destroy" if command.destroys and command.name == "apply" else command.name
+        self._verb = command.name
+        if command.name == "apply" and command.destroys:
+            self._verb = "destroy"
+        elif command.name == "apply" and "-refresh-only" in command.words:
+            self._verb = "refresh"
         self._history = History(plain.sources)
         self._costs = Costs(self._history, set_in(graph.invocation.settings))
         self._width = 1
@@ -135,7 +136,7 @@ class _Timer:
         if plain.fallback_kind == "given":
             return Estimate(Span.of([plain.fallback]), "assumed")
         if self._runs or self._stated or not self._history.fixed_cost(path):
-            time = Span.of([plain.fallback], _OTHER_WORK)
+            time = Span.of([plain.fallback], OTHER_WORK)
             return Estimate(time, "assumed", measured=plain.fallback_kind != "equal")
         unseen = f"no {self._verb} is on record" if self._verb in CHANGING else None
         return Estimate(fixed, "history", fixed.seconds, unseen=unseen)
@@ -198,7 +199,7 @@ class _Timer:
         ranked = sorted(range(len(runs)), key=totals.__getitem__)
         # Of two in the middle, the later is more like the next.
         typical = max(ranked[(len(runs) - 1) // 2], ranked[len(runs) // 2])
-        span = Span.of(totals, _OTHER_WORK if self._verb == "apply" else SAME_WORK)
+        span = Span.of(totals, OTHER_WORK if self._verb == "apply" else SAME_WORK)
         total = totals[typical]
         swing = (min(span.low / total, 1.0), max(span.high / total, 1.0)) if total else (1.0, 1.0)
         return [runs[typical], *runs[:typical], *runs[typical + 1 :]], swing

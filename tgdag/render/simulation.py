@@ -49,7 +49,12 @@ def summary(simulation: Simulation) -> list[Passage]:
     if not simulation.schedule.turns:
         return [Passage("", NO_UNIT)]
     total = total_passage(simulation.queue.command, simulation.schedule, total_text(simulation))
-    notes = [*longest_step(simulation), *_left_out(simulation), *_results(simulation)]
+    notes = [
+        *longest_step(simulation),
+        *_left_out(simulation),
+        *_stale(simulation),
+        *_results(simulation),
+    ]
     return [
         total._replace(notes=[*notes, *_spread(simulation)]),
         timing_passage(simulation.timing),
@@ -81,6 +86,11 @@ def _left_out(simulation: Simulation) -> Iterator[str]:
         if estimate.unseen:
             causes.setdefault(estimate.unseen, []).append(unit)
     yield from first_rows([f"{some(x, 3)} may do more: {why}" for why, x in causes.items()], 3)
+
+
+def _stale(simulation: Simulation) -> Iterator[str]:
+    if units := [unit for unit, estimate in simulation.estimates.items() if estimate.stale]:
+        yield f"{some(units, 3)} may do more than planned: this run changes the inputs"
 
 
 def unit_lists(simulation: Simulation) -> Iterator[Passage]:

@@ -94,7 +94,7 @@ def critical_path_passage(
 ) -> Passage:
     def longest_steps(unit: str) -> str:
         chain = timing.estimates[unit].steps if timing and seconds[unit] else ()
-        steps = [step for step in chain if step.seconds]
+        steps = [step for step in chain if step.seconds >= 0.01]
         kept = sorted(steps, key=lambda step: -step.seconds)[:_MOST_STEPS]
         told = (f"{step_text(step)} {duration(step.seconds)}" for step in steps if step in kept)
         return ", ".join(told)

@@ -111,16 +111,19 @@ def savings(tuning: Tuning) -> Iterator[Passage]:
     label = "Saved if one unit took half its time"
     yield passage(label, rows, tuning.units_tried, len(seconds), "unit")
     if edges := sum(map(len, tuning.queue.needs.values())):
-        rows = [_edge_row(saving) for saving in tuning.edge_savings]
+        rows = [
+            _edge_row(saving, tuning.schedule.rules.parallelism) for saving in tuning.edge_savings
+        ]
         yield passage("Saved if one edge were removed", rows, tuning.edges_tried, edges, "edge")
 
 
-def _edge_row(saving: EdgeSaving) -> Row:
-    dependent, edge, saves, also = saving
+def _edge_row(saving: EdgeSaving, usual: int | None) -> Row:
+    dependent, edge, saves, also, slots = saving
     outputs = not all(each.order_only for _, each in ((dependent, edge), *also))
     twins = some([f"{x} -> {each.target}" for x, each in also], 1)
     kind = "outputs" if outputs else "order only"
-    return Row(dependent, [kind, edge.location, twins and f"with {twins}"], saves, edge.target)
+    needs = [f"with {twins}"] * bool(twins) + [f"at parallelism {slots}"] * (slots != usual)
+    return Row(dependent, [kind, edge.location, ", ".join(needs)], saves, edge.target)
 
 
 def tuning_data(tuning: Tuning) -> dict[str, object]:
@@ -152,8 +155,9 @@ def tuning_data(tuning: Tuning) -> dict[str, object]:
                     "file": edge.location.file,
                     "line": edge.location.line,
                     "also": [{"dependent": x, "dependency": each.target} for x, each in also],
+                    "parallelism": slots,
                 }
-                for dependent, edge, saves, also in tuning.edge_savings
+                for dependent, edge, saves, also, slots in tuning.edge_savings
             ],
             "units_tried": tuning.units_tried,
             "edges_tried": tuning.edges_tried,

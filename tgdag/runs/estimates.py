@@ -11,6 +11,8 @@ Basis = Literal["plan", "history", "typical", "assumed"]
 
 SAME_WORK = 1.3
 """The factor within which the same work takes the same time again, four times in five."""
+OTHER_WORK = 2.0
+"""The factor either way on a time that may have been for different work."""
 _WIDEST = 2.0
 _STUDENT = (3.08, 1.89, 1.64, 1.53, 1.48, 1.44, 1.41)
 """The 90th percentile of Student's t, for 2 to 8 samples."""
@@ -107,6 +109,8 @@ class Estimate(NamedTuple):
     measured: bool = True
     """False if no part of the time comes from a run, a typical time or the user."""
     operations: tuple[Expected, ...] = ()
+    stale: bool = False
+    """Its plan was made from inputs that are about to change, which its range allows for."""
 
     @property
     def is_guessed(self) -> bool:

@@ -6,7 +6,7 @@ import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import median
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from tgdag.base import dag
 from tgdag.base.diagnostics import Exit, Finding, InputError, Progress
@@ -20,8 +20,6 @@ from tgdag.schedule.judging import Link
 from tgdag.schedule.policy import Rules
 from tgdag.schedule.sweeps import Point, Sweeper, smallest_near_best, sweep_parallelism
 from tgdag.schedule.timeline import Schedule, schedule
-
-_Change = TypeVar("_Change")
 
 _FASTER = 0.5
 _EDGE_COST = 3
@@ -41,8 +39,15 @@ class EdgeSaving(NamedTuple):
     dependent: str
     edge: Edge
     saves: float
-    also: tuple[tuple[str, Edge], ...] = ()
+    also: tuple[tuple[str, Edge], ...]
     """Those that the same line makes, or its twins in other environments."""
+    parallelism: int
+    """What the saving needs."""
+
+
+class _Cut(NamedTuple):
+    saves: float
+    parallelism: int
 
 
 class Observed(NamedTuple):
@@ -112,9 +117,12 @@ def find_savings(
     links = _likely_links(queue.needs, critical, base)
     edges = {link: found for link in links if (found := _edge_of(graph, queue, link))}
     changes = _edge_changes(edges, tries // _EDGE_COST)
-    sweeper.plan(len(units) + len(changes))
+    # The recommended slots are just enough for today's graph. With fewer edges it can use more.
+    roomy = rules.parallelism or slots * 2
+    before = {slots: base.makespan, roomy: min(base.makespan, sweeper.with_slots(roomy))}
+    sweeper.plan(len(units) + len(changes) * len(before))
     faster = {unit: sweeper.with_faster(unit, _FASTER, slots) for unit in units}
-    cut = {change: sweeper.without(set(change), slots) for change in changes}
+    cut = {change: _best_without(sweeper, change, before) for change in changes}
     return Tuning(
         queue,
         timing,
@@ -122,8 +130,8 @@ def find_savings(
         recommended if timing.is_known or not queue.needs else None,
         critical,
         base,
-        tuple(UnitSaving(*each) for each in _ranked(faster, base)),
-        tuple(_edge_savings(edges, _ranked(cut, base))),
+        tuple(_unit_savings(faster, base)),
+        tuple(_edge_savings(edges, cut)),
         len(units),
         min(len(links), tries // _EDGE_COST),
         (*timed.findings, *_without_times(timed)),
@@ -170,10 +178,10 @@ def _likely_links(needs: dag.Needs, critical: CriticalPath, base: Schedule) -> l
     return sorted((Link(name, each) for name in needs for each in needs[name]), key=doubt)
 
 
-def _ranked(makespans: Mapping[_Change, float], base: Schedule) -> list[tuple[_Change, float]]:
-    """The changes that save time, with the seconds saved, the most first."""
-    saved = ((change, round(base.makespan - total, 6)) for change, total in makespans.items())
-    return sorted((each for each in saved if each[1] > 0), key=lambda each: -each[1])
+def _unit_savings(makespans: Mapping[str, float], base: Schedule) -> list[UnitSaving]:
+    """The most first."""
+    saved = (UnitSaving(unit, round(base.makespan - total, 6)) for unit, total in makespans.items())
+    return sorted((each for each in saved if each.saves > 0), key=lambda each: -each.saves)
 
 
 def _edge_of(graph: UnitGraph, queue: RunQueue, link: Link) -> tuple[str, Edge] | None:
@@ -201,12 +209,22 @@ def _edge_changes(edges: Mapping[Link, tuple[str, Edge]], most: int) -> list[tup
     return [*[(link,) for link in edges][:most], *list(several)[:most]]
 
 
+def _best_without(sweeper: Sweeper, links: Sequence[Link], before: Mapping[int, float]) -> _Cut:
+    """`before` has the totals with the links, by parallelism. Of equal savings the first wins."""
+    cuts = (
+        _Cut(round(total - sweeper.without(set(links), slots), 6), slots)
+        for slots, total in before.items()
+    )
+    return max(cuts, key=lambda cut: cut.saves)
+
+
 def _edge_savings(
-    edges: Mapping[Link, tuple[str, Edge]], ranked: Sequence[tuple[tuple[Link, ...], float]]
+    edges: Mapping[Link, tuple[str, Edge]], cuts: Mapping[tuple[Link, ...], _Cut]
 ) -> Iterator[EdgeSaving]:
-    """A group counts only if it saves more than any part of it."""
-    for links, saves in ranked:
-        whole = set(links)
-        if not (links[1:] and any(more >= saves and whole > set(part) for part, more in ranked)):
+    """The most first. A group counts only if it saves more than any part of it."""
+    useful = {links: cut for links, cut in cuts.items() if cut.saves > 0}
+    for links, (saves, slots) in sorted(useful.items(), key=lambda each: -each[1].saves):
+        whole, better = set(links), (x for x, cut in useful.items() if cut.saves >= saves)
+        if not (links[1:] and any(whole > set(part) for part in better)):
             first, *also = sorted((edges[link] for link in links), key=lambda each: each[0])
-            yield EdgeSaving(*first, saves, tuple(also))
+            yield EdgeSaving(*first, saves, tuple(also), slots)
