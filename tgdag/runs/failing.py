@@ -1,4 +1,8 @@
-"""Configurations that fail to evaluate: Terragrunt refuses the run, or fails the unit."""
+"""Configurations that fail to evaluate: Terragrunt refuses the run, or fails the unit.
+
+To stay quick, `inputs` and the like are evaluated only if they read a file or `values`, or have a
+name that is not declared. Modules are not checked.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,10 @@
-"""A run on a tree that was never applied: who lives on mock outputs, and who fails without."""
+"""A run on a tree that was never applied: who lives on mock outputs, and who fails without.
+
+A dependency has outputs only once this run has applied it, and only if its module declares some.
+A unit can also fail on `dependency` blocks that are not its own: those of an exposed include, those
+of a file that it reads, and those of a dependency with no `remote_state`, whose whole configuration
+Terragrunt evaluates. Where it cannot be worked out, the unit is taken to succeed, with a warning.
+"""
 
 from __future__ import annotations
 
