@@ -1,14 +1,15 @@
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from tgdag.base.diagnostics import InputError
 from tgdag.hcl import nodes
-from tgdag.hcl.expressions import leaf_node, parse_expression
+from tgdag.hcl.expressions import leaf_node, parse_expression, surely_parses
 from tgdag.hcl.lowering import read_with_grammar
 from tgdag.hcl.outline import Source, parse_body
 from tgdag.hcl.plain import read_plain
 from tgdag.hcl.references import references
+from tgdag.hcl.scanning import blanked
 from tgdag.hcl.tokens import tokenize
 
 
@@ -51,6 +52,20 @@ def test_the_plain_route_builds_the_grammars_tree(text):
         return leaf_node(text, token)
 
     assert read_plain(tokens, leaf) == read_with_grammar(tokens, leaf)
+
+
+PIECES = ['"a"', '"', '"${', "}", '"\\q"', "1", "1e", "+", ".", "a", "[", "]", ",", "#", "/*", "*/"]
+
+
+@given(st.lists(st.sampled_from([*PIECES, " ", "\n", "<<E\n", "E"]), max_size=8).map("".join))
+@example('["a#", 1 /* " */, a.0, "${b}"]')
+def test_what_parses_with_its_values_blanked_parses_as_it_is(text):
+    if surely_parses(text):
+        assert parse_expression(text)
+
+
+def test_expressions_that_differ_only_in_values_are_blanked_alike():
+    assert blanked('f("a", 12, "${b}", x1, a.0) # "c"') == 'f("", "", "${b}", x1, a.0) # "c"'
 
 
 def test_look_alikes_in_strings_comments_and_heredocs_are_not_blocks():

@@ -84,11 +84,11 @@ def failures_of(config: Config, *, quick: bool = False) -> list[Failure]:
 @once_per_body
 def _unparsed(body: Body) -> list[Failure]:
     """Terragrunt parses the whole of a file, however little of it the queue needs."""
-    errors = (x for error in body.all_errors() for x in error.findings if x.rule == "syntax-error")
+    errors = (x for error in body.all_errors(keep_trees=False) for x in error.findings)
     return [
         Failure(x.rule, x.message, x.location, x.help, of_the_text=True)
         for x in errors
-        if x.location
+        if x.location and x.rule == "syntax-error"
     ]
 
 

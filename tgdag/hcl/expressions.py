@@ -24,6 +24,16 @@ def parse_expression(text: str) -> Node:
         raise TooDeep(0) from None
 
 
+@lru_cache(maxsize=4096)
+def surely_parses(text: str) -> bool:
+    """For when the tree is not needed: the texts that differ only in values are parsed once."""
+    try:
+        parse_expression(scanning.blanked(text))
+    except Fault:
+        return False
+    return True
+
+
 def parse_template(text: str) -> Node:
     """The whole of `text` as a template without quotes. Raises `Fault`."""
     try:

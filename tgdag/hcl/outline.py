@@ -10,7 +10,7 @@ from operator import attrgetter
 from typing import Any, TypeVar
 
 from tgdag.base.diagnostics import InputError, Location
-from tgdag.hcl.expressions import parse_expression
+from tgdag.hcl.expressions import parse_expression, surely_parses
 from tgdag.hcl.nodes import Node
 from tgdag.hcl.scanning import (
     BLOCK_COMMENT,
@@ -164,13 +164,18 @@ class Body:
             self._all = sorted(found, key=attrgetter("start"))
         return self._all
 
-    def all_errors(self) -> list[InputError]:
-        """Those at any depth, and in the values of attributes. It parses every one."""
+    def all_errors(self, *, keep_trees: bool = True) -> list[InputError]:
+        """Those at any depth, and in the values of attributes.
+
+        Where few of the values will be evaluated, it is quicker not to `keep_trees`.
+        """
         errors = [error for inner in self.nested() for error in inner.errors]
         is_json = self.source.path.endswith(".json")
         for attribute in self.all_attributes():
             if is_json and attribute.section == "variable":
                 continue  # Its strings are plain text, not templates.
+            if not (keep_trees or is_json) and surely_parses(attribute.text):
+                continue
             try:
                 _ = attribute.expression
             except InputError as error:

@@ -46,6 +46,10 @@ _ON_LINE = re.compile(rf'(?:[^"#/<()\[\]{{}}\n]++|{_PLAIN}|(?!))*+').match
 _IN_STRING = re.compile(rf"(?:{_QUOTED_TEXT}|(?!))*+").match
 _IN_HEREDOC_LINE = re.compile(r"(?:[^$%\n]++|\$\$\{|%%\{|[$%](?!\{)|(?!))*+").match
 _HEREDOC_HEAD = re.compile(rf"<<(-?)({NAME})\n").match
+_VALUE_OR_REST = (
+    r'"[^"\\$%\n]*+"|(?<![\w.-])[0-9]{1,18}+(?![\w.])'
+    rf'|([^"#/<0-9]++|{_FLAT_STRING}|{LINE_COMMENT}|{BLOCK_COMMENT}|(?:"|<<)(?s:.*)|.)'
+)
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _DEEPEST = limits.NESTING.maximum
 
@@ -61,6 +65,14 @@ def run_end(match: re.Match[str] | None) -> int:
     """The end of a match of a pattern that also matches nothing."""
     assert match is not None
     return match.end()
+
+
+def blanked(text: str) -> str:
+    """An expression with `""` for its plain strings and whole numbers. If that parses, so does it.
+
+    `f("a", 12, "${b}")` gives `f("", "", "${b}")`. From a heredoc or nested string on, all stays.
+    """
+    return "".join([piece or '""' for piece in re.findall(_VALUE_OR_REST, text)])
 
 
 def expression_end(text: str, position: int) -> int:
