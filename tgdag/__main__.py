@@ -41,14 +41,14 @@ def run() -> int:
     ):
         # Terragrunt's paths are UTF-8 in any locale, and Python can be told so only as it starts.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
-    # Nearly all that a command allocates lives until it ends, so looking for garbage often, or
-    # once more on the way out, is wasted time: half of the whole on a large tree.
-    gc.set_threshold(500_000, 50, 1000)
     _settle_streams()
-    from tgdag.cli.main import main
+    from tgdag.base.limits import collecting_seldom
 
-    code = main()
-    gc.freeze()
+    with collecting_seldom():
+        from tgdag.cli.main import main
+
+        code = main()
+        gc.freeze()  # or Python would look for garbage once more on the way out
     return code
 
 

@@ -1,5 +1,6 @@
 """Loading on several processes, on machines that refuse or end them."""
 
+import gc
 import os
 import signal
 import subprocess
@@ -10,6 +11,7 @@ from contextlib import nullcontext
 import pytest
 
 import tgdag as package
+from benchmarks.plans import write_run
 from tests.changes.repository import Repo
 from tests.support import units, write_files
 from tests.units.hcl import dependency
@@ -139,6 +141,8 @@ def flawed(tree, tmp_path, monkeypatch):
         ("affected --base main --head topic --why", "a/u7 a/u9"),
         ("review --base main --head topic", "a/u7"),
         ("ci gitlab --allow-incomplete", "local-state"),
+        ("show a/u1", "a/u2 z/u2"),
+        ("init --dry-run", "tgdag"),
     ],
 )
 def test_workers_change_no_answer(flawed, spread, tgdag, monkeypatch, command, expected):
@@ -162,6 +166,36 @@ def test_workers_leave_no_note_on_the_source_of_a_template(tree, spread, tgdag):
     started = spread(allowed=99)
     assert tgdag(*command) == alone
     assert started
+
+
+@pytest.mark.parametrize("command", ["lint --notes --all", "affected --base main", "show a/u1"])
+def test_batches_in_one_process_change_no_answer(flawed, tgdag, monkeypatch, command):
+    whole, released = tgdag(*command.split()), []
+    release = parallel.Unit.release_memory
+    monkeypatch.setattr(parallel, "_MANY_UNITS", 10)
+    monkeypatch.setattr(parallel, "_BATCH", 3)
+    monkeypatch.setattr(parallel.Unit, "release_memory", lambda x: released.append(release(x)))
+    assert tgdag(*command.split()) == whole
+    assert released
+
+
+def test_workers_predict_the_same_from_plans(tmp_path, spread, tgdag, monkeypatch):
+    write_run(40, live := tmp_path / "live", plans := tmp_path / "plans")
+    (plans / "account-000/region-0/svc-03/tfplan.json").unlink()
+    (plans / "account-000/region-1/svc-01/tfplan.json").write_text("{")
+    command = ("simulate", "--plans", str(plans), "--format", "json")
+    alone = tgdag(*command, cwd=live)
+    assert {"missing-plan", "bad-input"} <= {each["rule"] for each in alone.json["findings"]}
+    spread(allowed=99)
+    monkeypatch.setattr(parallel, "suppress", lambda _: nullcontext())
+    assert tgdag(*command, cwd=live) == alone
+
+
+def test_the_api_gives_back_the_callers_pace_of_garbage_collection(flawed):
+    usual = gc.get_threshold()
+    with pytest.raises(package.InputError):
+        package.lint(package.load("."), select=["no-such-rule"])
+    assert gc.get_threshold() == usual != (500_000, 50, 1000)
 
 
 def test_the_api_never_forks(flawed, spread):

@@ -6,6 +6,7 @@ from typing import get_args
 
 from tgdag.base import paths
 from tgdag.base.diagnostics import InputError, advise
+from tgdag.base.limits import collecting_seldom
 from tgdag.base.textio import StrPath, comma_separated, several
 from tgdag.changes.affected import Affected, FailOn, answer, with_lost_order
 from tgdag.changes.comparison import Changes, Comparison, compare, named_changes, parse_file_list
@@ -13,6 +14,7 @@ from tgdag.changes.impact import selected_impact
 from tgdag.workspace.loading import LoadedGraph
 
 
+@collecting_seldom()
 def affected(
     graph: LoadedGraph,
     *,

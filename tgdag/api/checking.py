@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable
 
 from tgdag.base.diagnostics import Progress
+from tgdag.base.limits import collecting_seldom
 from tgdag.base.log_sets import log_files
 from tgdag.base.textio import StrPath, several
 from tgdag.invocation.command import Command
@@ -19,6 +20,7 @@ from tgdag.workspace.loading import LoadedGraph
 from tgdag.workspace.profiles import Environments, environments
 
 
+@collecting_seldom()
 def check(
     graph: LoadedGraph,
     logs: StrPath | Iterable[StrPath] | Heard,

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import get_args
 
 from tgdag.base.diagnostics import InputError, Progress, advise, suggest
+from tgdag.base.limits import collecting_seldom
 from tgdag.base.textio import StrPath, comma_separated, several
 from tgdag.linting.baseline import read_baseline
 from tgdag.linting.catalog import RULES
@@ -19,6 +20,7 @@ from tgdag.workspace.loading import LoadedGraph
 __all__ = ["RULES", "FailOn", "lint", "rule"]
 
 
+@collecting_seldom()
 def lint(
     graph: LoadedGraph,
     *,

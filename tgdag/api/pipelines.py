@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from tgdag.base.diagnostics import Finding, Progress
+from tgdag.base.limits import collecting_seldom
 from tgdag.base.textio import StrPath, several
 from tgdag.invocation.command import Command
 from tgdag.pipelines.jobs import Job
@@ -42,6 +43,7 @@ class Pipeline(NamedTuple):
     findings: list[Finding]
 
 
+@collecting_seldom()
 def pipeline(
     graph: LoadedGraph,
     system: System,

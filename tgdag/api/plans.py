@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 
 from tgdag.base.diagnostics import InputError, Location, Progress
+from tgdag.base.limits import collecting_seldom
 from tgdag.base.textio import StrPath, several
 from tgdag.base.unit_names import unit_path
 from tgdag.invocation.command import Command
@@ -14,6 +15,7 @@ from tgdag.workspace.loading import LoadedGraph
 from tgdag.workspace.profiles import environments
 
 
+@collecting_seldom()
 def review_plans(
     graph: LoadedGraph | None,
     path: StrPath,

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
 from tgdag.base.diagnostics import Progress
+from tgdag.base.limits import collecting_seldom
 from tgdag.base.textio import StrPath, several
 from tgdag.forecast.timing import time_run
 from tgdag.runlog.duration_files import read_durations
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from tgdag.runs.tuning import Tuning
 
 
+@collecting_seldom()
 def simulate(
     graph: LoadedGraph,
     *,
@@ -80,6 +82,7 @@ def simulate(
     return gated(predict(graph, timed, rules, fail, fresh, runs, progress), limit, expected, strict)
 
 
+@collecting_seldom()
 def tune(
     graph: LoadedGraph,
     *,

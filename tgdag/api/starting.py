@@ -10,4 +10,4 @@ __all__ = ["Survey", "look", "settings_text", "write_settings"]
 
 def look(working_dir: str | None = None) -> Survey:
     """What `tgdag init` finds in the repository. No `tgdag.toml` has a say."""
-    return survey(open_workspace(Invocation()), working_dir)
+    return survey(open_workspace(Invocation(), forks=True), working_dir)

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import gc
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from tgdag.base.diagnostics import LimitError, Location
 
 MIB = 1024 * 1024
+_SELDOM = (500_000, 50, 1000)
 
 
 class Limit(NamedTuple):
@@ -54,3 +58,15 @@ SIMULATED_RUNS = Limit("simulated runs", 100_000, "runs")
 def allow_recursion() -> None:
     """Enough for the deepest nesting that is allowed."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), 5000))
+
+
+@contextmanager
+def collecting_seldom() -> Iterator[None]:
+    """Most of what tgdag allocates lives long. At Python's usual pace, looking for garbage takes
+    half of the time on a large tree. A program that calls the API gets its own setting back."""
+    usual = gc.get_threshold()
+    gc.set_threshold(*(_SELDOM if 0 < usual[0] < _SELDOM[0] else usual))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)

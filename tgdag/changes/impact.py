@@ -30,7 +30,7 @@ from tgdag.graph.selection import with_dependencies
 from tgdag.graph.unit_graph import UnitGraph, spanning_needs
 from tgdag.invocation.command import Command
 from tgdag.sources.remotes import Address
-from tgdag.units.parallel import sifted, summarize
+from tgdag.units.parallel import read_edges, sifted
 from tgdag.units.tree import Tree
 from tgdag.units.unit import Unit
 from tgdag.workspace.loading import LoadedGraph, Workspace
@@ -125,7 +125,7 @@ def impact_of(
     test = partial(_may_be_affected, watcher, matcher)
     # One pass serves for both edges and watches, unless it would leave notes on a mere template.
     suspect = sifted(list(after.units.values()), test, leave_notes=False)
-    summarize(list(after.units.values()))
+    read_edges(list(after.units.values()))
     units = _units(after, others)
     idle = Roles(after, units.values()).idle
     judged = {path: unit for path, unit in units.items() if path not in idle}
@@ -141,7 +141,7 @@ def impact_of(
     if before and not _may_redirect_edges(changes, before, after):
         untouched = (judged.keys() & before.units.keys()) - affected.keys()
         before.reuse(units[path] for path in untouched)
-    summarize([x for x in before.units.values() if x.path not in affected] if before else [])
+    read_edges([x for x in before.units.values() if x.path not in affected] if before else [])
     earlier = _units(before, filter(None, map(before.unit_at, units))) if before else {}
     gone = _gone(changes, before, after, units.values())
     gone -= Roles(before, earlier.values()).idle.keys() if gone and before else set()

@@ -76,8 +76,7 @@ def simulate(
       tgdag simulate -- terragrunt run --all --parallelism 4 --filter './prod/**' -- destroy
     """
     check_files(workspace, [expect, plans], html, page=True)
-    # Plans need whole configurations, so workers would only parse them twice.
-    graph = load_graph(workspace, for_run=True, edges=not (plans or fresh))
+    graph = load_graph(workspace, for_run=True)
     with console.progress("Simulating") as progress:
         simulation = api.simulate(
             graph,

@@ -59,8 +59,7 @@ def tune(
         workspace = workspace.under(
             asked._replace(durations=named, given={**asked.given, "durations": named})
         )
-    # Plans need whole configurations, so workers would only parse them twice.
-    graph = load_graph(workspace, for_run=True, edges=not (plans or fresh))
+    graph = load_graph(workspace, for_run=True)
     with console.progress("Simulating") as progress:
         tuning = api.tune(
             graph,

@@ -15,6 +15,7 @@ from tgdag.graph.unit_graph import UnitGraph
 from tgdag.hcl.values import Value
 from tgdag.units.inventory import MaskedInputs
 from tgdag.units.output_reads import OutputUse
+from tgdag.units.parallel import sifted
 from tgdag.units.tree import Tree
 from tgdag.units.unit import Unit
 
@@ -104,19 +105,25 @@ def show(
     graph: UnitGraph, name: str, output: str | None = None, values: MaskedInputs | None = None
 ) -> Relations:
     graph = graph.closed
-    return _Web(graph, values).around(graph.unit_or_stack(name), output)
+    unit, everyone = graph.unit_or_stack(name), list(graph.whole.units.values())
+    reads = sifted(everyone, lambda each: bool(each.outputs_from(unit.path)))
+    return _Web(graph, values, [x for x in everyone if reads.get(x, True)]).around(unit, output)
 
 
 def inventory(graph: UnitGraph, values: MaskedInputs | None = None) -> Inventory:
-    web = _Web(graph.closed, values)
+    web = _Web(graph.closed, values, graph.whole.units.values())
     return Inventory(tuple(graph.units.values()), web.around, graph.findings, values is not None)
 
 
 class _Web:
     """What all units share is worked out once. A dependent counts whether or not it is selected."""
 
-    def __init__(self, graph: UnitGraph, values: MaskedInputs | None) -> None:
+    def __init__(
+        self, graph: UnitGraph, values: MaskedInputs | None, readers: Iterable[Unit]
+    ) -> None:
+        """Only the `readers` are asked which outputs they read."""
         self._near, self._graph, self._values = graph, graph.whole, values
+        self._readers = readers
         self._needs = _between_units(self._graph)
         self._waiters = dag.reverse(self._needs)
         self._cycles = graph.cycle_findings()
@@ -151,7 +158,7 @@ class _Web:
         """By supplier. A file that is read can fetch outputs with no edge, so any unit may be a
         reader."""
         found: dict[str, list[tuple[str, OutputUse]]] = {}
-        for unit in self._graph.units.values():
+        for unit in self._readers:
             for use in (each for each in unit.output_uses if each.block.fetches):
                 found.setdefault(use.supplier, []).append((unit.path, use))
         return found

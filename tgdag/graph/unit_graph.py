@@ -13,11 +13,11 @@ from tgdag.base.diagnostics import CycleError, Exit, Finding, InputError, counte
 from tgdag.base.unit_names import unit_named, unit_path
 from tgdag.config.model import Edge
 from tgdag.graph.selection import with_dependencies
+from tgdag.units.parallel import read_edges
 from tgdag.units.tree import Tree
 from tgdag.units.unit import Unit
 
 _LONGEST_CHAIN = 20
-_MANY_UNITS = 1000
 
 
 class LeftOut(NamedTuple):
@@ -57,7 +57,7 @@ class UnitGraph:
     @cached_property
     def findings(self) -> list[Finding]:
         """What may be missing from this graph, as errors, and what may surprise, as warnings."""
-        self._skim()
+        self._read_edges()
         own = [finding for unit in self.units.values() for finding in unit.findings]
         placed = {(finding.location, finding.unit) for finding in own}
         others = [doubt for doubt in self._doubts if (doubt.location, doubt.unit) not in placed]
@@ -71,13 +71,14 @@ class UnitGraph:
     @property
     def complete(self) -> bool:
         """Whether every unit and edge is known, whatever `allow_incomplete` lets pass."""
-        self._skim()
+        self._read_edges()
         own = (finding for unit in self.units.values() for finding in unit.findings)
         return not any(finding.severity == "error" for finding in (*self._doubts, *own))
 
     @cached_property
     def whole(self) -> Self:
         """The whole tree, whatever is selected, and every external unit that edges lead to."""
+        read_edges(list(self.tree.units.values()))
         units = with_dependencies(self.tree, [*self.tree.units.values(), *self.units.values()])
         units = [unit for unit in units if unit.kind == "unit" or unit.path in self.units]
         return self._of(units, [gap.finding for gap in self.tree.gaps])
@@ -85,6 +86,7 @@ class UnitGraph:
     @property
     def closed(self) -> Self:
         """The selected units and all that their edges lead to, selected or not."""
+        self._read_edges()
         return self._of(with_dependencies(self.tree, self.units.values()), self._doubts)
 
     def findings_about(self, wanted: Iterable[str]) -> list[Finding]:
@@ -121,18 +123,15 @@ class UnitGraph:
 
     def needs(self, reverse: bool = False) -> dict[str, list[str]]:
         """For each unit, the selected units that it waits for: in reverse, its dependents."""
-        self._skim()
+        self._read_edges()
         forward = {
             path: [target for target in unit.dependencies if target in self.units]
             for path, unit in self.units.items()
         }
         return dag.reverse(forward) if reverse else forward
 
-    def _skim(self) -> None:
-        """With so many parsed files held, the garbage collector takes longer than parsing them."""
-        if len(self.units) - len(self.tree.summaries) >= _MANY_UNITS:
-            for unit in self.units.values():
-                unit.skim()
+    def _read_edges(self) -> None:
+        read_edges(list(self.units.values()))
 
     def order(self, reverse: bool = False) -> list[str]:
         """Terragrunt's queue order. Raises `CycleError`."""

@@ -1,4 +1,4 @@
-"""Has workers do the rules' steps, each for a batch of units, before the rules run."""
+"""Does the rules' steps for one batch of units at a time, in workers if there are any."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from tgdag.base.diagnostics import Progress
 from tgdag.linting.project import Project, Step
 from tgdag.linting.remedies import remedies_of, worth_telling
 from tgdag.linting.rule import Rule, Unjudged
-from tgdag.units.parallel import by_workers
+from tgdag.units.parallel import in_batches
 from tgdag.units.unit import Unit
 
 _SCALE = 4
@@ -22,10 +22,10 @@ _Done = tuple[list[list[Any]], dict[str, list[str]]]
 
 
 def work_ahead(project: Project, rules: Iterable[Rule], progress: Progress) -> None:
-    """Where there are no workers, each step is left to the rule that asks for it."""
+    """In a small tree, each step is left to the rule that asks for it."""
     steps = list(dict.fromkeys(step for rule in rules for step in rule.steps))
     units = project.all_units if steps else []
-    for results, remedies in by_workers(units, partial(_do, project, steps), progress, _SCALE):
+    for results, remedies in in_batches(units, partial(_do, project, steps), progress, _SCALE):
         project.known_remedies |= remedies
         for step, own in zip(steps, results, strict=True):
             project.done.setdefault(step, []).extend(own)

@@ -16,7 +16,6 @@ from tgdag.linting.remedies import remedies
 from tgdag.linting.rule import Rule, Unjudged
 from tgdag.linting.settings import Level, Settings
 from tgdag.linting.suppressions import Suppressions
-from tgdag.units.parallel import summarize
 from tgdag.workspace.leaving_out import left_out_note
 from tgdag.workspace.roles import Role
 
@@ -62,7 +61,6 @@ def run_rules(
     changed: Collection[str] = (),
 ) -> LintReport:
     """The units that depend on one of the `changed` ones are judged too, for those edges only."""
-    summarize(list(graph.tree.units.values()))
     project = Project(graph, settings, changed)
     rules = [rule for rule in RULES.values() if _runs(rule, settings)]
     work_ahead(project, rules, progress)

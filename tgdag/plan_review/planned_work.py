@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from tgdag.base import dag
 from tgdag.base.diagnostics import Finding, InputError, Location, Progress, counted, some
@@ -15,9 +17,20 @@ from tgdag.plan_review.hazards import find_hazards
 from tgdag.plan_review.reading import PlanReader
 from tgdag.runs.run_queue import RunQueue
 from tgdag.terraform.plan import Plan
+from tgdag.units.parallel import by_workers
+from tgdag.units.unit import Unit
 from tgdag.workspace.loading import LoadedGraph
 
 _MAKING = "terragrunt run --all --json-out-dir DIR -- plan writes them"
+_SCALE = 4
+
+
+class _Reading(NamedTuple):
+    """What one unit's plan says. With neither work nor errors, it has no whole plan."""
+
+    work: Work | None = None
+    mismatched: bool = False
+    errors: tuple[Finding, ...] = ()
 
 
 def planned_work(
@@ -29,29 +42,26 @@ def planned_work(
     directories = PlanDirectories(directory)
     reader = PlanReader(directories)
     finder = WorkFinder(queue.command, run_variables(graph.invocation))
-    work: dict[str, Work] = {}
-    findings: list[Finding] = []
-    missing, mismatched = [], []
-    for done, path in enumerate(dag.order(queue.needs)):
-        if progress:
-            progress(done, len(queue.needs))
-        if not os.path.lexists(directories.json_file(path)):
-            missing.append(path)
-            continue
-        try:
-            plan, unit = reader.read(path), graph.whole.units[path]
-            if plan.errored:
-                missing.append(path)
-                continue
-            if _is_for_another_command(plan, queue):
-                mismatched.append(path)
-            hazards = (
-                () if queue.command.destroys else find_hazards(unit, plan, reader.outputs, dict)
-            )
-            stale = any(each.rule in ("stale-input", "mock-in-plan") for each in hazards)
-            work[path] = finder.in_plan(unit, plan, stale=stale)
-        except InputError as error:
-            findings += (replace(finding, unit=path) for finding in error.findings)
+    order = {path: number for number, path in enumerate(dag.order(queue.needs))}
+
+    def read(units: Sequence[Unit], tell: Progress | None = None) -> dict[str, _Reading]:
+        found = {}
+        for done, unit in enumerate(sorted(units, key=lambda unit: order[unit.path])):
+            if tell:
+                tell(done, len(units))
+            there = os.path.lexists(directories.json_file(unit.path))
+            found[unit.path] = _read(unit, reader, finder, queue) if there else _Reading()
+        return found
+
+    # In path order, most dependencies are in the same batch, and their plans are read only once.
+    units = [unit for path, unit in graph.whole.units.items() if path in order]
+    batches = by_workers(units, read, progress or (lambda done, total: None), _SCALE)
+    by_path = {x: each for batch in batches or [read(units, progress)] for x, each in batch.items()}
+    readings = {path: by_path[path] for path in order}
+    work = {path: each.work for path, each in readings.items() if each.work}
+    findings = [finding for each in readings.values() for finding in each.errors]
+    missing = [path for path, each in readings.items() if not (each.work or each.errors)]
+    mismatched = [path for path, each in readings.items() if each.mismatched]
     if missing and len(missing) == len(queue.needs):
         raise _no_plans(directories)
     if missing:
@@ -63,6 +73,19 @@ def planned_work(
     if mismatched:
         findings.append(_mismatch(mismatched, queue, directory))
     return Plans(work, tuple(findings))
+
+
+def _read(unit: Unit, reader: PlanReader, finder: WorkFinder, queue: RunQueue) -> _Reading:
+    mismatched = False
+    try:
+        if (plan := reader.read(unit.path)).errored:
+            return _Reading()
+        mismatched = _is_for_another_command(plan, queue)
+        hazards = () if queue.command.destroys else find_hazards(unit, plan, reader.outputs, dict)
+        stale = any(each.rule in ("stale-input", "mock-in-plan") for each in hazards)
+        return _Reading(finder.in_plan(unit, plan, stale=stale), mismatched)
+    except InputError as error:
+        return _Reading(None, mismatched, tuple(replace(x, unit=unit.path) for x in error.findings))
 
 
 def _is_for_another_command(plan: Plan, queue: RunQueue) -> bool:

@@ -22,6 +22,8 @@ Purpose = Literal["edges", "run", "jobs"]
 _Result = TypeVar("_Result")
 _Records = list[dict[Any, Any]]
 
+_MANY_UNITS = 1000
+"""With so many parsed files held, the garbage collector takes longer than parsing them again."""
 _UNITS_PER_PROCESS = 150
 _BATCH = 25
 _SAMPLE = 2
@@ -35,14 +37,22 @@ def _silent(done: int, total: int) -> None:
 
 def parse_units(units: Sequence[Unit], progress: Progress, purpose: Purpose = "edges") -> None:
     """Work out every unit's `summary`, with the parts that the `purpose` will ask for."""
-    if not summarize(units, progress, purpose):
+    if not _summarize(units, progress, purpose):
         for done, (unit, summary) in enumerate(zip(units, _parsed(units, purpose), strict=True)):
             unit.tree.summaries[unit.directory] = summary
             if done % _BATCH == 0:
                 progress(done, len(units))
 
 
-def summarize(
+def read_edges(units: Sequence[Unit]) -> None:
+    """Ahead of asking for them all: where the units are many, only their summaries are kept."""
+    unread = [x for x in units if "summary" not in vars(x) and x.directory not in x.tree.summaries]
+    if not _summarize(unread) and len(unread) >= _MANY_UNITS:
+        for unit in unread:
+            unit.skim()
+
+
+def _summarize(
     units: Sequence[Unit], progress: Progress = _silent, purpose: Purpose = "edges"
 ) -> bool:
     """`parse_units`, but only if workers do it."""
@@ -76,11 +86,11 @@ def _parsed(units: Sequence[Unit], purpose: Purpose) -> Iterator[Summary]:
 def sifted(
     units: Sequence[Unit], test: Callable[[Unit], bool], *, leave_notes: bool = True
 ) -> dict[Unit, bool]:
-    """False for each unit that workers find to fail the `test`. Empty if there are no workers.
+    """False for each unit that is found to fail the `test`. Empty where batches would not pay.
 
-    They work out the summaries on the way. The units that pass will be parsed again, so where a
-    batch starts with such units, the rest of it is passed untested. Unless they may `leave_notes`,
-    the workers give up at the first note on a source.
+    The summaries are worked out on the way. The units that pass will be parsed again, so where a
+    batch starts with such units, the rest of it is passed untested. Unless it may `leave_notes`,
+    only workers try, and they give up at the first note on a source.
     """
 
     def work(batch: Sequence[Unit]) -> list[tuple[Summary, bool]]:
@@ -93,9 +103,26 @@ def sifted(
         return [(unit.summary, passes) for unit, passes in zip(batch, passed, strict=True)]
 
     found = {}
-    for unit, (summary, passes) in zip(units, chain(*by_workers(units, work)), strict=False):
+    batches = in_batches(units, work) if leave_notes else by_workers(units, work)
+    for unit, (summary, passes) in zip(units, chain(*batches), strict=False):
         unit.tree.summaries[unit.directory], found[unit] = summary, passes
     return found
+
+
+def in_batches(
+    units: Sequence[Unit],
+    work: Callable[[Sequence[Unit]], _Result],
+    progress: Progress = _silent,
+    scale: int = 1,
+) -> list[_Result]:
+    """`by_workers`; or for many units and no workers, the same in this process."""
+    results, size = by_workers(units, work, progress, scale), _BATCH * scale
+    for start in () if results or len(units) < _MANY_UNITS else range(0, len(units), size):
+        results.append(work(batch := units[start : start + size]))
+        for unit in batch:
+            unit.release_memory()
+        progress(start + len(batch), len(units))
+    return results
 
 
 def by_workers(
