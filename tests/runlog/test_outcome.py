@@ -299,3 +299,19 @@ def test_a_saved_destroy_plan_that_starves_its_dependent_was_applied_forward(che
     assert "saved destroy plans were applied forward" in result.stdout.split("\n")[0]
     assert "net was destroyed before db" in result.stderr
     assert "did it wait" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("hook_failed", "closings", "outcome"),
+    [(False, 2, "succeeded"), (True, 2, "unknown"), (True, 3, "succeeded")],
+)
+def test_only_the_retry_of_a_hook_repeats_a_forwarded_closing_line(
+    check, hook_failed, closings, outcome
+):
+    heading = "The stack at . will be processed in the following order for command validate:"
+    log = line(0, "", heading, "INFO") + "Group 1\n- Module ./net\n- Module ./db\n"
+    log += line(1, "net", "Error running hook scan with message: no", "ERROR") * hook_failed
+    log += line(1, "net", "Encountered retryable error: any", "WARN")
+    log += "Success! The configuration is valid.\n" * closings
+    answer = check("--format=json", logs=[log]).json
+    assert (answer["outcome"], answer["again"]["units"]) == (outcome, [])

@@ -95,6 +95,14 @@ def test_a_quick_failure_in_a_log_of_whole_seconds_does_not_precede_its_reported
     assert (results(check), check.violations) == ({"vpc": "succeeded", "app": "failed"}, [])
 
 
+def test_an_early_exit_that_is_listed_before_a_row_that_ran_has_failed(judge):
+    vpc, app = (f"{name},{stamp(1)},{stamp(1)}" for name in ("vpc", "app"))
+    rows = [f"{vpc},failed,no luck,apply\n", f"{app},early exit,vpc,apply\n"]
+    for listed, result in ((rows, "early exit"), (rows[::-1], "failed")):
+        text = "Name,Started,Ended,Result,Cause,Cmd\n" + "".join(listed)
+        assert results(judge(text))["app"] == result
+
+
 def test_a_report_pasted_in_a_fence(judge):
     early = report(("vpc", 1, 3, "succeeded"), ("app", 2, 3, "succeeded"))
     for text in (early, TABLE):

@@ -17,6 +17,8 @@ from tgdag.runlog.runs import Run
 from tgdag.schedule.lost_order import lost_order
 
 _CHANGING = ("apply", "destroy", None)
+_ENDINGS = {"data", "planned", "unchanged", "applied", "valid"}
+"""Of forwarded output. Had there been too few, the units would be `unfinished` already."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +90,7 @@ def _left(run: Run, outcome: Outcome) -> list[str]:
     short = run.dialect.pool or any(
         run.units[path].result == "not seen" for path in outcome.not_shown
     )
-    endings = {"init_done"} if run.direction.verb == "init" else {"data", "planned", "unchanged"}
+    endings = {"init_done"} if run.direction.verb == "init" else _ENDINGS
     ended = run.evidence.has_ended or endings & {*run.evidence.unprefixed}
     doubtful = short and run.header and not ended and not run.direction.reverse
     return [*outcome.left, *(outcome.not_shown if doubtful else ())]

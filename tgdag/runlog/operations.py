@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import marshal
 import re
+import zlib
 from collections.abc import Sequence
+from itertools import chain
 
 from tgdag.runlog.records import Record
 from tgdag.terraform.apply_log import ApplyReader, Operation, ToolLine
@@ -12,23 +15,29 @@ tells_of_work = re.compile(
     r"  # |\+/- |Plan: |No changes|Changes to |Apply c|Destroy c|\S.*: (?:Creat|Modif|Destr|Read)"
 ).match
 """The few lines that name an operation, or end a plan or an apply."""
+_PACKED = 100
 
 
 class Printed:
     """Those lines of one unit in one file. They are parsed only when somebody asks."""
 
     def __init__(self) -> None:
-        self._unread: list[ToolLine] = []
+        self._unread: list[tuple[int, str, float | None]] = []
+        self._packed: list[bytes] = []
         self._reader = ApplyReader("")
 
     def add(self, record: Record) -> None:
-        self._unread.append(record.tool_line)
+        self._unread.append((record.line, record.text, record.time if record.timed else None))
+        if len(self._unread) == _PACKED:  # or memory would grow as the log does
+            self._packed.append(zlib.compress(marshal.dumps(self._unread), 1))
+            self._unread.clear()
 
     @property
     def reader(self) -> ApplyReader:
-        for line in self._unread:
-            self._reader.read(line)
-        self._unread.clear()
+        packed = (line for each in self._packed for line in marshal.loads(zlib.decompress(each)))
+        for line in chain(packed, self._unread):
+            self._reader.read(ToolLine(*line))
+        self._packed, self._unread = [], []
         return self._reader
 
 

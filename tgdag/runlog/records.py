@@ -5,8 +5,6 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 from tgdag.base.diagnostics import Location
-from tgdag.runlog.clock import find_stamp
-from tgdag.terraform.apply_log import ToolLine
 
 Format = Literal["pretty", "json", "key-value", "bare", "custom", "json report", "csv report"]
 
@@ -55,12 +53,6 @@ class Record(NamedTuple):
     @property
     def timed(self) -> bool:
         return self.form is not None and self.form.clock != "none"
-
-    @property
-    def tool_line(self) -> ToolLine:
-        """A line that is not Terragrunt's has the CI system's time, or none."""
-        stamp = find_stamp(self.lead) if self.lead else None
-        return ToolLine(self.line, self.text, self.time if self.timed else stamp and stamp.time)
 
     @property
     def owner(self) -> str:

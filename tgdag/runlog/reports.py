@@ -151,29 +151,38 @@ def _evidence(rows: list[_Row], file: str, format: Format) -> Evidence:
     run.dialect = POOL if run.command else None
     successes = (row.ended.time for row in rows if row.ended and row.result == "succeeded")
     last_success = max(successes, default=0.0)
-    halted = (row for row in rows if row.result in ("failed", "early exit"))
-    closing = min((row.ended.time for row in halted if row.ended), default=0.0)
     seen: dict[str, _Row] = {}
-    for row in rows:
+    for row in _with_true_results(rows, form.tick, last_success):
         if (twin := seen.setdefault(row.name, row))[1:] != row[1:]:
             # The unit at the root goes by its directory's name, which a unit below may share.
             run.trails.pop(twin.name, None)
         else:
             run.queue[row.name] = None
-            _note(run, row, form, last_success, closing)
+            _note(run, row, form, last_success)
     return run
 
 
-def _note(run: Evidence, row: _Row, form: Form, last_success: float, closing: float) -> None:
+def _with_true_results(rows: list[_Row], tick: float, last_success: float) -> Iterator[_Row]:
+    """An early exit that began before the closing has failed. Rows are sorted by their start, and
+    one that succeeded or quotes an error began before the closing too."""
+    halted = (x.ended.time for x in rows if x.ended and x.result in ("failed", "early exit"))
+    ran = (x for x in rows if x.result == "succeeded" or (x.result == "failed" and x.cause))
+    closing = min(halted, default=0.0)
+    under_way = max([(last_success, 0), *((x.started.time, x.line) for x in ran)])
+    for row in rows:
+        start, end = row.started.time, (row.ended or row.started).time
+        began = (start, row.line) < under_way or start < closing < end
+        misnamed = row.result == "early exit" and (began or end - start > max(tick, _AT_ONCE))
+        yield row._replace(result="failed", cause="") if row.command and misnamed else row
+
+
+def _note(run: Evidence, row: _Row, form: Form, last_success: float) -> None:
     def record(column: str, stamp: Stamp) -> Record:
         when = time_of_day(stamp.time + stamp.zone, form.tick)
         shown = f"{row.name}: {column} {when}, {row.result}"
         return Record(stamp.time, row.line, run.files[0], "", row.name, "", shown, form)
 
     took = row.ended.time - row.started.time if row.ended else 0
-    ran = took > max(form.tick, _AT_ONCE) or row.started.time < closing < row.started.time + took
-    if row.command and row.result == "early exit" and ran:
-        row = row._replace(result="failed", cause="")
     trail, started = run.trail(row.name), record("Started", row.started)
     closed = record("Ended", row.ended) if row.ended and row.result != "succeeded" else started
     trail.note(_RESULTS[row.result], closed)

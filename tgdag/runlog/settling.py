@@ -69,7 +69,10 @@ class Settled:
             fewest, most = (said["unchanged"] + said[x] for x in ("plan_end", "planned"))
         if self._prefixed or not (most or said["opening"] or said["refreshing"]):
             return False, False
-        all_closed = self.whole and fewest >= size and not run.shows("retry")
+        # A unit closes twice if its `after_hook` fails and is retried. A trail shows one retry.
+        retries = [x["retry"] for x in run.trails.values() if "retry" in x and "hook_error" in x]
+        countable = all(first == last for first, last in retries)
+        all_closed = self.whole and countable and fewest >= size + len(retries)
         return all_closed, not run.has_ended and (self._summarises or most < size)
 
     def _settle_by_end(self, *, all_closed: bool) -> None:

@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator
 from tgdag.base.diagnostics import InputError, Location, counted
 from tgdag.base.logfile import LogFile
 from tgdag.runlog.clock import find_stamp
+from tgdag.runlog.records import Record
 from tgdag.runlog.transcript import read_transcript
 from tgdag.terraform.address import ADDRESS
 from tgdag.terraform.apply_log import ToolLine
@@ -30,9 +31,14 @@ def tool_lines(log: LogFile, unit: str | None) -> Iterator[ToolLine]:
             help = f"choose one with --unit, such as --unit {ran[0]}"
             raise InputError(message, Location(log.name), help=help)
         records = (record for chapter in chapters for record in transcript.lines(chapter))
-        yield from _without_prefixes(
-            x.tool_line for x in records if x.level in ("STDOUT", "STDERR", "")
-        )
+        printed = (record for record in records if record.level in ("STDOUT", "STDERR", ""))
+        yield from _without_prefixes(map(_tool_line, printed))
+
+
+def _tool_line(record: Record) -> ToolLine:
+    """A line that is not Terragrunt's has the CI system's time, or none."""
+    stamp = find_stamp(record.lead)
+    return ToolLine(record.line, record.text, record.time if record.timed else stamp and stamp.time)
 
 
 def _without_prefixes(lines: Iterable[ToolLine]) -> Iterator[ToolLine]:
