@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.typical_times import build, is_held_back
+from benchmarks.typical_times import build, extract, is_held_back
 from tests.forecast.records import records, seconds, unit
 
 TIMES = '[resource_times]\nkiln = { create = "10m", delete = 60 }\npot = 30\n'
@@ -114,3 +114,23 @@ def test_the_table_and_its_credits_are_those_of_the_samples():
     assert build.TABLE.read_text() == build.table_text(samples)
     assert build.CREDITS.read_text() == build.credits_text(samples)
     assert not any(is_held_back(sample.repo) for sample in samples)
+
+
+REAL_LOG = """\
+2025-01-01T10:00:00.1Z aws_vpc.a: Creating...
+2025-01-01T10:00:12.1Z aws_vpc.a: Creation complete after 12s [id=vpc-0f3e9c]
+Apply complete! Resources: 1 added, 0 changed, 0 destroyed.
+...
+aws_lb.b: Creation complete after 2m3s [id=arn:aws:elasticloadbalancing]
+aws_eks_cluster.c: Creation complete after 10m0s
+"""
+
+
+def test_figures_come_only_from_lines_that_look_real():
+    def figures(text):
+        rows = filter(None, extract.rows_of(text, list))
+        return [(row["whole"], x["type"], x["seconds"]) for row in rows for x in row["operations"]]
+
+    assert figures(REAL_LOG) == [(True, "aws_vpc", 12), (False, "aws_lb", 123)]
+    assert figures(REAL_LOG.replace("vpc-0f3e9c", "vpc-0abc123")) == []
+    assert figures("endpoint: http://localhost:4566\n" + REAL_LOG) == []
