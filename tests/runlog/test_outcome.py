@@ -315,3 +315,22 @@ def test_only_the_retry_of_a_hook_repeats_a_forwarded_closing_line(
     log += "Success! The configuration is valid.\n" * closings
     answer = check("--format=json", logs=[log]).json
     assert (answer["outcome"], answer["again"]["units"]) == (outcome, [])
+
+
+def test_in_a_destroy_unreadable_outputs_are_the_error_of_those_who_fetch_them(check):
+    heading = "The stack at . will be processed in the following order for command destroy:"
+    log = line(0, "", heading, "INFO") + "Group 1\n- Module ./db\n- Module ./cache\n"
+    for unit in ("db", "cache"):
+        log += line(1, unit, f"Module ./{unit} has finished with an error", "ERROR")
+    error = "Could not parse output from terragrunt config ./net/terragrunt.hcl."
+    log += line(2, "", "2 errors occurred:", "ERROR") + f"\n* {error}\n" * 2
+    assert [each["error"] for each in failures(check("--format=json", logs=[log]))] == [error] * 2
+
+
+def test_in_stdout_alone_a_units_hook_has_no_known_end_and_runs_again(tgdag, tree):
+    hook = 'terraform {\n  after_hook "scan" {\n    commands = ["apply"]\n  }\n}\n'
+    log = log_of({"dns": (0, 1)}) + line(2, "net", "a.b: Creating...")
+    tree(units({"dns": [], "net": []}) | {"dns/terragrunt.hcl": hook, "run.log": log})
+    answer = tgdag("check", "run.log", "--format=json").json
+    assert [each["result"] for each in answer["runs"][0]["units"]] == ["ran", "unfinished"]
+    assert answer["again"]["units"] == ["dns", "net"]

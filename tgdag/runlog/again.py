@@ -17,6 +17,8 @@ from tgdag.runlog.runs import Run
 from tgdag.schedule.lost_order import lost_order
 
 _CHANGING = ("apply", "destroy", None)
+_CLOSED = ("planned", "done")
+"""The states of a unit whose command is over, though its `after_hook` may not be."""
 _ENDINGS = {"data", "planned", "unchanged", "applied", "valid"}
 """Of forwarded output. Had there been too few, the units would be `unfinished` already."""
 
@@ -93,7 +95,9 @@ def _left(run: Run, outcome: Outcome) -> list[str]:
     endings = {"init_done"} if run.direction.verb == "init" else _ENDINGS
     ended = run.evidence.has_ended or endings & {*run.evidence.unprefixed}
     doubtful = short and run.header and not ended and not run.direction.reverse
-    return [*outcome.left, *(outcome.not_shown if doubtful else ())]
+    stops_short = outcome.status == "unfinished"
+    in_hooks = (x for x in outcome.not_shown if stops_short and run.units[x].state in _CLOSED)
+    return [*outcome.left, *(outcome.not_shown if doubtful else in_hooks)]
 
 
 def command_of(run: Run) -> str | None:

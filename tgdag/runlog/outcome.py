@@ -164,10 +164,8 @@ def _errors(
     others = [text for text in dict.fromkeys(texts) if text and text not in told]
     unexplained = [path for path in failed if not errors[path]]
     for path in unexplained if len(others) < _MOST_MATCHED else ():
-        fetched = (
-            f"{other}/terragrunt.hcl"
-            for other in dag.distances(run.needs, run.needs.keys() & {path})
-        )
+        below = dag.distances(run.dependencies, run.dependencies.keys() & {path})
+        fetched = (f"{other}/terragrunt.hcl" for other in below)
         names = filter(None, (path, run.units[path].trail.complaint.source, *fetched))
         named = re.compile(rf"/(?:{'|'.join(map(re.escape, names))})(?![\w-])").search
         only = others if len(others) == len(unexplained) == 1 else []
@@ -180,10 +178,8 @@ def _error(run: Run, path: str, whole: bool) -> str | None:
     """A fetch of outputs that fails does so under the dependency's prefix."""
     own, trails = run.complaint(path, whole=whole), run.evidence.trails
     if own is None or _NO_OUTPUTS in own:
-        sources = run.needs.get(path, ())
-        if run.direction.reverse:
-            sources = [other for other in trails if path in run.needs.get(other, ())]
-        for source in filter(trails.__contains__, sources):
+        sources = filter(trails.__contains__, run.dependencies.get(path, ()))
+        for source in sorted(sources, key=lambda x: "init_error" not in trails[x]):
             unit = run.units.get(source)
             if trails[source].complaint.is_error and not (unit and unit.result == "failed"):
                 cause = run.complaint(source, whole=whole)

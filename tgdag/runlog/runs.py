@@ -81,6 +81,11 @@ class Run(Settled):
         return "asked" in run.facts and not (any(run.trails.values()) or run.unprefixed)
 
     @cached_property
+    def dependencies(self) -> dag.Needs:
+        """Those whose outputs each unit may fetch, whichever way the run went."""
+        return dag.reverse(self.needs) if self.direction.reverse else self.needs
+
+    @cached_property
     def spans(self) -> dict[str, Span]:
         """The units that are placed in time, in order of start."""
         placed = {

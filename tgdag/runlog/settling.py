@@ -44,7 +44,9 @@ class Settled:
         broke = bool(self.having("failed", "unfinished", "early exit"))
         if not run.has_ended:
             short = self._summarises or broke or bool(self._prefixed and self.having("not seen"))
-            self._mark(self._not_over(short=short), "unfinished" if short else "ran")
+            # In stdout alone a failure looks like a cut, which then says nothing of other units.
+            stopped = short and (run.header or run.shows("setup", "error"))
+            self._mark(self._not_over(short=short), "unfinished" if stopped else "ran")
         self.silent = (run.closed and not broke) if self._prefixed else not cut
         """Whether a unit may have run and left no line."""
         self.basis = machine.basis if any(x.first for x in self.units.values()) else "nothing"
