@@ -117,6 +117,20 @@ def test_a_mapped_source_of_an_unknown_version_is_local(answer):
     assert listed(answer(files, {"modules/a/main.tf": EDIT})) == ["live/app"]
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "flags", "wanted"),
+    [
+        ('filters = ["!./b"]', "", (), ["b"]),
+        ("", 'filters = ["!./b"]', (), []),
+        ('profiles.p.filters = ["./a"]', 'profiles.p.filters = ["./*"]', ["--profile=p"], ["b"]),
+        ('profiles.p.filters = ["./a"]', 'profiles.p.filters = ["./*"]', (), []),
+    ],
+)
+def test_a_unit_is_affected_once_the_settings_select_it(before, after, flags, wanted, answer):
+    files = units({"a": [], "b": []}) | {"tgdag.toml": before}
+    assert listed(answer(files, {"tgdag.toml": after}, *flags)) == wanted
+
+
 def test_a_unit_that_no_longer_parses_keeps_the_reasons_that_it_had(answer):
     files = {UNIT: SOURCE, "modules/app/main.tf": ""}
     (found,) = answer(files, {UNIT: "{", "modules/app/main.tf": EDIT})["units"]

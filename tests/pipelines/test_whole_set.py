@@ -15,6 +15,7 @@ pytestmark = pytest.mark.tools("git")
 
 SERVICES = pytest.mark.parametrize("service", ["github", "gitlab"])
 LIVE = units({f"live/{x}": [f"live/prod/{y}" for y in needs] for x, needs in NEEDS.items()})
+OVERTAKEN = "A later deploy has begun. To go back, deploy a new commit that reverts it.\n"
 EVERYTHING = """
 working_dir = "live"
 filters = ["!./it's odd"]
@@ -81,6 +82,40 @@ def test_it_starts_from_nothing_and_from_any_directory(service, repository, tgda
     assert "git push origin COMMIT:refs/tags/deployed\n" in done.stdout
     monkeypatch.chdir(top / "live/prod")
     assert tgdag("init", "--ci", service, "--check").code == 0
+
+
+@SERVICES
+def test_a_dry_run_from_nothing_prints_what_would_be_written(service, repository, tgdag):
+    top = repository(None)
+    assert "there is no tgdag.toml" in tgdag("init", "--ci", service, "--check").stderr
+    done = tgdag("init", "--ci", service, "--dry-run")
+    assert (done.code, written(top), (top / "tgdag.toml").exists()) == (0, {}, False), done.stderr
+    tgdag("init", "--ci", service)
+    assert done.stdout.startswith((top / "tgdag.toml").read_text())
+    assert {f"# {name}\n{text}" in done.stdout for name, text in written(top).items()} == {True}
+
+
+def test_the_nightly_run_checks_out_the_branch_that_is_deployed(repository, tgdag):
+    top = repository('ci.branch = "trunk"')
+    tgdag("init", "--ci", "github")
+
+    def refs(name):
+        steps = (step for job in jobs_of(top, name).values() for step in job.get("steps", ()))
+        return {x["with"].get("ref") for x in steps if "actions/checkout" in x.get("uses", "")}
+
+    at_night = "${{ github.event_name == 'schedule' && 'refs/heads/trunk' || '' }}"
+    assert [refs(x) for x in ("nightly", "plan", "apply")] == [{at_night}, {at_night}, {None}]
+
+
+@pytest.mark.tools("bash")
+def test_ci_tools_are_given_to_mise_as_variables_which_win_over_its_files(repository, tgdag):
+    toml = 'ci.tools = { terragrunt = "1.0.6", aws-cli = "2", "npm:a" = "1" }'
+    top = repository(toml, LIVE | {"mise.toml": '[tools]\nterragrunt = "0.99.1"'})
+    tgdag("init", "--ci", "github")
+    _, choose, install, *_ = jobs_of(top, "plan")["level-0"]["steps"]
+    done = run_tool("bash", "-ec", f"GITHUB_ENV=env\n{choose['run']}cat env", cwd=top)
+    assert done.stdout == "MISE_TERRAGRUNT_VERSION=1.0.6\nMISE_AWS_CLI_VERSION=2\n"
+    assert "mise-action" in install["uses"]
 
 
 @pytest.mark.tools("actionlint", "check-jsonschema")
@@ -195,15 +230,27 @@ def test_unusable_settings_are_exit_2(toml, words, repository, tgdag):
 class Gate(Team):
     """The script with which a deploy on GitLab starts, in a shell."""
 
-    def __init__(self, home):
+    def __init__(self, home, toml=""):
         super().__init__(home)
-        write_files(self.top, {"tgdag.toml": 'working_dir = "live"\n'})
+        self.variables |= {"CI_COMMIT_BRANCH": "main", "GITHUB_REF": "refs/heads/main"}
+        self.configure(toml)
+        self.run("git", "push", "-qf", "origin", "HEAD:refs/tags/deployed")
+
+    def configure(self, toml):
+        write_files(self.top, {"tgdag.toml": f'working_dir = "live"\n{toml}'})
         self.run("tgdag", "init", "--ci", "gitlab")
         self.push()
-        self.mark()
 
-    def mark(self):
-        self.run("git", "push", "-qf", "origin", "HEAD:refs/tags/deployed")
+    def finish(self, name="check"):
+        job = yaml.safe_load((self.top / f".gitlab/tgdag/{name}.yml").read_text())["deployed"]
+        self.run("bash", "-ec", "\n".join(job["script"]))
+
+    def force_push(self, commit, files=None):
+        """Puts the branch back at `commit`, with a new one after it if there are `files`."""
+        self.run("git", "reset", "-q", "--hard", commit)
+        self.run("git", "push", "-qf", "origin", "main")
+        if files:
+            self.push(files)
 
     def start(self, before="", name="deploy"):
         job = yaml.safe_load((self.top / f".gitlab/tgdag/{name}.yml").read_text())["gate"]
@@ -214,11 +261,11 @@ class Gate(Team):
         shutil.rmtree(self.top / ".tgdag")
         return done.code, stopped or done.stderr
 
-    def wanted(self, before=""):
+    def wanted(self, before="", name="deploy"):
         """Begins a deploy, and gives its units."""
-        code, said = self.start(before)
+        code, said = self.start(before, name)
         assert code == 0, said
-        return {name.removeprefix("unit-") for name in self.units if name.startswith("unit-")}
+        return {job.partition("unit-")[2] for job in self.units if "unit-" in job}
 
 
 @pytest.mark.tools("bash")
@@ -231,12 +278,12 @@ def test_no_deploy_starts_past_a_removed_unit_a_later_commit_or_other_settings(t
     code, said = team.start("TGDAG_REVIEWED=yes")
     assert (code, "1 unit in 1 job" in said) == (0, True)
 
-    team.mark()
+    team.finish()
     team.push({"tgdag.toml": 'working_dir = "live"\nci.on_failure = "true"'})
     code, said = team.start()
     assert (code, "[stale-workflow]" in said) == (1, True)
     team.run("git", "checkout", "-q", "HEAD~2")
-    assert team.start("TGDAG_REVIEWED=yes") == (1, "A later deploy has begun.\n")
+    assert team.start("TGDAG_REVIEWED=yes") == (1, OVERTAKEN)
 
 
 @pytest.mark.tools("bash")
@@ -249,7 +296,7 @@ def test_a_deploy_takes_what_differs_from_any_that_did_not_finish(tmp_path):
     team.push({"live/prod/db/terragrunt.hcl": "never { deployed"})
     team.push(unit("prod/app") | unit("prod/db"))
     assert team.wanted() == team.wanted() == {"staging_dns", "prod_app"}
-    team.mark()
+    team.finish()
     team.push()
     assert team.wanted() == set()
     assert team.wanted("TGDAG_ALSO='./prod/* | !db'") == {"prod_vpc", "prod_app"}
@@ -257,16 +304,61 @@ def test_a_deploy_takes_what_differs_from_any_that_did_not_finish(tmp_path):
 
 
 @pytest.mark.tools("bash")
-def test_a_deploy_from_a_tag_waits_for_the_turn_before_it(tmp_path):
+def test_a_deploy_undoes_what_a_force_push_drops_and_never_applies_it_again(tmp_path):
     team = Gate(tmp_path)
-    toml = 'working_dir = "live"\nci.from_tags.b = "*"\n[profiles.a]\n[profiles.b]\nafter = "a"'
-    write_files(team.top, {"tgdag.toml": toml})
-    team.run("tgdag", "init", "--ci", "gitlab")
+    dropped = team.push(unit("staging/dns", "large"))
+    team.wanted()
+    team.finish()
+    team.force_push("HEAD~")
+    assert team.wanted() == {"staging_dns"}
+    team.finish()
+    team.run("git", "checkout", "-q", dropped)
+    assert team.start() == (1, "This commit is no longer on the branch.\n")
+
+    team.run("git", "checkout", "-q", "main")
+    dropped = team.push(unit("prod/new") | unit("staging/dns", "large"))
+    team.wanted()
+    team.force_push("HEAD~", unit("prod/app", "large"))
+    code, said = team.start()
+    assert (code, "prod/new" in said) == (1, True)
+    assert team.wanted("TGDAG_REVIEWED=yes") == {"staging_dns", "prod_app"}
+    team.run("git", "checkout", "-q", dropped)
+    assert team.start("TGDAG_REVIEWED=yes") == (1, OVERTAKEN)
+
+
+@pytest.mark.tools("bash")
+def test_a_deploy_goes_on_after_the_history_is_squashed_or_a_commit_is_lost(tmp_path):
+    team = Gate(tmp_path)
+    alone = team.run("git", "commit-tree", "-m", "all", "HEAD^{tree}").stdout.strip()
+    team.force_push(alone, unit("prod/app", "large"))
+    assert team.wanted() == {"prod_app"}
+    team.run("sh", "-ec", f"git tag -fam {'f' * 40} deploying; git push -qf origin deploying")
+    assert team.wanted() == {x.replace("/", "_") for x in NEEDS}
+
+
+@pytest.mark.tools("bash")
+def test_a_unit_that_a_filter_takes_in_is_deployed_there_and_nowhere_else(tmp_path):
+    toml = 'filters = [{}]\n[profiles.a]\nfilters = ["./**"]\n[profiles.b]\nafter = "a"\n'
+    narrow, wide = toml + 'filters = ["./prod/vpc"]', toml + 'filters = ["./prod/**"]'
+    team = Gate(tmp_path, narrow.format('"!./staging/**"'))
+    team.run("git", "push", "-q", "origin", "HEAD:refs/tags/deployed-b")
+    team.configure(wide.format(""))
+    assert team.wanted() == {"staging_dns"}
+    team.finish()
+    assert team.wanted(name="deploy-b") == {"prod_db", "prod_app"}
+
+
+@pytest.mark.tools("bash")
+def test_a_deploy_from_a_tag_waits_for_the_turn_before_it_and_never_goes_back(tmp_path):
+    team = Gate(tmp_path)
+    team.configure('ci.from_tags.b = "*"\n[profiles.a]\n[profiles.b]\nafter = "a"')
     team.push()
     never = team.start("sleep() { :; }", "deploy-b")
     assert never == (1, "The tag deployed has not reached this commit.\n")
     meanwhile = 'sleep() { git --git-dir "$SERVICE/origin.git" tag -f deployed main; }'
     assert team.start(meanwhile, "deploy-b")[0] == 0
+    team.run("git", "checkout", "-q", "HEAD~")
+    assert team.start(name="deploy-b") == (1, OVERTAKEN)
 
 
 @pytest.mark.tools("bash")

@@ -1,6 +1,7 @@
 """Bringing a tree's remote sources into the cache."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from tgdag.base import paths
 from tgdag.base.diagnostics import Progress
@@ -38,7 +39,9 @@ def _revisions(root: str, base: str) -> Iterator[Disk]:
     if refs.is_nothing(base):
         return
     repository = Repository.around(root)
-    fork = refs.merge_base(repository, base, "HEAD")
-    for commit in dict.fromkeys([fork, refs.commit_of(repository, base)]):
+    commits = [refs.commit_of(repository, base)]
+    with suppress(refs.UnrelatedError):  # a deploy compares with what a force-push has replaced
+        commits.insert(0, refs.merge_base(repository, base, "HEAD"))
+    for commit in dict.fromkeys(commits):
         snapshot = Snapshot(repository, commit)
         yield Revision(snapshot.root, snapshot.blobs, snapshot.local_differences())

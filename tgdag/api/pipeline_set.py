@@ -8,8 +8,10 @@ from tgdag.base import paths
 from tgdag.base.boundary import repository_top
 from tgdag.base.diagnostics import InputError, Location, TgdagError
 from tgdag.base.git import Repository
+from tgdag.base.toml_file import TomlFile
 from tgdag.changes.refs import default_branch
-from tgdag.invocation.resolving import resolve
+from tgdag.invocation.options import Invocation
+from tgdag.invocation.resolving import with_settings
 from tgdag.invocation.settings import FILE_NAME, find_settings
 from tgdag.pipelines.material import Call
 from tgdag.pipelines.whole_set.files import PipelineSet, Service, out_of_date, put_together, write
@@ -22,17 +24,24 @@ def has_settings() -> bool:
     return find_settings({}) is not None
 
 
-def pipeline_set(service: Service) -> PipelineSet:
-    """For the repository around the current directory. No variable has a say: jobs lack them."""
+def pipeline_set(service: Service, unwritten: str | None = None) -> PipelineSet:
+    """For the repository around the current directory. No variable has a say: jobs lack them.
+
+    `unwritten` is the text of a tgdag.toml that a dry run has only printed.
+    """
     if (top := repository_top(paths.absolute("."))) is None:
         raise InputError("this is not a Git repository", help="run tgdag init --ci in a clone")
-    options = resolve({}, {})
-    if options.settings is None or options.settings.directory != top:
+    if unwritten is None:
+        file = find_settings({})
+    else:
+        file = TomlFile(paths.child(top, FILE_NAME), FILE_NAME, True, unwritten)
+    if file is None:
+        raise InputError(f"there is no {FILE_NAME}", help=f"run tgdag init --ci {service}")
+    if file.directory != top:
         message = f"jobs start at the top of the repository, so that is where {FILE_NAME} must be"
-        place = Location(options.settings.name) if options.settings else None
-        raise InputError(message, place, help="move it there, or write one with tgdag init")
-    if "working_dir" not in options.settings.document:
-        options = resolve({"working_dir": top}, {})
+        raise InputError(message, Location(file.name), help="move it there")
+    given = {} if "working_dir" in file.document else {"working_dir": top}
+    options = with_settings(Invocation(given=given), file)
     graph, plan = open_workspace(options).graph(PLAN).for_command(PLAN)
     plans, _, findings = gather(graph, service, plan, Call(unordered=True, keep=OUT), top)
     deploys = {}

@@ -36,7 +36,7 @@ class Changes(NamedTuple):
     base: str | None = None
     merge_base: str | None = None
     head: str | None = None
-    """The commit after the change, unless that is the one checked out."""
+    """The commit after the change, unless the one checked out has the same files."""
 
 
 def compare(directory: str, comparison: Comparison) -> Changes:
@@ -61,7 +61,8 @@ def compare(directory: str, comparison: Comparison) -> Changes:
         path: "deleted" if path not in present else "changed" if path in old.blobs else "added"
         for path in sorted(changed)
     }
-    head = head if head and head != repository.ask("rev-parse", "HEAD") else None
+    if head and repository.ask("diff-tree", "--quiet", head, "HEAD") is not None:
+        head = None
     before = Revision(old.root, old.blobs, local)
     return Changes(files, before, after, base, None if refs.is_nothing(base) else fork, head)
 

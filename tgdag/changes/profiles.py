@@ -14,7 +14,7 @@ from tgdag.invocation.writing import evaluation_of
 from tgdag.units.tree import Tree
 from tgdag.units.unit import Unit
 from tgdag.workspace.loading import LoadedGraph, Workspace
-from tgdag.workspace.profiles import Environments, Turn, environments_at, turns
+from tgdag.workspace.profiles import Environments, Turn, environments_at, in_scope, turns
 from tgdag.workspace.variables import Variables
 
 
@@ -119,7 +119,8 @@ class Profiles:
         return [Reading(partners[x.profile], x) for x in after if x.profile in partners], before
 
     def run_differently(self, changes: Changes, units: Iterable[str]) -> set[str]:
-        """Those whose jobs get other flags, variables or tools. No unit reads that file."""
+        """Those that get a job where they had none, or whose jobs get other flags, variables or
+        tools. No unit reads that file."""
         file = self._workspace.invocation.settings
         if file is None or file.path not in changes.files or self._before is None:
             return set()
@@ -129,8 +130,24 @@ class Profiles:
             return set(units)
 
     def _runs_differently(self, unit: str) -> bool:
+        if self._before and unit in self._before.units and self._is_taken_in(unit):
+            return True
         readings = self.readings(unit, unit)
         return any(_job(x.then.view, unit) != _job(x.now.view, unit) for x in readings)
+
+    @cached_property
+    def _let_in(self) -> set[str]:
+        return in_scope(self.now) - in_scope(self.then)
+
+    def _is_taken_in(self, unit: str) -> bool:
+        """Whether a filter no longer leaves it out, or one more profile deploys it. With `--turn`,
+        only a profile of that turn counts."""
+        gained = {each.profile for each in self.deployments(unit, old=False)}
+        gained -= {each.now.profile for each in self._paired(unit, unit)[0]}
+        if asked := self._workspace.invocation.turn:
+            later = {turn.name for turn in self._turns[1]}
+            gained = gained & {asked} if asked in later else gained - later
+        return bool(gained) or unit in self._let_in
 
 
 def unit_in(tree: Tree | None, path: str) -> Unit | None:

@@ -13,6 +13,10 @@ _DEEPEN = (
 )
 
 
+class UnrelatedError(InputError):
+    """Two commits have no history in common."""
+
+
 def is_nothing(ref: str | None) -> bool:
     """CI systems give zeros where no commit came before, as for a first push."""
     return ref in ("0" * 40, "0" * 64)
@@ -55,7 +59,7 @@ def merge_base(repository: Repository, base: str, head: str) -> str:
         raise InputError(
             f"this shallow clone does not reach the commit where {head} left {base}", help=_DEEPEN
         )
-    raise InputError(
+    raise UnrelatedError(
         f"{base} and {head} have no commit in common", help=f"choose a base that {head} comes from"
     )
 

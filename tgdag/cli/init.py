@@ -25,7 +25,7 @@ def _as_typed(flags: Mapping[str, Any], *_: object) -> Invocation:
 def init(
     workspace: Workspace,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Print the file, and write nothing.")
+        bool, typer.Option("--dry-run", help="Print the files, and write nothing.")
     ] = False,
     ci: Annotated[
         Literal["github", "gitlab"] | None,
@@ -50,20 +50,25 @@ def init(
     working_dir = workspace.invocation.given.get("working_dir")
     if check and not ci:
         raise InputError("--check goes with --ci")
+    if check and working_dir:
+        raise InputError("--check reads the working directory from tgdag.toml, not --working-dir")
     if not ci:
         _first_settings(working_dir, dry_run)
         return
     from tgdag.cli.init_ci import has_settings, init_ci
 
-    if working_dir or not (dry_run or check or has_settings()):
-        _first_settings(working_dir, dry_run or check)
-    init_ci(ci, dry_run, check)
+    unwritten = None
+    if not check and (working_dir or not has_settings()):
+        unwritten = _first_settings(working_dir, dry_run)
+    init_ci(ci, dry_run, check, unwritten)
 
 
-def _first_settings(working_dir: str | None, dry_run: bool) -> None:
+def _first_settings(working_dir: str | None, dry_run: bool) -> str | None:
+    """A dry run gives the text that it printed."""
     found = starting.look(working_dir)
     if dry_run:
-        console.emit(starting.settings_text(found))
-        return
+        console.emit(text := starting.settings_text(found))
+        return text
     rows = [*survey_rows(found), "", *next_steps(found, starting.write_settings(found))]
     console.emit(lines(map(console.painter(), rows)))
+    return None

@@ -7,8 +7,8 @@ from tgdag.cli.outputs import check_output
 from tgdag.render.ci import set_as_text, set_summary
 
 
-def init_ci(service: api.Service, dry_run: bool, check: bool) -> None:
-    found = api.pipeline_set(service)
+def init_ci(service: api.Service, dry_run: bool, check: bool, unwritten: str | None) -> None:
+    found = api.pipeline_set(service, unwritten)
     if check:
         console.finish(api.out_of_date(found))
     if dry_run:

@@ -64,6 +64,11 @@ def in_profile(invocation: Invocation, name: str | None, settings: TomlFile | No
     return invocation._replace(**{key: getattr(theirs, key) for key in taken - {"working_dir"}})
 
 
+def with_settings(invocation: Invocation, settings: TomlFile | None) -> Invocation:
+    """The same flags over another tgdag.toml."""
+    return _layered(invocation._replace(settings=settings))
+
+
 def as_started(invocation: Invocation) -> Invocation:
     """For a run that tgdag started itself: without the flags that only tgdag was told of."""
     if not invocation.started_here:

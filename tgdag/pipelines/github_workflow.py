@@ -74,6 +74,8 @@ class Jobs(NamedTuple):
     keep: str | None = None
     tools: Sequence[Settings] = ()
     """Steps before the user's, such as those that install Terragrunt and its tool."""
+    ref: str | None = None
+    """What to check out, if not the commit that started the run."""
 
     def by_level(self, levels: int, lots: Sequence[Lot]) -> dict[str, Settings]:
         jobs: dict[str, Settings] = {}
@@ -115,7 +117,7 @@ class Jobs(NamedTuple):
         own = overlaid([inherited, shared.get(PLANNING, {})])
         before, after = around_the_run(own.get("steps", []))
         opening, before = _cut_at_checkout(before)
-        *first, checkout = opening or self._opening(around_the_run(shared.get("steps", []))[0])[0]
+        *first, checkout = self._opening(opening or around_the_run(shared.get("steps", []))[0])[0]
         checkout = merged(checkout, {"with": {"fetch-depth": 0}})
         steps = [*first, checkout, {"uses": self.action}, *before, *steps, *after]
         return {**merged(merged({"runs-on": _RUNNER}, job), without(own, "steps")), "steps": steps}
@@ -171,7 +173,10 @@ class Jobs(NamedTuple):
     def _opening(self, steps: Sequence[Any]) -> tuple[Sequence[Any], Sequence[Any]]:
         opening, rest = _cut_at_checkout(steps)
         ours = {"uses": self.table.uses(_CHECKOUT), "with": {"submodules": True}}
-        return opening or [ours], rest
+        *first, checkout = opening or [ours]
+        if self.ref:
+            checkout = merged(checkout, {"with": {"ref": self.ref}})
+        return [*first, checkout], rest
 
     def _running(self, job: Settings, script: str, name: str, settings: Settings) -> Settings:
         before, after = around_the_run(settings.get("steps", []))

@@ -218,6 +218,13 @@ def selected_by(places: Environments, filters: Sequence[str]) -> set[str]:
     return found
 
 
+def in_scope(places: Environments) -> set[str]:
+    """The units that `tgdag.toml` itself selects: by its top level, and a chosen profile."""
+    view, top = places.views[None], places.tables[None]
+    table = {**top, **places.tables[view.invocation.profile]}
+    return {paths.relative(x, view.tree.root) for x in _members(view, top, table)}
+
+
 def environments_at(workspace: Workspace, tree: Tree) -> Environments:
     """Those of all the units of `tree`, by the `tgdag.toml` of its own revision."""
     invocation = without_selection(workspace.invocation)._replace(turn=None)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import shlex
 from collections.abc import Mapping, Sequence
 
 from tgdag.pipelines.fingerprints import fingerprint_of_workflow, lots_of
@@ -62,25 +63,45 @@ def workflows(
 ) -> dict[str, Settings]:
     """By path. Three are started by events, and they call the others, which run the units."""
     maker, turns = _maker(plans, action), list(deploys)
-    planning = _plans(plans, maker)
+    nightly = maker._replace(ref=_at_night(branch)) if plans.table.branch else maker
+    planning = _plans(plans, nightly)
     applying = {x: _apply(x, deploys[x], _maker(deploys[x], action), len(turns)) for x in turns}
     documents = {
         "pull-request": _pull_request(maker, turns, _call("plan", planning)),
         "deploy": _deploy(applying, branch),
-        "nightly": _nightly(maker, turns, _call("plan", planning)),
+        "nightly": _nightly(nightly, turns, _call("plan", planning)),
         "plan": planning,
         **{f"apply{turn.suffix}": applying[turn] for turn in turns},
     }
     return {f"{FOLDER}/tgdag-{name}.yml": document for name, document in documents.items()}
 
 
+def _at_night(branch: str) -> str:
+    """What to check out. A schedule starts on the default branch, which may not be deployed."""
+    return f"${{{{ github.event_name == 'schedule' && {_literal(branch)} || '' }}}}"
+
+
+def _literal(branch: str) -> str:
+    return "'refs/heads/{}'".format(branch.replace("'", "''"))
+
+
 def _maker(material: Material, action: str) -> Jobs:
-    table, tools = material.table, tools_of(material)
-    inputs = {"install_args": " ".join(tools)}
+    install = _installing(material)
+    return Jobs(material.settings, material.table, action, material.call.gate, OUT, install)
+
+
+def _installing(material: Material) -> list[Settings]:
+    if not (tools := tools_of(material)):
+        return []
+    inputs, steps = {"install_args": " ".join(tools)}, []
     if all(tools.values()):
         inputs["tool_versions"] = "".join(f"{name} {tools[name]}\n" for name in tools)
-    install = [{"uses": table.uses("jdx/mise-action"), "with": inputs}] * bool(tools)
-    return Jobs(material.settings, table, action, material.call.gate, OUT, install)
+        # The action writes those to .tool-versions. A mise.toml wins over that, but not over these.
+        names = {x: x.upper().replace("-", "_") for x in tools}
+        lines = (f"MISE_{y}_VERSION={tools[x]}" for x, y in names.items() if y.isidentifier())
+        script = f"printf '%s\\n' {shlex.join(lines)} >> \"$GITHUB_ENV\""
+        steps.append(shell_step("Choose the versions", script))
+    return [*steps, {"uses": material.table.uses("jdx/mise-action"), "with": inputs}]
 
 
 def _units(material: Material, maker: Jobs) -> tuple[dict[str, Settings], str]:
@@ -167,8 +188,7 @@ def _deploy(applying: Mapping[Turn, Settings], branch: str) -> Settings:
     """Each turn has a lock of its own, so one that waits for an approval holds up no other."""
     jobs = {}
     for turn, workflow in applying.items():
-        ref = f"refs/heads/{branch}".replace("'", "''")
-        wanted = [f"github.ref == '{ref}'"]
+        wanted = [f"github.ref == {_literal(branch)}"]
         if turn.prefix is not None:
             wanted = [f"startsWith(github.ref, 'refs/tags/{turn.prefix}')"]
         # A turn that skips jobs may not count as a success. The gate asks for the turn's tag.
@@ -229,7 +249,7 @@ def _apply(turn: Turn, material: Material, maker: Jobs, turns: int) -> Settings:
         "permissions": _LOGGING_IN,
         "jobs": {
             "plan": maker.planning(outputs_of(jobs), gate),
-            "begin": _tagging(maker, beginning, scripts.begin(turn)),
+            "begin": _tagging(maker, beginning, scripts.begin(turn, "github")),
             **jobs,
             "check": maker.of_tgdag(checking, check),
             "deployed": _tagging(maker, passed, scripts.finish(turn)),

@@ -187,13 +187,12 @@ class _Writer:
         # A job that is retried skips the gate and the lock, so each asks if it is still the latest.
         more = f"--while-tag {turn.begun} {self._writing}"
         script = _TAGS, _READ_TOLD, scripts.gate(turn, "gitlab", self._table.gate, more)
+        begin = scripts.begin(turn, "gitlab", _REMOTE)
         kept = {"when": "always", "paths": [_UNITS, OUT], "expire_in": "1 week"}
         apply = {"stage": "deploy", "needs": ["gate"], **_child("gate", f"check{turn.suffix}")}
         apply = merged(apply, {"trigger": {"forward": {"pipeline_variables": True}}})
         return {
-            "gate": self._job(
-                {"stage": "build", "artifacts": kept}, *script, scripts.begin(turn, _REMOTE)
-            ),
+            "gate": self._job({"stage": "build", "artifacts": kept}, *script, begin),
             "stopped": self._failed(turn, "test"),
             "apply": apply,
         }

@@ -8,7 +8,9 @@ reverts B:
 
 Nothing differs between A and C, but some units are at B. So C's deploy takes what differs from A
 or from B. It then moves `deploying` to C, which stops any job of B's that is started again. Should
-C fail too, the next deploy has to know of both, so the tag's message lists them.
+C fail too, the next deploy has to know of both, so the tag's message lists them until one passes.
+
+It is the same if a force-push drops B: files are compared, whatever the history between them.
 """
 
 from __future__ import annotations
@@ -31,6 +33,10 @@ MARK = "<!-- tgdag review -->"
 PLAN = "plan -lock=false"
 
 _MINUTES_TO_WAIT = 30
+_GIT = "git -c user.name=tgdag -c user.email=tgdag@example.invalid"
+_NO_COMMIT = "printf %040d 0"
+_OVERTAKEN = "stop 'A later deploy has begun. To go back, deploy a new commit that reverts it.'"
+_BRANCH = {"github": "$GITHUB_REF", "gitlab": "refs/heads/$CI_COMMIT_BRANCH"}
 _DURATIONS = '${runs:+--durations "$runs"}'
 _PUBLIC_HOSTS = "github.com,gitlab.com,registry.opentofu.org,registry.terraform.io"
 # Exit 3 says that a source is missing. The next command tells whether that matters.
@@ -160,35 +166,48 @@ def _earlier_deploys(turn: Turn) -> list[str]:
     """Sets `BASE` to the last commit that was deployed, or to zeros for none, and `TRIED` to those
     since then whose deploy did not finish."""
     return [
-        f"BASE=$(git rev-parse -q --verify 'refs/tags/{turn.tag}^{{commit}}' || printf %040d 0)",
+        f"BASE=$(git rev-parse -q --verify 'refs/tags/{turn.tag}^{{commit}}' || {_NO_COMMIT})",
         'holds() { git merge-base --is-ancestor "$2" "$1" 2> /dev/null; }',
         "TRIED=",
         f"for commit in $(git tag --list --format='%(contents)' {turn.begun}); do",
-        '  holds "$BASE" "$commit" || holds "$commit" HEAD || ! holds HEAD "$commit" || '
-        'TRIED="$TRIED $commit"',
+        '  case $commit in "$BASE" | "$(git rev-parse HEAD)") ;; *) TRIED+=" $commit" ;; esac',
         "done",
     ]
 
 
 def _wanted(*for_each: str) -> list[str]:
-    """Sets `WANTED` to the queries for the deploy's units, one a line. It starts with `$ALSO`."""
+    """Sets `WANTED` to the queries for the deploy's units, one a line. It starts with `$ALSO`.
+
+    A range starts at the merge base, and would miss what a force-push has dropped. So it ends at
+    `NOW`, which has HEAD's files and follows `BASE`. A commit that is lost may differ in any unit.
+    """
     return [
         "WANTED=${ALSO:-}",
         "for BASE in $BASE $TRIED; do",
-        "  WANTED+=$'\\n'\"...[$BASE...HEAD]\"",
+        "  NOW=HEAD",
+        f'  if ! git cat-file -e "$BASE" 2> /dev/null; then BASE=$({_NO_COMMIT})',
+        '  elif ! holds HEAD "$BASE"; then',
+        f"""    NOW=$({_GIT} commit-tree -p "$BASE" -m now 'HEAD^{{tree}}')""",
+        "  fi",
+        "  WANTED+=$'\\n'\"...[$BASE...$NOW]\"",
         *(f"  {line}" for line in (_FETCH_CATALOGS, *for_each)),
         "done",
     ]
 
 
-def _unless_overtaken(turn: Turn) -> list[str]:
+def _unless_overtaken(turn: Turn, branch: str) -> list[str]:
+    """After a force-push, history does not tell which commit is later. The branch's tip is."""
+    latest = f'git ls-remote origin "{branch}" | grep -q "^$(git rev-parse HEAD)"'
+    if turn.prefix is not None:
+        latest = '! holds "$tag" HEAD'
     return [
         "set -eo pipefail",
         *_earlier_deploys(turn),
         f"mkdir -p {turn.out}/stopped",
         f'stop() {{ echo "$1" | tee {turn.out}/stopped/deploy.md; exit 1; }}',
         f"for tag in refs/tags/{turn.tag} refs/tags/{turn.begun}; do",
-        '  ! holds "$tag" HEAD || holds HEAD "$tag" || stop \'A later deploy has begun.\'',
+        f'  ! git show-ref -q "$tag" || holds HEAD "$tag" || {latest} ||',
+        f"    {_OVERTAKEN}",
         "done",
     ]
 
@@ -210,9 +229,10 @@ def _awaiting(earlier: Turn, same_pipeline: bool) -> list[str]:
 def gate(turn: Turn, system: str, gated: bool, more: str) -> str:
     """Asks for the deploy's jobs, unless it must not start. `$REVIEWED` and `$ALLOW` release it,
     and the query `$ALSO` adds units that have not changed."""
-    report, lines = f"{turn.out}/stopped/deploy.md", _unless_overtaken(turn)
+    report, lines = f"{turn.out}/stopped/deploy.md", _unless_overtaken(turn, _BRANCH[system])
     lines += _awaiting(turn.awaited, bool(turn.before)) if turn.awaited else ()
-    changes = f'--base "$BASE" --head HEAD{turn.as_one} --dependents --fail-on state-moved,removed'
+    changes = f'--base "$BASE" --head "$NOW"{turn.as_one} --dependents'
+    changes += " --fail-on state-moved,removed"
     call = f'tgdag ci {system}{turn.alone} --keep {OUT} --narrow "$WANTED"'
     call += " ${REVIEWED:+--allow-moved-state}" + ' --gate ${ALLOW:+--allow "$ALLOW"}' * gated
     lines += [
@@ -227,16 +247,21 @@ def gate(turn: Turn, system: str, gated: bool, more: str) -> str:
     return "\n".join(lines)
 
 
-def begin(turn: Turn, remote: str = "origin") -> str:
-    """Moves the tag that says so, unless a later deploy has it."""
-    tag = "git -c user.name=tgdag -c user.email=tgdag@example.invalid tag --force --annotate"
-    return "\n".join(
-        [
-            *_unless_overtaken(turn),
-            f'{tag} --message "$(git rev-parse HEAD)$TRIED" {turn.begun}',
-            f"git push --force {remote} refs/tags/{turn.begun}",
+def _listing(turn: Turn, earlier: str = "") -> str:
+    """Puts the tag `deploying` at HEAD, here only. It lists HEAD and the `earlier` commits."""
+    return f'{_GIT} tag --force --annotate --message "$(git rev-parse HEAD){earlier}" {turn.begun}'
+
+
+def begin(turn: Turn, system: str, remote: str = "origin") -> str:
+    """Moves the tag that says so, unless a later deploy has it or a force-push has dropped HEAD."""
+    lines = _unless_overtaken(turn, _BRANCH[system])
+    if turn.prefix is None:
+        lines += [
+            f'git fetch --quiet origin "{_BRANCH[system]}"',
+            "holds FETCH_HEAD HEAD || stop 'This commit is no longer on the branch.'",
         ]
-    )
+    lines += [_listing(turn, "$TRIED"), f"git push --force {remote} refs/tags/{turn.begun}"]
+    return "\n".join(lines)
 
 
 def check(turn: Turn) -> str:
@@ -266,7 +291,8 @@ def say_failed(turn: Turn, address: str, release: str) -> str:
 
 
 def finish(turn: Turn, remote: str = "origin") -> str:
-    return f"{still_at(turn.begun)}\ngit push --force {remote} HEAD:refs/tags/{turn.tag}"
+    push = f"git push --force {remote} HEAD:refs/tags/{turn.tag} refs/tags/{turn.begun}"
+    return "\n".join([still_at(turn.begun), _listing(turn), push])
 
 
 def drift(turns: Sequence[Turn]) -> str:

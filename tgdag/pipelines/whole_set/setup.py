@@ -88,7 +88,7 @@ def on_gitlab(plans: Material, deploys: Mapping[Turn, Material], included: bool)
         "Under Settings > CI/CD > Artifacts, turn off keeping those of the most recent successful "
         "jobs, or the last plans of each branch never expire."
     )
-    yield "Under Build > Pipeline schedules, add one for every night."
+    yield "Under Build > Pipeline schedules, add one for every night, on the deployed branch."
     yield from _marks(deploys)
 
 
@@ -122,8 +122,8 @@ def _marks(turns: Collection[Turn]) -> Iterator[str]:
     if patterns := sorted({f"{turn.prefix}*" for turn in turns if turn.prefix is not None}):
         yield f"Protect the tags {some(patterns)}, and let them use a deploy's credentials."
     yield (
-        "Deploys move the tags deployed* and deploying*. Let your own pipelines for tags ignore "
-        "them, and git describe too, with --exclude 'deploy*'."
+        "Deploys move the tags deployed* and deploying*, so no rule may protect those. Let your "
+        "own pipelines for tags ignore them, and git describe too, with --exclude 'deploy*'."
     )
     tags = " ".join(f"COMMIT:refs/tags/{turn.tag}" for turn in turns)
     yield (

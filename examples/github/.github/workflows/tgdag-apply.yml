@@ -66,19 +66,25 @@ jobs:
           holds() { git merge-base --is-ancestor "$2" "$1" 2> /dev/null; }
           TRIED=
           for commit in $(git tag --list --format='%(contents)' deploying); do
-            holds "$BASE" "$commit" || holds "$commit" HEAD || ! holds HEAD "$commit" || TRIED="$TRIED $commit"
+            case $commit in "$BASE" | "$(git rev-parse HEAD)") ;; *) TRIED+=" $commit" ;; esac
           done
           mkdir -p .tgdag/out/stopped
           stop() { echo "$1" | tee .tgdag/out/stopped/deploy.md; exit 1; }
           for tag in refs/tags/deployed refs/tags/deploying; do
-            ! holds "$tag" HEAD || holds HEAD "$tag" || stop 'A later deploy has begun.'
+            ! git show-ref -q "$tag" || holds HEAD "$tag" || git ls-remote origin "$GITHUB_REF" | grep -q "^$(git rev-parse HEAD)" ||
+              stop 'A later deploy has begun. To go back, deploy a new commit that reverts it.'
           done
           ! grep -q '^[[:space:]]*!' <<< "${ALSO:-}" || stop 'also cannot start with !'
           WANTED=${ALSO:-}
           for BASE in $BASE $TRIED; do
-            WANTED+=$'\n'"...[$BASE...HEAD]"
+            NOW=HEAD
+            if ! git cat-file -e "$BASE" 2> /dev/null; then BASE=$(printf %040d 0)
+            elif ! holds HEAD "$BASE"; then
+              NOW=$(git -c user.name=tgdag -c user.email=tgdag@example.invalid commit-tree -p "$BASE" -m now 'HEAD^{tree}')
+            fi
+            WANTED+=$'\n'"...[$BASE...$NOW]"
             tgdag fetch --catalogs ${BASE:+--base "$BASE"} || [ $? = 3 ]
-            [ -n "${REVIEWED:-}" ] || tgdag affected --base "$BASE" --head HEAD --dependents --fail-on state-moved,removed --format markdown | tee .tgdag/out/stopped/deploy.md
+            [ -n "${REVIEWED:-}" ] || tgdag affected --base "$BASE" --head "$NOW" --dependents --fail-on state-moved,removed --format markdown | tee .tgdag/out/stopped/deploy.md
           done
           rm -f .tgdag/out/stopped/deploy.md
           tgdag ci github --keep .tgdag/out --narrow "$WANTED" ${REVIEWED:+--allow-moved-state} --gate ${ALLOW:+--allow "$ALLOW"} --levels 3 --written-for 98d470e7650a >> "$GITHUB_OUTPUT"
@@ -111,13 +117,16 @@ jobs:
           holds() { git merge-base --is-ancestor "$2" "$1" 2> /dev/null; }
           TRIED=
           for commit in $(git tag --list --format='%(contents)' deploying); do
-            holds "$BASE" "$commit" || holds "$commit" HEAD || ! holds HEAD "$commit" || TRIED="$TRIED $commit"
+            case $commit in "$BASE" | "$(git rev-parse HEAD)") ;; *) TRIED+=" $commit" ;; esac
           done
           mkdir -p .tgdag/out/stopped
           stop() { echo "$1" | tee .tgdag/out/stopped/deploy.md; exit 1; }
           for tag in refs/tags/deployed refs/tags/deploying; do
-            ! holds "$tag" HEAD || holds HEAD "$tag" || stop 'A later deploy has begun.'
+            ! git show-ref -q "$tag" || holds HEAD "$tag" || git ls-remote origin "$GITHUB_REF" | grep -q "^$(git rev-parse HEAD)" ||
+              stop 'A later deploy has begun. To go back, deploy a new commit that reverts it.'
           done
+          git fetch --quiet origin "$GITHUB_REF"
+          holds FETCH_HEAD HEAD || stop 'This commit is no longer on the branch.'
           git -c user.name=tgdag -c user.email=tgdag@example.invalid tag --force --annotate --message "$(git rev-parse HEAD)$TRIED" deploying
           git push --force origin refs/tags/deploying
   level-0:
@@ -142,6 +151,10 @@ jobs:
         shell: bash
         run: |
           git ls-remote origin 'refs/tags/deploying^{}' | grep -q "^$(git rev-parse HEAD)" || { echo 'A later deploy has begun, or origin cannot be read.' >&2; exit 1; }
+      - name: Choose the versions
+        shell: bash
+        run: |
+          printf '%s\n' MISE_TERRAGRUNT_VERSION=1.0.6 MISE_OPENTOFU_VERSION=1.11.5 >> "$GITHUB_ENV"
       - uses: jdx/mise-action@v5
         with:
           install_args: terragrunt opentofu
@@ -198,6 +211,10 @@ jobs:
         shell: bash
         run: |
           git ls-remote origin 'refs/tags/deploying^{}' | grep -q "^$(git rev-parse HEAD)" || { echo 'A later deploy has begun, or origin cannot be read.' >&2; exit 1; }
+      - name: Choose the versions
+        shell: bash
+        run: |
+          printf '%s\n' MISE_TERRAGRUNT_VERSION=1.0.6 MISE_OPENTOFU_VERSION=1.11.5 >> "$GITHUB_ENV"
       - uses: jdx/mise-action@v5
         with:
           install_args: terragrunt opentofu
@@ -254,6 +271,10 @@ jobs:
         shell: bash
         run: |
           git ls-remote origin 'refs/tags/deploying^{}' | grep -q "^$(git rev-parse HEAD)" || { echo 'A later deploy has begun, or origin cannot be read.' >&2; exit 1; }
+      - name: Choose the versions
+        shell: bash
+        run: |
+          printf '%s\n' MISE_TERRAGRUNT_VERSION=1.0.6 MISE_OPENTOFU_VERSION=1.11.5 >> "$GITHUB_ENV"
       - uses: jdx/mise-action@v5
         with:
           install_args: terragrunt opentofu
@@ -312,6 +333,10 @@ jobs:
         shell: bash
         run: |
           git ls-remote origin 'refs/tags/deploying^{}' | grep -q "^$(git rev-parse HEAD)" || { echo 'A later deploy has begun, or origin cannot be read.' >&2; exit 1; }
+      - name: Choose the versions
+        shell: bash
+        run: |
+          printf '%s\n' MISE_TERRAGRUNT_VERSION=1.0.6 MISE_OPENTOFU_VERSION=1.11.5 >> "$GITHUB_ENV"
       - uses: jdx/mise-action@v5
         with:
           install_args: terragrunt opentofu
@@ -371,6 +396,10 @@ jobs:
         shell: bash
         run: |
           git ls-remote origin 'refs/tags/deploying^{}' | grep -q "^$(git rev-parse HEAD)" || { echo 'A later deploy has begun, or origin cannot be read.' >&2; exit 1; }
+      - name: Choose the versions
+        shell: bash
+        run: |
+          printf '%s\n' MISE_TERRAGRUNT_VERSION=1.0.6 MISE_OPENTOFU_VERSION=1.11.5 >> "$GITHUB_ENV"
       - uses: jdx/mise-action@v5
         with:
           install_args: terragrunt opentofu
@@ -430,6 +459,10 @@ jobs:
         shell: bash
         run: |
           git ls-remote origin 'refs/tags/deploying^{}' | grep -q "^$(git rev-parse HEAD)" || { echo 'A later deploy has begun, or origin cannot be read.' >&2; exit 1; }
+      - name: Choose the versions
+        shell: bash
+        run: |
+          printf '%s\n' MISE_TERRAGRUNT_VERSION=1.0.6 MISE_OPENTOFU_VERSION=1.11.5 >> "$GITHUB_ENV"
       - uses: jdx/mise-action@v5
         with:
           install_args: terragrunt opentofu
@@ -491,6 +524,10 @@ jobs:
         shell: bash
         run: |
           git ls-remote origin 'refs/tags/deploying^{}' | grep -q "^$(git rev-parse HEAD)" || { echo 'A later deploy has begun, or origin cannot be read.' >&2; exit 1; }
+      - name: Choose the versions
+        shell: bash
+        run: |
+          printf '%s\n' MISE_TERRAGRUNT_VERSION=1.0.6 MISE_OPENTOFU_VERSION=1.11.5 >> "$GITHUB_ENV"
       - uses: jdx/mise-action@v5
         with:
           install_args: terragrunt opentofu
@@ -553,6 +590,10 @@ jobs:
         shell: bash
         run: |
           git ls-remote origin 'refs/tags/deploying^{}' | grep -q "^$(git rev-parse HEAD)" || { echo 'A later deploy has begun, or origin cannot be read.' >&2; exit 1; }
+      - name: Choose the versions
+        shell: bash
+        run: |
+          printf '%s\n' MISE_TERRAGRUNT_VERSION=1.0.6 MISE_OPENTOFU_VERSION=1.11.5 >> "$GITHUB_ENV"
       - uses: jdx/mise-action@v5
         with:
           install_args: terragrunt opentofu
@@ -615,6 +656,10 @@ jobs:
         shell: bash
         run: |
           git ls-remote origin 'refs/tags/deploying^{}' | grep -q "^$(git rev-parse HEAD)" || { echo 'A later deploy has begun, or origin cannot be read.' >&2; exit 1; }
+      - name: Choose the versions
+        shell: bash
+        run: |
+          printf '%s\n' MISE_TERRAGRUNT_VERSION=1.0.6 MISE_OPENTOFU_VERSION=1.11.5 >> "$GITHUB_ENV"
       - uses: jdx/mise-action@v5
         with:
           install_args: terragrunt opentofu
@@ -698,11 +743,16 @@ jobs:
           holds() { git merge-base --is-ancestor "$2" "$1" 2> /dev/null; }
           TRIED=
           for commit in $(git tag --list --format='%(contents)' deploying); do
-            holds "$BASE" "$commit" || holds "$commit" HEAD || ! holds HEAD "$commit" || TRIED="$TRIED $commit"
+            case $commit in "$BASE" | "$(git rev-parse HEAD)") ;; *) TRIED+=" $commit" ;; esac
           done
           WANTED=${ALSO:-}
           for BASE in $BASE $TRIED; do
-            WANTED+=$'\n'"...[$BASE...HEAD]"
+            NOW=HEAD
+            if ! git cat-file -e "$BASE" 2> /dev/null; then BASE=$(printf %040d 0)
+            elif ! holds HEAD "$BASE"; then
+              NOW=$(git -c user.name=tgdag -c user.email=tgdag@example.invalid commit-tree -p "$BASE" -m now 'HEAD^{tree}')
+            fi
+            WANTED+=$'\n'"...[$BASE...$NOW]"
             tgdag fetch --catalogs ${BASE:+--base "$BASE"} || [ $? = 3 ]
           done
           mkdir -p .tgdag/out/logs .tgdag/out/stopped; : > .tgdag/report.md
@@ -750,4 +800,5 @@ jobs:
         shell: bash
         run: |
           git ls-remote origin 'refs/tags/deploying^{}' | grep -q "^$(git rev-parse HEAD)" || { echo 'A later deploy has begun, or origin cannot be read.' >&2; exit 1; }
-          git push --force origin HEAD:refs/tags/deployed
+          git -c user.name=tgdag -c user.email=tgdag@example.invalid tag --force --annotate --message "$(git rev-parse HEAD)" deploying
+          git push --force origin HEAD:refs/tags/deployed refs/tags/deploying

@@ -56,6 +56,10 @@ jobs:
       - uses: actions/checkout@v7
         with:
           submodules: true
+      - name: Choose the versions
+        shell: bash
+        run: |
+          printf '%s\n' MISE_TERRAGRUNT_VERSION=1.0.6 MISE_OPENTOFU_VERSION=1.11.5 >> "$GITHUB_ENV"
       - uses: jdx/mise-action@v5
         with:
           install_args: terragrunt opentofu
@@ -105,6 +109,10 @@ jobs:
       - uses: actions/checkout@v7
         with:
           submodules: true
+      - name: Choose the versions
+        shell: bash
+        run: |
+          printf '%s\n' MISE_TERRAGRUNT_VERSION=1.0.6 MISE_OPENTOFU_VERSION=1.11.5 >> "$GITHUB_ENV"
       - uses: jdx/mise-action@v5
         with:
           install_args: terragrunt opentofu
@@ -154,6 +162,10 @@ jobs:
       - uses: actions/checkout@v7
         with:
           submodules: true
+      - name: Choose the versions
+        shell: bash
+        run: |
+          printf '%s\n' MISE_TERRAGRUNT_VERSION=1.0.6 MISE_OPENTOFU_VERSION=1.11.5 >> "$GITHUB_ENV"
       - uses: jdx/mise-action@v5
         with:
           install_args: terragrunt opentofu

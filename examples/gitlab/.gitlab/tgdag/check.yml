@@ -22,11 +22,16 @@ check:
       holds() { git merge-base --is-ancestor "$2" "$1" 2> /dev/null; }
       TRIED=
       for commit in $(git tag --list --format='%(contents)' deploying); do
-        holds "$BASE" "$commit" || holds "$commit" HEAD || ! holds HEAD "$commit" || TRIED="$TRIED $commit"
+        case $commit in "$BASE" | "$(git rev-parse HEAD)") ;; *) TRIED+=" $commit" ;; esac
       done
       WANTED=${ALSO:-}
       for BASE in $BASE $TRIED; do
-        WANTED+=$'\n'"...[$BASE...HEAD]"
+        NOW=HEAD
+        if ! git cat-file -e "$BASE" 2> /dev/null; then BASE=$(printf %040d 0)
+        elif ! holds HEAD "$BASE"; then
+          NOW=$(git -c user.name=tgdag -c user.email=tgdag@example.invalid commit-tree -p "$BASE" -m now 'HEAD^{tree}')
+        fi
+        WANTED+=$'\n'"...[$BASE...$NOW]"
         tgdag fetch --catalogs ${BASE:+--base "$BASE"} || [ $? = 3 ]
       done
       mkdir -p .tgdag/out/logs .tgdag/out/stopped; : > .tgdag/report.md
@@ -53,11 +58,16 @@ failed:
       holds() { git merge-base --is-ancestor "$2" "$1" 2> /dev/null; }
       TRIED=
       for commit in $(git tag --list --format='%(contents)' deploying); do
-        holds "$BASE" "$commit" || holds "$commit" HEAD || ! holds HEAD "$commit" || TRIED="$TRIED $commit"
+        case $commit in "$BASE" | "$(git rev-parse HEAD)") ;; *) TRIED+=" $commit" ;; esac
       done
       WANTED=${ALSO:-}
       for BASE in $BASE $TRIED; do
-        WANTED+=$'\n'"...[$BASE...HEAD]"
+        NOW=HEAD
+        if ! git cat-file -e "$BASE" 2> /dev/null; then BASE=$(printf %040d 0)
+        elif ! holds HEAD "$BASE"; then
+          NOW=$(git -c user.name=tgdag -c user.email=tgdag@example.invalid commit-tree -p "$BASE" -m now 'HEAD^{tree}')
+        fi
+        WANTED+=$'\n'"...[$BASE...$NOW]"
         tgdag fetch --catalogs ${BASE:+--base "$BASE"} || [ $? = 3 ]
       done
       mkdir -p .tgdag/out/logs .tgdag/out/stopped; : > .tgdag/report.md
@@ -79,6 +89,7 @@ deployed:
   script:
     - |-
       git ls-remote origin 'refs/tags/deploying^{}' | grep -q "^$(git rev-parse HEAD)" || { echo 'A later deploy has begun, or origin cannot be read.' >&2; exit 1; }
-      git push --force ${TGDAG_PUSH_URL:+--push-option=ci.skip} "${TGDAG_PUSH_URL:-origin}" HEAD:refs/tags/deployed
+      git -c user.name=tgdag -c user.email=tgdag@example.invalid tag --force --annotate --message "$(git rev-parse HEAD)" deploying
+      git push --force ${TGDAG_PUSH_URL:+--push-option=ci.skip} "${TGDAG_PUSH_URL:-origin}" HEAD:refs/tags/deployed refs/tags/deploying
   variables:
     GIT_DEPTH: '0'

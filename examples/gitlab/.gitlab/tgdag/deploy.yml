@@ -19,19 +19,25 @@ gate:
       holds() { git merge-base --is-ancestor "$2" "$1" 2> /dev/null; }
       TRIED=
       for commit in $(git tag --list --format='%(contents)' deploying); do
-        holds "$BASE" "$commit" || holds "$commit" HEAD || ! holds HEAD "$commit" || TRIED="$TRIED $commit"
+        case $commit in "$BASE" | "$(git rev-parse HEAD)") ;; *) TRIED+=" $commit" ;; esac
       done
       mkdir -p .tgdag/out/stopped
       stop() { echo "$1" | tee .tgdag/out/stopped/deploy.md; exit 1; }
       for tag in refs/tags/deployed refs/tags/deploying; do
-        ! holds "$tag" HEAD || holds HEAD "$tag" || stop 'A later deploy has begun.'
+        ! git show-ref -q "$tag" || holds HEAD "$tag" || git ls-remote origin "refs/heads/$CI_COMMIT_BRANCH" | grep -q "^$(git rev-parse HEAD)" ||
+          stop 'A later deploy has begun. To go back, deploy a new commit that reverts it.'
       done
       ! grep -q '^[[:space:]]*!' <<< "${ALSO:-}" || stop 'also cannot start with !'
       WANTED=${ALSO:-}
       for BASE in $BASE $TRIED; do
-        WANTED+=$'\n'"...[$BASE...HEAD]"
+        NOW=HEAD
+        if ! git cat-file -e "$BASE" 2> /dev/null; then BASE=$(printf %040d 0)
+        elif ! holds HEAD "$BASE"; then
+          NOW=$(git -c user.name=tgdag -c user.email=tgdag@example.invalid commit-tree -p "$BASE" -m now 'HEAD^{tree}')
+        fi
+        WANTED+=$'\n'"...[$BASE...$NOW]"
         tgdag fetch --catalogs ${BASE:+--base "$BASE"} || [ $? = 3 ]
-        [ -n "${REVIEWED:-}" ] || tgdag affected --base "$BASE" --head HEAD --dependents --fail-on state-moved,removed --format markdown | tee .tgdag/out/stopped/deploy.md
+        [ -n "${REVIEWED:-}" ] || tgdag affected --base "$BASE" --head "$NOW" --dependents --fail-on state-moved,removed --format markdown | tee .tgdag/out/stopped/deploy.md
       done
       rm -f .tgdag/out/stopped/deploy.md
       tgdag ci gitlab --keep .tgdag/out --narrow "$WANTED" ${REVIEWED:+--allow-moved-state} --gate ${ALLOW:+--allow "$ALLOW"} --while-tag deploying --max-jobs 450 --written-for 79c1035c4a88 -o .tgdag/units.yml
@@ -41,13 +47,16 @@ gate:
       holds() { git merge-base --is-ancestor "$2" "$1" 2> /dev/null; }
       TRIED=
       for commit in $(git tag --list --format='%(contents)' deploying); do
-        holds "$BASE" "$commit" || holds "$commit" HEAD || ! holds HEAD "$commit" || TRIED="$TRIED $commit"
+        case $commit in "$BASE" | "$(git rev-parse HEAD)") ;; *) TRIED+=" $commit" ;; esac
       done
       mkdir -p .tgdag/out/stopped
       stop() { echo "$1" | tee .tgdag/out/stopped/deploy.md; exit 1; }
       for tag in refs/tags/deployed refs/tags/deploying; do
-        ! holds "$tag" HEAD || holds HEAD "$tag" || stop 'A later deploy has begun.'
+        ! git show-ref -q "$tag" || holds HEAD "$tag" || git ls-remote origin "refs/heads/$CI_COMMIT_BRANCH" | grep -q "^$(git rev-parse HEAD)" ||
+          stop 'A later deploy has begun. To go back, deploy a new commit that reverts it.'
       done
+      git fetch --quiet origin "refs/heads/$CI_COMMIT_BRANCH"
+      holds FETCH_HEAD HEAD || stop 'This commit is no longer on the branch.'
       git -c user.name=tgdag -c user.email=tgdag@example.invalid tag --force --annotate --message "$(git rev-parse HEAD)$TRIED" deploying
       git push --force ${TGDAG_PUSH_URL:+--push-option=ci.skip} "${TGDAG_PUSH_URL:-origin}" refs/tags/deploying
   variables:
@@ -68,11 +77,16 @@ stopped:
       holds() { git merge-base --is-ancestor "$2" "$1" 2> /dev/null; }
       TRIED=
       for commit in $(git tag --list --format='%(contents)' deploying); do
-        holds "$BASE" "$commit" || holds "$commit" HEAD || ! holds HEAD "$commit" || TRIED="$TRIED $commit"
+        case $commit in "$BASE" | "$(git rev-parse HEAD)") ;; *) TRIED+=" $commit" ;; esac
       done
       WANTED=${ALSO:-}
       for BASE in $BASE $TRIED; do
-        WANTED+=$'\n'"...[$BASE...HEAD]"
+        NOW=HEAD
+        if ! git cat-file -e "$BASE" 2> /dev/null; then BASE=$(printf %040d 0)
+        elif ! holds HEAD "$BASE"; then
+          NOW=$(git -c user.name=tgdag -c user.email=tgdag@example.invalid commit-tree -p "$BASE" -m now 'HEAD^{tree}')
+        fi
+        WANTED+=$'\n'"...[$BASE...$NOW]"
         tgdag fetch --catalogs ${BASE:+--base "$BASE"} || [ $? = 3 ]
       done
       mkdir -p .tgdag/out/logs .tgdag/out/stopped; : > .tgdag/report.md
