@@ -131,6 +131,20 @@ def test_a_unit_is_affected_once_the_settings_select_it(before, after, flags, wa
     assert listed(answer(files, {"tgdag.toml": after}, *flags)) == wanted
 
 
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        (".terragrunt-filters", "!./b", "!./c"),
+        (".terragrunt-filters", "./a", "./a\n./b"),
+        (".terragrunt-excludes", "b", None),
+    ],
+)
+def test_a_unit_is_affected_once_a_file_of_filters_lets_it_in(name, before, after, answer):
+    files = units({"a": [], "b": []}) | {name: before}
+    (found,) = answer(files, {name: after})["units"]
+    assert (found["path"], found["changes"]) == ("b", [{"kind": "setting", "name": name}])
+
+
 def test_a_unit_that_no_longer_parses_keeps_the_reasons_that_it_had(answer):
     files = {UNIT: SOURCE, "modules/app/main.tf": ""}
     (found,) = answer(files, {UNIT: "{", "modules/app/main.tf": EDIT})["units"]

@@ -133,8 +133,9 @@ def impact_of(
     suspects = [unit for unit in judged.values() if suspect.get(unit, True)]
     affected, watches, findings = _judged(changes, before, suspects, watcher, matcher, settings)
     reset = profiles.run_differently(changes, judged.keys() & after.units.keys())
-    if reset and settings.file:
-        reason = Reason(changes.files[settings.file], after.files.shown(settings.file), "settings")
+    file = profiles.changed_settings(changes) or ""
+    if reset:
+        reason = Reason(changes.files[file], after.files.shown(file), "settings")
         more = {path: (*affected.get(path, ()), reason) for path in reset}
         affected = {x: why for x in judged if (why := more.get(x, affected.get(x))) is not None}
     findings += _without_base(after) if is_nothing(changes.base) else ()
@@ -182,7 +183,7 @@ def impact_of(
             known = (each for each in more_changes if each.kind != "unknown")
             differences[path] = tuple(dict.fromkeys((*differences[path], *known)))
     for path in reset & differences.keys():
-        differences[path] += (Change("setting", "tgdag.toml"),)
+        differences[path] += (Change("setting", paths.name(file)),)
     kept = {x: why for x, why in impact.units.items() if differences[x] or not settings.effective}
     revised = {
         path: (earlier[origins.get(path, path)], units[path])

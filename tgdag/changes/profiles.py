@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from tgdag.base import paths
 from tgdag.base.diagnostics import InputError
 from tgdag.changes.comparison import Changes
 from tgdag.changes.states import identity
@@ -15,6 +16,7 @@ from tgdag.units.tree import Tree
 from tgdag.units.unit import Unit
 from tgdag.workspace.loading import LoadedGraph, Workspace
 from tgdag.workspace.profiles import Environments, Turn, environments_at, in_scope, turns
+from tgdag.workspace.queries import query_files
 from tgdag.workspace.variables import Variables
 
 
@@ -118,11 +120,17 @@ class Profiles:
                     before = [x for x in before if x is not then]
         return [Reading(partners[x.profile], x) for x in after if x.profile in partners], before
 
+    def changed_settings(self, changes: Changes) -> str | None:
+        """`tgdag.toml`, or else a file of filters, if it has changed."""
+        invocation = self._workspace.invocation
+        files = [invocation.settings.path] if invocation.settings else []
+        files += [paths.join(self._after.root, x) for x in query_files(invocation) if x]
+        return next(filter(changes.files.__contains__, files), None)
+
     def run_differently(self, changes: Changes, units: Iterable[str]) -> set[str]:
         """Those that get a job where they had none, or whose jobs get other flags, variables or
-        tools. No unit reads that file."""
-        file = self._workspace.invocation.settings
-        if file is None or file.path not in changes.files or self._before is None:
+        tools. No unit reads the files that say so."""
+        if self._before is None or not self.changed_settings(changes):
             return set()
         try:
             return {unit for unit in units if self._runs_differently(unit)}

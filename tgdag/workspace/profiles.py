@@ -13,12 +13,13 @@ from tgdag.invocation.settings import defaults, profile_names, settings_on
 from tgdag.units.tree import Tree
 from tgdag.units.unit import Unit
 from tgdag.workspace.loading import LoadedGraph, Workspace
-from tgdag.workspace.queries import check_filters_file
+from tgdag.workspace.queries import check_filters_file, filed_filters
 
 if TYPE_CHECKING:
     from tgdag.base.toml_file import TomlFile
 
 _Table = Mapping[str, Any]
+_ABOUT_FILES = ("filters_file", "no_filters_file", "excludes_file")
 
 
 class Environments(NamedTuple):
@@ -219,9 +220,12 @@ def selected_by(places: Environments, filters: Sequence[str]) -> set[str]:
 
 
 def in_scope(places: Environments) -> set[str]:
-    """The units that `tgdag.toml` itself selects: by its top level, and a chosen profile."""
+    """The units that the repository itself selects: by the top level of `tgdag.toml`, a chosen
+    profile, and the filters and excludes files."""
     view, top = places.views[None], places.tables[None]
     table = {**top, **places.tables[view.invocation.profile]}
+    files = {x: table.pop(x) for x in table.keys() & _ABOUT_FILES}
+    table["filters"] = (*table.get("filters", ()), *filed_filters(view.tree, Invocation(**files)))
     return {paths.relative(x, view.tree.root) for x in _members(view, top, table)}
 
 

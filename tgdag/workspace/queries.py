@@ -127,9 +127,28 @@ def _queries_in(tree: Tree, file: str) -> list[Query]:
         raise
 
 
+def filed_filters(tree: Tree, invocation: Invocation) -> list[str]:
+    """What the filters file and the excludes file say at the tree's own revision, as filters."""
+
+    def lines(name: str) -> list[str]:
+        disk, path = tree.files.disk, paths.join(tree.root, name)
+        readable = tree.context.settings.boundary.may_read
+        if not (name and disk.kind(path) == "file" and readable(disk.resolve(path))):
+            return []
+        text = textio.decode(disk.read(path, limits.FILE_SIZE.maximum), name)
+        return [line for _, line in _lines_in(text)]
+
+    filters, excludes = map(lines, query_files(invocation))
+    return [*filters, *(x[1:] if x[0] == "!" else f"!{x}" for x in excludes)]
+
+
 def _lines_of(path: str) -> list[tuple[int, str]]:
+    return _lines_in(textio.read_text(path, limits.FILE_SIZE))
+
+
+def _lines_in(text: str) -> list[tuple[int, str]]:
     """Those that hold a query, each with its number."""
-    lines = enumerate(map(str.strip, textio.read_text(path, limits.FILE_SIZE).split("\n")), 1)
+    lines = enumerate(map(str.strip, text.split("\n")), 1)
     return [(number, line) for number, line in lines if line and line[0] != "#"]
 
 
