@@ -301,6 +301,7 @@ def test_a_deploy_takes_what_differs_from_any_that_did_not_finish(tmp_path):
     assert team.wanted() == set()
     assert team.wanted("TGDAG_ALSO='./prod/* | !db'") == {"prod_vpc", "prod_app"}
     assert team.start("TGDAG_ALSO=' !db'") == (1, "also cannot start with !\n")
+    assert team.start("TGDAG_ALSO='./prd/**'")[0] == 2
 
 
 @pytest.mark.tools("bash")
@@ -346,6 +347,7 @@ def test_a_unit_that_a_filter_takes_in_is_deployed_there_and_nowhere_else(tmp_pa
     assert team.wanted() == {"staging_dns"}
     team.finish()
     assert team.wanted(name="deploy-b") == {"prod_db", "prod_app"}
+    assert team.wanted("TGDAG_ALSO=./staging/dns", "deploy-b") == {"prod_db", "prod_app"}
 
 
 @pytest.mark.tools("bash")

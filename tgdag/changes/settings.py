@@ -21,7 +21,6 @@ class Settings(NamedTuple):
     reads: tuple[tuple[Patterns, tuple[Watch, ...]], ...] = ()
     """Units, and the files that they read out of tgdag's sight."""
     effective: bool = False
-    file: str | None = None
 
     def reads_of(self, unit: Unit) -> list[Watch] | None:
         """None if nothing is said of the unit. Otherwise they take the place of any guess."""
@@ -41,7 +40,7 @@ def read_settings(invocation: Invocation) -> Settings:
         files = file.patterns(declared, units).texts
         watches = tuple(_watch(text, file.directory, place) for text in files)
         reads.append((file.patterns({units: units}, units), watches))
-    return Settings(file.patterns(table, "ignore"), tuple(reads), effective, file.path)
+    return Settings(file.patterns(table, "ignore"), tuple(reads), effective)
 
 
 def _watch(pattern: str, base: str, place: Location) -> Watch:

@@ -242,6 +242,8 @@ def gate(turn: Turn, system: str, gated: bool, more: str) -> str:
             f'[ -n "${{REVIEWED:-}}" ] || tgdag affected {changes} --format markdown | tee {report}'
         ),
         f"rm -f {report}",
+        # This fails if the query matches no unit, or a typing error would pass for a repair.
+        f'[ -z "${{ALSO:-}}" ] || tgdag affected --base HEAD{turn.as_one} --narrow "$ALSO"',
         f"{call} {more}",
     ]
     return "\n".join(lines)

@@ -87,6 +87,7 @@ jobs:
             [ -n "${REVIEWED:-}" ] || tgdag affected --base "$BASE" --head "$NOW" --dependents --fail-on state-moved,removed --format markdown | tee .tgdag/out/stopped/deploy.md
           done
           rm -f .tgdag/out/stopped/deploy.md
+          [ -z "${ALSO:-}" ] || tgdag affected --base HEAD --narrow "$ALSO"
           tgdag ci github --keep .tgdag/out --narrow "$WANTED" ${REVIEWED:+--allow-moved-state} --gate ${ALLOW:+--allow "$ALLOW"} --levels 3 --written-for 98d470e7650a >> "$GITHUB_OUTPUT"
       - uses: actions/upload-artifact@v7
         if: ${{ failure() }}

@@ -40,6 +40,7 @@ gate:
         [ -n "${REVIEWED:-}" ] || tgdag affected --base "$BASE" --head "$NOW" --dependents --fail-on state-moved,removed --format markdown | tee .tgdag/out/stopped/deploy.md
       done
       rm -f .tgdag/out/stopped/deploy.md
+      [ -z "${ALSO:-}" ] || tgdag affected --base HEAD --narrow "$ALSO"
       tgdag ci gitlab --keep .tgdag/out --narrow "$WANTED" ${REVIEWED:+--allow-moved-state} --gate ${ALLOW:+--allow "$ALLOW"} --while-tag deploying --max-jobs 450 --written-for 79c1035c4a88 -o .tgdag/units.yml
     - |-
       set -eo pipefail
