@@ -183,6 +183,8 @@ def test_a_unit_that_would_fail_as_before_is_not_safe(live, tgdag):
     live.edit({"modules/db/main.tf": DB + "\n"})
     result = tgdag("review", "--format", "json", "--terragrunt-version", "1.0.6")
     assert (result.json["verdict"], rules(result)[0][0]) == ("needs-a-look", "unsupported-skip")
+    assumed = tgdag("review", "--format", "json")
+    assert (assumed.json["verdict"], rules(assumed)) == ("safe", [("unsupported-skip", "note")])
 
 
 def test_a_new_unit_with_no_code_is_reported_once(live, tgdag):

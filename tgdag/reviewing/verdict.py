@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from tgdag.base import dag
-from tgdag.base.diagnostics import Exit, Finding, TgdagError, exit_code
+from tgdag.base.diagnostics import Exit, Finding, Severity, TgdagError, exit_code
 from tgdag.changes.affected import Affected
 from tgdag.changes.differences import Change
 from tgdag.changes.impact import Impact
 from tgdag.graph.unit_graph import UnitGraph
+from tgdag.invocation.releases import Release
 from tgdag.plan_review.gates import Gates
 from tgdag.plan_review.review import PlanReview
 from tgdag.plan_review.summary import UnitPlan
@@ -111,7 +112,7 @@ def put_together(
     new = _elsewhere(lint.findings, breakage)
     told = {path for path in by_unit if by_unit[path].lost} - {each.unit for each in outdated}
     of_plans = [*outdated, *_of_plans(plans, graph, told)]
-    of_run = _of_run(run) if units else []
+    of_run = _of_run(run, graph.tree.release) if units else []
     problems = [*breakage, *new, *_elsewhere(of_run, [*breakage, *new]), *of_plans]
     # Whether a finding of lint fails is for its settings to say, not for its severity.
     as_lint = [Finding("lint", "error", "", exit=lint.exit)] if lint.exit else []
@@ -176,18 +177,23 @@ def _of_affected(affected: Affected, graph: UnitGraph) -> tuple[list[Finding], l
     return dangers, [*problems, *(replace(each, severity="note") for each in guesses[:1])]
 
 
-def _of_run(run: Simulation | TgdagError) -> list[Finding]:
+def _of_run(run: Simulation | TgdagError, release: Release) -> list[Finding]:
     """Why the run would not start, or a unit would fail. `lint` says so if that is new."""
     if isinstance(run, Simulation):
         rules = set(run.failures.values())
         failing = (each for each in run.findings if each.rule in rules)
         backwards = (each for each in run.findings if each.rule == "destroy-forward")
-        return [*(replace(each, severity="warning") for each in failing), *backwards]
+        return [*(replace(x, severity=_severity(x, release)) for x in failing), *backwards]
     return [
         replace(each, severity="warning", message=f"the run would not start: {each.message}")
         for each in run.findings
         if each.severity == "error"
     ]
+
+
+def _severity(failure: Finding, release: Release) -> Severity:
+    """A team that writes `skip`, and names no version, most likely runs one that knows it."""
+    return "note" if failure.rule == "unsupported-skip" and not release.named else "warning"
 
 
 def _of_plans(plans: PlanReview | None, graph: UnitGraph, told: Collection[str]) -> list[Finding]:

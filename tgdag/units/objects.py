@@ -330,8 +330,11 @@ class Written(Lazy):
         if self._part.name.startswith(MODULE):
             child = self._module.child(self._part)
             return child.output(name) if child and name in child.module.outputs else None
-        echoes = self._part.name.startswith("terraform_data.") and name == "output"
-        return self._module.arguments(self._part).get("input" if echoes else name)
+        if self._part.name.startswith("terraform_data.") and name == "output":
+            name = "input"
+        block = self._module.module.resources[self._part.name]
+        is_given = name in block.attributes or any(x.type == name for x in block.blocks)
+        return self._module.arguments(self._part).get(name) if is_given else None
 
 
 def _lookup(prefix: str, names: list[str], find: Callable[[str], Value | Lazy]) -> Lazy:
