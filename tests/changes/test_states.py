@@ -178,7 +178,7 @@ def test_many_moves_by_one_line_are_one_finding(repo, tgdag):
     done = tgdag("affected", "--format", "json")
     assert (len(done.json["states_moved"]), len(done.json["findings"])) == (5, 1)
     assert "[state-moved]" in tgdag("find", "--filter", "[main]").stderr
-    assert tgdag("affected", "--filter", "z", "--fail-on", "state-moved").code == 0
+    assert tgdag("affected", "--filter", "!{./**}", "--fail-on", "state-moved").code == 0
 
 
 def test_the_gates_are_named_and_need_a_revision(repo, tgdag):
