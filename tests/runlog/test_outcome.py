@@ -334,3 +334,16 @@ def test_in_stdout_alone_a_units_hook_has_no_known_end_and_runs_again(tgdag, tre
     answer = tgdag("check", "run.log", "--format=json").json
     assert [each["result"] for each in answer["runs"][0]["units"]] == ["ran", "unfinished"]
     assert answer["again"]["units"] == ["dns", "net"]
+
+
+def test_a_fetch_that_fails_further_down_is_the_error_of_the_unit_that_began_it(check):
+    heading = "The stack at . will be processed in the following order for command destroy:"
+    log = line(0, "", heading, "INFO") + "Group 1\n- Module ./edge\n"
+    log += line(1, "edge", "Module ./edge has finished with an error", "ERROR")
+    log += line(2, "", "error occurred:", "ERROR") + "\n* ./net/terragrunt.hcl is a dependency "
+    log += "of ./db/terragrunt.hcl but detected no outputs.\n"
+    (failure,) = failures(check("--format=json", logs=[log]))
+    assert failure["error"].split("\n") == [
+        "the outputs of db could not be read",
+        "its dependency net has no outputs, and no mocks stand in",
+    ]

@@ -141,7 +141,7 @@ class Complaint:
     @property
     def is_error(self) -> bool:
         """Whether there is more than chatter on stderr."""
-        return bool(self.printed.errors or self.hook or self.listed)
+        return bool(self.printed.errors or self.hook or self.listed or self.starved_of)
 
     def text(self, inputs: Inputs = (), *, whole: bool = False) -> str | None:
         def shown(text: Text) -> list[str]:

@@ -164,8 +164,7 @@ def _errors(
     others = [text for text in dict.fromkeys(texts) if text and text not in told]
     unexplained = [path for path in failed if not errors[path]]
     for path in unexplained if len(others) < _MOST_MATCHED else ():
-        below = dag.distances(run.dependencies, run.dependencies.keys() & {path})
-        fetched = (f"{other}/terragrunt.hcl" for other in below)
+        fetched = (f"{other}/terragrunt.hcl" for other in run.fetched_by(path))
         names = filter(None, (path, run.units[path].trail.complaint.source, *fetched))
         named = re.compile(rf"/(?:{'|'.join(map(re.escape, names))})(?![\w-])").search
         only = others if len(others) == len(unexplained) == 1 else []
@@ -175,13 +174,12 @@ def _errors(
 
 
 def _error(run: Run, path: str, whole: bool) -> str | None:
-    """A fetch of outputs that fails does so under the dependency's prefix."""
-    own, trails = run.complaint(path, whole=whole), run.evidence.trails
-    if own is None or _NO_OUTPUTS in own:
-        sources = filter(trails.__contains__, run.dependencies.get(path, ()))
-        for source in sorted(sources, key=lambda x: "init_error" not in trails[x]):
-            unit = run.units.get(source)
-            if trails[source].complaint.is_error and not (unit and unit.result == "failed"):
-                cause = run.complaint(source, whole=whole)
-                return f"the outputs of {source} could not be read\n{cause}"
-    return own
+    """A fetch of outputs that fails does so under the dependency's prefix. Those that fetched
+    through it then only complain of an unknown variable."""
+    own, trails, causes = run.complaint(path, whole=whole), run.evidence.trails, []
+    for source in run.fetched_by(path) if own is None or _NO_OUTPUTS in own else ():
+        failed_itself = source in run.units and run.units[source].result == "failed"
+        if source in trails and trails[source].complaint.is_error and not failed_itself:
+            cause = run.complaint(source, whole=whole)
+            causes.append(f"the outputs of {source} could not be read\n{cause}")
+    return min(causes, key=lambda cause: _NO_OUTPUTS in cause, default=own)

@@ -80,9 +80,12 @@ class Run(Settled):
         run = self.evidence
         return "asked" in run.facts and not (any(run.trails.values()) or run.unprefixed)
 
+    def fetched_by(self, path: str) -> Collection[str]:
+        """The units whose outputs it may read, however indirectly, nearest first."""
+        return dag.distances(self._dependencies, self._dependencies.keys() & {path})
+
     @cached_property
-    def dependencies(self) -> dag.Needs:
-        """Those whose outputs each unit may fetch, whichever way the run went."""
+    def _dependencies(self) -> dag.Needs:
         return dag.reverse(self.needs) if self.direction.reverse else self.needs
 
     @cached_property
