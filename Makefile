@@ -38,8 +38,10 @@ lint: $(VENV)/.installed-dev  ## Lint, format check, types and import layers
 	$(BIN)/mypy --strict tgdag
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.installed  ## Time the commands beside the listing, and that beside the terragrunt on PATH
-	$(BIN)/python -m benchmarks.commands; first=$$?; $(BIN)/python -m benchmarks.listing && exit $$first
+bench: $(VENV)/.installed  ## Print the times in docs/performance.md; it needs terragrunt on PATH
+	missed=0; for name in listing commands "check 200"; do \
+		$(BIN)/python -m benchmarks.$$name || missed=1; echo; \
+	done; exit $$missed
 
 pictures: $(VENV)/.installed  ## Draw the README's pictures again
 	$(BIN)/python -m docs.make_pictures

@@ -1,6 +1,6 @@
 """Time `find --dag --dependencies --json` beside Terragrunt's: python -m benchmarks.listing
 
-Whole processes, interleaved, on generated trees, after checking that the answers are equal.
+Whole processes, interleaved, on generated trees, and it checks that the answers are equal.
 Exits 1 if a goal is missed. A tree of 100,000 units is timed for tgdag alone.
 """
 
@@ -20,7 +20,7 @@ from benchmarks.measure import TGDAG, Measured, measure
 FIND = ("find", "--dag", "--dependencies", "--json")
 SAMPLE = Path(__file__).parent.parent / "sample-live"
 # Units, the least ratio, and the number of rounds.
-GOALS = ((300, 4, 9), (1_000, 9, 7), (10_000, 30, 3))
+GOALS = ((300, 5, 9), (1_000, 10, 7), (10_000, 30, 3))
 SAMPLE_GOAL = 2
 MOST_MEGABYTES, MOST_GROWTH = 300, 12
 
@@ -39,10 +39,9 @@ def answer(run: Measured) -> list[tuple[str, list[str]]]:
 
 
 def race(label: str, top: Path, rounds: int, goal: float) -> bool:
-    commands = ((*TGDAG, *FIND), ("terragrunt", *FIND))
-    if answer(measure(commands[0], top)) != answer(measure(commands[1], top)):
+    ours, theirs = interleaved(rounds, top, (*TGDAG, *FIND), ("terragrunt", *FIND))
+    if answer(ours[0]) != answer(theirs[0]):
         sys.exit(f"the answers differ on {label}")
-    ours, theirs = interleaved(rounds, top, *commands)
     ratio, peak = median(theirs) / median(ours), max(run.megabytes for run in ours)
     print(
         f"{label:>14}  terragrunt {median(theirs):6.2f} s  tgdag {median(ours):5.2f} s  "

@@ -59,8 +59,8 @@ def resource_change(entry: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in entry.items() if key != "values"} | {"change": change}
 
 
-def plan(serial: int, inputs: list[str]) -> str:
-    resources = [resource(serial, index) for index in range(RESOURCES)]
+def plan(serial: int, inputs: list[str], size: int = RESOURCES) -> str:
+    resources = [resource(serial, index) for index in range(size)]
     module = {"root_module": {"resources": resources}}
     output = {"actions": ["no-op"], "before": "real-id", "after": "real-id"}
     if serial % 10 == 0:
