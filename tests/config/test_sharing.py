@@ -49,6 +49,19 @@ def test_a_cheap_attribute_is_shared_among_the_units_that_read_the_same_files(tr
     values = [bound.value for unit in units for bound in unit.inputs.written]
     assert [each["name"] for each in values] == ["a", "a", "a", "b", "b"]
     assert values[1] is values[2] and values[3] is values[4]
+    read = [
+        [x.path.split("/")[-2] for x in unit.reads if x.function[:5] == "read_"] for unit in units
+    ]
+    assert read == [["a"], ["a"], ["a"], ["b"], ["b"]]
+
+
+def test_a_relative_path_is_not_the_same_for_units_side_by_side(tree):
+    names = ("one", "two", "zero")
+    files = {f"a/{x}/own.hcl": f'locals {{ name = "{x}" }}' for x in names}
+    files["a/zero/terragrunt.hcl"] = INCLUDE
+    files["root.hcl"] = 'inputs = read_terragrunt_config("own.hcl").locals'
+    units = tgdag.load(tree(FILES | files), filters="./a/*").units.values()
+    assert tuple(unit.inputs.get("name") for unit in units) == names
 
 
 @pytest.mark.parametrize("expression", ["@.locals.name", "[for n in range(30) : @.locals.name]"])

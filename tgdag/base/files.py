@@ -98,6 +98,7 @@ class Files:
         self._generated_files: dict[str, Callable[[], bytes]] = {}
         self._kinds: dict[str, Kind | None] = {}
         self._listings: dict[str, dict[str, Entry]] = {}
+        self._real_folders: dict[str, str] = {}
         self._outside: dict[str, bool] = {}
         self.fetched: dict[str, str] = {}
         """By the top of each fetched source, its label."""
@@ -118,6 +119,15 @@ class Files:
         """The top of the fetched source that `path` lies in, if it does."""
         above = paths.ancestors(path) if self.fetched and CACHE_NAME in path else ()
         return next((top for top in above if top in self.fetched), None)
+
+    def real(self, path: str) -> str:
+        """`disk.resolve`, which asks the disk about each name. A listing may have told already."""
+        folder, _, name = path.rpartition("/")
+        if os.sep != "/" or self._listings.get(folder, {}).get(name, "link") == "link":
+            return self.disk.resolve(path)
+        if folder not in self._real_folders:
+            self._real_folders[folder] = self.real(folder)
+        return paths.child(self._real_folders[folder], name)
 
     def is_outside(self, path: str) -> bool:
         """Whether a file is none of the repository's, nor of a source that the tree names."""

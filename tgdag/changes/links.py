@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from tgdag.base import paths
@@ -18,11 +18,16 @@ class Links:
         self._tree = tree
         self._files = tree.files
         self._top = tree.context.reach(tree.root)
-        self._resolved = cache(tree.files.disk.resolve)
+        self._resolved = cache(tree.files.real)
         self._below = cache(self._find)
 
-    def followed(self, first: Watch) -> Iterator[Watch]:
+    def followed(self, first: Watch) -> Iterable[Watch]:
         """A link counts twice: as itself, and as what it leads to."""
+        if first.kind == "presence" and self._resolved(first.path) == first.path:  # as most are
+            return (first,)
+        return self._from(first)
+
+    def _from(self, first: Watch) -> Iterator[Watch]:
         pending, seen = [first], {first.path}
         for watch in pending:
             yield watch
@@ -31,8 +36,10 @@ class Links:
                 following = [watch._replace(path=real, linked=True)]
             elif watch.kind == "presence" or not self._is_near(watch):
                 continue
+            elif below := self._below(real):
+                following = [self._at(watch, x) for x in below if self._fits(watch, x)]
             else:
-                following = [self._at(watch, x) for x in self._below(real) if self._fits(watch, x)]
+                continue
             for each in following:
                 if each.path not in seen:
                     seen.add(each.path)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
+import stat
 from collections.abc import Collection, Mapping
 
 from tgdag.base import paths
@@ -53,15 +54,14 @@ class Revision(Disk):
 
     def entries(self, directory: str) -> dict[str, Entry]:
         directory = self.resolve(directory)
-        if self.kind(directory) != "dir":
+        if directory not in self._folders and self.kind(directory) != "dir":
             raise _missing()
         # The checkout may have a file, a link or nothing where the commit has this directory.
         on_disk = super().entries(directory) if _is_real_directory(directory) else {}
-        return {
-            name: entry
-            for name, entry in on_disk.items()
-            if paths.child(directory, name) not in self._absent
-        } | self._folders.get(directory, {})
+        if self._absent:
+            names = (x for x in on_disk if paths.child(directory, x) not in self._absent)
+            on_disk = {name: on_disk[name] for name in names}
+        return on_disk | self._folders.get(directory, {})
 
     def read(self, path: str, most: int) -> bytes:
         path = self.resolve(path)
@@ -114,7 +114,10 @@ def _split(path: str) -> tuple[str, list[str]]:
 
 
 def _is_real_directory(path: str) -> bool:
-    return os.path.isdir(path) and not os.path.islink(path)
+    try:
+        return stat.S_ISDIR(os.lstat(path).st_mode)
+    except (OSError, ValueError):
+        return False
 
 
 def _missing() -> OSError:

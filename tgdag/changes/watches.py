@@ -15,7 +15,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 
 from tgdag.base import paths
 from tgdag.base.diagnostics import InputError, Location
@@ -81,11 +81,12 @@ class Watcher:
 
         A variable that could lead anywhere is taken at today's value.
         """
-        seen = set()
+        today = []
         for watch in self._as_written(unit):
-            seen.add((watch.kind, watch.path, watch.via, watch.matches))
+            today.append(watch)
             yield watch
         if twin := unit.twin:
+            seen = {(watch.kind, watch.path, watch.via, watch.matches) for watch in today}
             for watch in self._other._as_written(twin):
                 key = watch.kind, watch.path, watch.via, watch.matches
                 if watch.kind != "unknown" and key not in seen:
@@ -102,7 +103,8 @@ class Watcher:
         yield from self._of_members(members)
         if unit.at_hand:
             own = list(self._of_unit(unit))
-            yield from (watch.through(blocks) for watch in (*own, *self._of_values(own)))
+            own += list(self._of_values(own)) if self._tree.context.generated else ()
+            yield from [watch.through(blocks) for watch in own] if blocks else own
         elif members:
             for kind, path, matches in missing_source(self._tree.context, members[0]):
                 yield Watch(kind, path, "source", blocks, matches)
@@ -174,7 +176,7 @@ def _says_little(watch: Watch, unit: Unit) -> bool:
     return above and vague
 
 
-_MODULE_READER = re.compile(r"\bmodule\b|file\w*\(|\.\./")
+_may_read = lru_cache(maxsize=256)(re.compile(r"\bmodule\b|file\w*\(|\.\./").search)
 _NAMES_A_VERSION = re.compile(r"[?&](?:ref|version)=").search
 _ANY_VALUE = Unknown(Cause("is set by whatever calls the module"))
 
@@ -363,7 +365,7 @@ def _lines(unit: Unit, name: str | None, origin: Bound | Chain) -> list[Chain]:
 def _generates_readers(unit: Unit, top: str) -> bool:
     """Whether generated code may call a module or name a file. Little does; parsing all is slow."""
     texts = (file.contents.text for file in unit.generated_files if file.contents)
-    return any(top in text or _MODULE_READER.search(text) for text in texts)
+    return any(top in text or _may_read(text) for text in texts)
 
 
 _INTERPOLATION = re.compile(r"\$\{[^{}]*\}")

@@ -12,14 +12,22 @@ from tgdag.base import paths
 from tgdag.base.diagnostics import Exit, Finding, InputError, Location
 from tgdag.config.explain import unknown_at
 from tgdag.config.settings import STACK_FILE, UNIT_FILE, Settings, candidates_in
-from tgdag.config.sharing import MOST_MISSES, UNSHAREABLE, Ask, Questions, Shared
+from tgdag.config.sharing import (
+    MOST_MISSES,
+    UNSHAREABLE,
+    Ask,
+    Questions,
+    Shared,
+    are_about_parents,
+    is_common,
+)
 from tgdag.hcl import conversions
 from tgdag.hcl.evaluator import Met, evaluate_lazily
 from tgdag.hcl.files import HclFiles
 from tgdag.hcl.functions import NAMES, NEVER_KNOWN
 from tgdag.hcl.listings import condensed
 from tgdag.hcl.memory import Allowance
-from tgdag.hcl.outline import Attribute, Block, Body, Source
+from tgdag.hcl.outline import Attribute, Block, Body, Source, once_per_body
 from tgdag.hcl.scope import CallSite
 from tgdag.hcl.values import Cause, EvalError, Lazy, Unknown, Value, first_unknown, force
 
@@ -238,7 +246,7 @@ class ConfigFile:
 
     @property
     def locals_bodies(self) -> list[Body]:
-        return [block.body for block in self.host.body.blocks_of("locals")]
+        return _locals_of(self.host.body)
 
     @property
     def section(self) -> str:
@@ -311,10 +319,16 @@ class ConfigFile:
             return evaluate()[0]
         touches = self.touches.setdefault(attribute, [])
         start, first_met = len(touches), len(met)
-        if known and known.holds_for(self):
+        folder = paths.parent(self.config.directory)
+        if known and (beside := known.siblings) and beside[0] == folder and not self.config.reader:
+            touches += beside[1]
+        elif known and not known.holds_for(self):
+            known = None
+        if known:
             touches += known.touches
             met += known.met
             return known.value
+        del touches[start:]  # evaluating asks again
         outer, asked = self._asked, Questions()
         self._asked = asked
         try:
@@ -324,10 +338,14 @@ class ConfigFile:
             if outer is not None:
                 outer |= asked
         fails = any(isinstance(x.what, Cause) for x in met[first_met:])
-        if costly and not (fails or isinstance(value, Lazy | Unknown)):
+        if costly and not fails and (is_common(value) or not isinstance(value, Lazy | Unknown)):
             own = condensed([x for x in touches[start:] if x[2] in NAMES], context.files)
-            touches[start:] = [*(x for x in touches[start:] if x[2] not in NAMES), *own]
-            context.shared[key] = Shared(asked, own, met[first_met:], value)
+            of_asking = [x for x in touches[start:] if x[2] not in NAMES]
+            touches[start:] = [*of_asking, *own]
+            # Within an attribute, asking also tells the expression around it what it rests on.
+            alike = place is None and are_about_parents(asked)
+            siblings = (folder, of_asking) if alike else None
+            context.shared[key] = Shared(asked, own, met[first_met:], value, siblings)
         else:
             context.shared.setdefault(key, None)
         return value
@@ -378,6 +396,11 @@ class ConfigFile:
         if self._asked is not None and isinstance(result, Unknown):  # it may name this unit
             self._asked.setdefault(*UNSHAREABLE)
         return result
+
+
+@once_per_body
+def _locals_of(body: Body) -> list[Body]:
+    return [block.body for block in body.blocks_of("locals")]
 
 
 class Bound(NamedTuple):

@@ -8,6 +8,7 @@ asks only for `get_repo_root()`.
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
@@ -28,7 +29,9 @@ class Shared(NamedTuple):
     touches: list[Any]
     """Those that asking the questions again does not repeat."""
     met: list[Met]
-    value: Value
+    value: Value | Lazy
+    siblings: tuple[str, list[Any]] | None
+    """If all the units in one folder must answer alike: that folder, and what asking touches."""
 
     def holds_for(self, file: object) -> bool:
         if UNSHAREABLE[0] in self.questions:
@@ -37,6 +40,23 @@ class Shared(NamedTuple):
             return all(_same(ask(file), answer) for ask, answer in self.questions.values())
         except EvalError:
             return False
+
+
+def is_common(value: object) -> bool:
+    """Whether it is, or is part of, a file that is read and cannot tell by whom."""
+    file = getattr(value, "file", None)
+    return file is not None and file.config.context.shared_configs.get(file.path) is file.config
+
+
+def are_about_parents(questions: Questions) -> bool:
+    """As in `read_terragrunt_config(find_in_parent_folders("env.hcl"))`: nothing below the unit's
+    parent folder has a say in the answers."""
+    for key, (_, answer) in questions.items():
+        name, *arguments = key if isinstance(key, tuple) else (None,)
+        reads = name == "read_terragrunt_config" and os.path.isabs(arguments[0])
+        if name != "find_in_parent_folders" and not (reads and is_common(answer)):
+            return False
+    return True
 
 
 def _same(first: object, second: object) -> bool:

@@ -19,7 +19,7 @@ class HclFiles(Files):
         super().__init__(root, disk, boundary)
         self.memory = Memory()
         self._bodies: dict[str, Body] = {}
-        self._may_quote = cache(lambda path: self.boundary.holds(self.disk.resolve(path)))
+        self._may_quote = cache(lambda path: self.boundary.holds(self.real(path)))
 
     def body(self, path: str) -> Body:
         """The outline of an HCL file, read once. If it cannot be read, `errors` says why."""

@@ -99,7 +99,8 @@ def _texts(value: Value | Lazy) -> Iterator[str]:
     while pending:
         item = pending.pop()
         if isinstance(item, str):
-            yield from filter(None, [item])
+            if item:
+                yield item
         elif isinstance(item, (list, dict, Unknown)) and id(item) not in seen:
             seen.add(id(item))
             if not isinstance(item, Unknown):

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
 from tgdag.base import paths
@@ -53,6 +53,7 @@ class Roles:
         self._top = tree.context.reach(tree.root)
         self._scaffold, self._environment = cache(self._scaffold_sign), cache(self._environment_of)
         self._catalog, self._mostly_shared = cache(self._is_catalog), cache(self._is_mostly_shared)
+        self._around, self._copyable = cache(self._signs_of), cache(_MAY_BE_COPIED)
 
     @cached_property
     def idle(self) -> dict[str, Role]:
@@ -159,14 +160,19 @@ class Roles:
             return sign
         if _needs_values(unit) and not self._is_a_slip(unit):
             return "it needs values, which only a stack gives"
-        if any(map(self._catalog, folders[1:])):
+        in_catalog, among_templates, shelved = self._around(tuple(folders[1:]))
+        if in_catalog:
             return "it lies in a catalog"
-        if any(map(self._mostly_shared, folders[1:])) and is_out_of_place(unit):
+        if among_templates and is_out_of_place(unit):
             return "it lies among templates, and cannot run there"
-        shelved = any(map(_is_shelf, folders[1:]))
         if shelved and is_out_of_place(unit) and self._is_called(unit):
             return "other units call its directory as a module, and it cannot run there"
         return None
+
+    def _signs_of(self, folders: tuple[str, ...]) -> tuple[bool, bool, bool]:
+        """Whether any of them is a catalog, is mostly shared, and is named like a shelf."""
+        catalog, shared = map(self._catalog, folders), map(self._mostly_shared, folders)
+        return any(catalog), any(shared), any(_plain_name(x) in _SHELVES for x in folders)
 
     def _is_a_slip(self, unit: Unit) -> bool:
         """`values` is a mistake in a unit of an environment that no stack copies. In a tree without
@@ -240,7 +246,7 @@ class Roles:
         if _SET_APART(name) or _PLACEHOLDER(name):
             return "it lies in a scaffold"
         names = paths.relative(folder, self._top).split("/")
-        if any(map(_MAY_BE_COPIED, names)) and any(_ends_in(["", *names], x) for x in self._copied):
+        if any(map(self._copyable, names)) and any(_ends_in(["", *names], x) for x in self._copied):
             return "a script copies it"
         above = paths.parent(folder)
         if sign := self._scaffold(above):
@@ -293,11 +299,6 @@ def is_set_apart(name: str) -> bool:
 
 def _plain_name(folder: str) -> str:
     return paths.name(folder).lower().lstrip("_.")
-
-
-@lru_cache(maxsize=1024)
-def _is_shelf(folder: str) -> bool:
-    return _plain_name(folder) in _SHELVES
 
 
 def _is_sound(unit: Unit) -> bool:
