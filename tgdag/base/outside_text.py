@@ -99,8 +99,13 @@ class OutsideText:
         found = [known for known in self.origins if known in text and wanted(known)]
         if not found:
             return text
-        pattern = "|".join(map(re.escape, sorted(found, key=len, reverse=True)))
+        pattern = "|".join(map(self._pattern, sorted(found, key=len, reverse=True)))
         return re.sub(pattern, lambda match: f"${{{self.origins[match[0]]}}}", text)
+
+    def _pattern(self, known: str) -> str:
+        """In a container the home directory is `/root`, which `live/root.hcl` does not tell."""
+        is_home = self.origins[known] == "HOME"
+        return re.escape(known) + r"(?!\.hcl\b)" * is_home
 
 
 def _derived(origin: str) -> str:
