@@ -347,3 +347,14 @@ def test_a_fetch_that_fails_further_down_is_the_error_of_the_unit_that_began_it(
         "the outputs of db could not be read",
         "its dependency net has no outputs, and no mocks stand in",
     ]
+
+
+def test_a_dependency_that_cannot_be_parsed_also_fails_the_unit_that_fetches_from_it(check):
+    heading = "The stack at . will be processed in the following order for command apply:"
+    log = line(0, "", heading, "INFO") + "Group 1\n- Module ./db\n- Module ./api\n"
+    for unit in ("db", "api"):
+        log += line(1, unit, f"Module ./{unit} has finished with an error", "ERROR")
+    entry = "./net/terragrunt.hcl is a dependency of ./db/terragrunt.hcl but detected no outputs."
+    log += line(2, "", "2 errors occurred:", "ERROR") + f"\n* {entry}\n" * 2
+    errors = {each["path"]: each["error"] for each in failures(check("--format=json", logs=[log]))}
+    assert errors["api"] == f"the outputs of db could not be read\n{errors['db']}"

@@ -168,18 +168,26 @@ def _errors(
         names = filter(None, (path, run.units[path].trail.complaint.source, *fetched))
         named = re.compile(rf"/(?:{'|'.join(map(re.escape, names))})(?![\w-])").search
         only = others if len(others) == len(unexplained) == 1 else []
-        errors[path] = "\n".join(filter(named, others)) or next(iter(only), None)
+        found = "\n".join(filter(named, others)) or next(iter(only), None)
+        errors[path] = found or _fetch_error(run, path, whole, shared=True)
     told = "\n".join(filter(None, errors.values()))
     return errors, tuple(text for text in others if text not in told)
 
 
 def _error(run: Run, path: str, whole: bool) -> str | None:
-    """A fetch of outputs that fails does so under the dependency's prefix. Those that fetched
-    through it then only complain of an unknown variable."""
-    own, trails, causes = run.complaint(path, whole=whole), run.evidence.trails, []
-    for source in run.fetched_by(path) if own is None or _NO_OUTPUTS in own else ():
-        failed_itself = source in run.units and run.units[source].result == "failed"
-        if source in trails and trails[source].complaint.is_error and not failed_itself:
+    own = run.complaint(path, whole=whole)
+    return ((own is None or _NO_OUTPUTS in own) and _fetch_error(run, path, whole)) or own
+
+
+def _fetch_error(run: Run, path: str, whole: bool, *, shared: bool = False) -> str | None:
+    """A fetch of outputs that fails does so under the dependency's prefix, and those that fetched
+    through it only complain of an unknown variable. With `shared`, the dependency may also have
+    failed in its own turn, if neither got to its command."""
+    causes, trails = [], run.evidence.trails
+    for source in filter(trails.__contains__, run.fetched_by(path)):
+        failed_too = source in run.units and run.units[source].result == "failed"
+        before_commands = shared and "unready" in trails[source] and not run.units[path].first
+        if trails[source].complaint.is_error and (before_commands or not failed_too):
             cause = run.complaint(source, whole=whole)
             causes.append(f"the outputs of {source} could not be read\n{cause}")
-    return min(causes, key=lambda cause: _NO_OUTPUTS in cause, default=own)
+    return min(causes, key=lambda cause: _NO_OUTPUTS in cause, default=None)
