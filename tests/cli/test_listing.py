@@ -40,6 +40,8 @@ def test_the_tree_keeps_the_order_that_an_excluded_unit_gave(tree, tgdag):
     [
         ("list --json", "no such option: --json"),
         ("find --dependences", "did you mean --dependencies?"),
+        ("list -lT", "write them apart: -l -T"),
+        ("list -la", "tgdag list --help lists them"),
         ("find --filter", "--filter has no value"),
         ("find --format yaml", "choose from text, json"),
         ("dag graph live", "unexpected argument: live"),

@@ -87,7 +87,11 @@ class Flags:
 
     def nearest(self, word: str) -> str | None:
         """A "did you mean" for a flag that is not known."""
-        return suggest(f"--{flag_name(word)}", (f"--{name}" for name in self._known), cutoff=0.8)
+        typed = flag_name(word)
+        if typed and word == f"-{typed}" and all(letter in self._known for letter in typed):
+            return f"write them apart: {' '.join(f'-{letter}' for letter in typed)}"
+        long_flags = (f"--{name}" for name in self._known if len(name) > 1)
+        return suggest(f"--{typed}", long_flags, cutoff=0.8)
 
 
 def flag_name(word: str) -> str:
