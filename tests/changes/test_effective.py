@@ -124,6 +124,13 @@ def test_no_value_is_shown(format, repo, tgdag, monkeypatch):
     assert "release" in done.stdout and "SECRET" not in done.stdout + done.stderr
 
 
+def test_a_change_to_the_settings_is_said_once(repo, tgdag):
+    settings = 'working_dir = "live"\nterragrunt_version = "{}"\n'.format
+    made = repo({f"live/{UNIT}": "", "tgdag.toml": settings("1.0.5")})
+    made.edit({"tgdag.toml": settings("1.0.6")})
+    assert tgdag("affected", "--why").stdout.startswith("app\n  ../tgdag.toml changed\n\n")
+
+
 def test_markdown_leads_with_the_answer_and_groups_by_what_changed(repo, tgdag):
     guess = {"x/terragrunt.hcl": 'inputs = { x = file(run_cmd("x")) }'}
     repo(SHARED | guess | {"common.hcl": COMMON("1")}).edit({"common.hcl": COMMON("2")})

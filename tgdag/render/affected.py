@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal
 
+from tgdag.base import paths
 from tgdag.base.diagnostics import counted, some
 from tgdag.changes.affected import Affected
 from tgdag.changes.commands import WHERE, as_script
@@ -52,9 +53,7 @@ def _explained(answer: Affected, paint: Painter) -> str:
     rows = []
     for path in sure:
         rows.append(paint(path, "bold"))
-        changes = answer.changes.get(path)
-        # The reasons name the files already.
-        if changes is not None and not (changes and all(x.kind in FILES for x in changes)):
+        if _says_more_than_the_reasons(answer, path):
             rows.append(f"  {paint(_what_changed(answer, path, str), 'cyan')}")
         rows += _reason_rows(answer.units[path], "  ", paint)
     if guessed:
@@ -67,6 +66,14 @@ def _explained(answer: Affected, paint: Painter) -> str:
     for title, commands in _scripts(answer):
         rows += ["", f"{title}:", *(f"  {paint(command)}" for command in commands)]
     return lines([*rows, "", paint(_summary(answer))]).lstrip("\n")
+
+
+def _says_more_than_the_reasons(answer: Affected, path: str) -> bool:
+    """Whether what differs in a unit is worth a line. The reasons name the files already."""
+    if (changes := answer.changes.get(path)) is None:
+        return False
+    settings = {paths.name(x.subject or "") for x in answer.units[path] if x.via == "settings"}
+    return not changes or any(x.kind not in FILES and x.name not in settings for x in changes)
 
 
 def _reason_rows(reasons: Sequence[Reason], indent: str, paint: Painter) -> list[str]:
