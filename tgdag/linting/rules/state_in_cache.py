@@ -40,7 +40,8 @@ def _is_in_cache(backend: Backend) -> bool:
 RULE = Rule(
     "state-in-cache",
     "warning",
-    summary="A unit has no backend, so its state would live in .terragrunt-cache.",
+    summary="A unit's state would live in .terragrunt-cache: it has no backend, or a local one "
+    "with a relative path.",
     why="The cache is scratch space. Once it is cleared, or on another machine, the state is gone "
     "and the next apply creates everything again.",
     fix="Add a remote_state block with generate, or a backend block in the module. A local "
