@@ -153,6 +153,13 @@ class Tree:
         """Where a CI system's paths start: the top of the repository, or the current directory."""
         return self.context.repository_root(self.root) or paths.absolute(".")
 
+    @cached_property
+    def absent_submodules(self) -> list[str]:
+        """For a tree in a repository. Git lists every file to tell, so it is asked only once."""
+        from tgdag.base.git import Repository
+
+        return Repository(self.checkout).submodules_not_here()
+
     def from_checkout(self, file: str) -> str:
         """A finding's file as a CI system names it, with links resolved."""
         return paths.relative(self.files.resolve(paths.join(self.root, file)), self.checkout)

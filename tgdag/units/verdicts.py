@@ -167,9 +167,8 @@ def ignored_paths(tree: Tree, absent: set[str]) -> set[str]:
         from tgdag.base.git import Repository
 
         with suppress(TgdagError):
-            repository = Repository(top)
-            ignored = repository.ignored(sorted(set(inside.values())))
-            ignored |= set(repository.submodules_not_here())
+            ignored = Repository(top).ignored(sorted(set(inside.values())))
+            ignored.update(tree.absent_submodules)
             return {x for x, to in inside.items() if not ignored.isdisjoint(paths.ancestors(to))}
     return set()
 
