@@ -342,8 +342,10 @@ def test_a_fetch_that_fails_further_down_is_the_error_of_the_unit_that_began_it(
     log += line(1, "edge", "Module ./edge has finished with an error", "ERROR")
     log += line(2, "", "error occurred:", "ERROR") + "\n* ./net/terragrunt.hcl is a dependency "
     log += "of ./db/terragrunt.hcl but detected no outputs.\n"
-    (failure,) = failures(check("--format=json", logs=[log]))
-    assert failure["error"].split("\n") == [
+    log += '\n* ./api/terragrunt.hcl:3,8-18: There is no variable named "dependency".\n'
+    (run,) = check("--format=json", logs=[log]).json["runs"]
+    assert run["errors"] == []
+    assert run["failures"][0]["error"].split("\n") == [
         "the outputs of db could not be read",
         "its dependency net has no outputs, and no mocks stand in",
     ]

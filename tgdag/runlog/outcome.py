@@ -18,6 +18,7 @@ Stop = Literal["interrupted", "prompt"]
 
 _MOST_MATCHED = 1_000
 _NO_OUTPUTS = 'no variable named "dependency"'
+_UNREAD = "could not be read"
 _PARTICULARS = re.compile(
     r"(?<=\.terragrunt-cache/)\S+|\b(?=[a-z-]*\d)[0-9a-z-]{16,}\b|\d{4}-\d\d-\d\d[T ][\d:.]+",
     re.IGNORECASE,
@@ -171,7 +172,10 @@ def _errors(
         found = "\n".join(filter(named, others)) or next(iter(only), None)
         errors[path] = found or _fetch_error(run, path, whole, shared=True)
     told = "\n".join(filter(None, errors.values()))
-    return errors, tuple(text for text in others if text not in told)
+    explained = f"{_UNREAD}\n" in told  # then an unknown `dependency` on the way is only its echo
+    return errors, tuple(
+        x for x in others if x not in told and not (explained and _NO_OUTPUTS in x)
+    )
 
 
 def _error(run: Run, path: str, whole: bool) -> str | None:
@@ -189,5 +193,5 @@ def _fetch_error(run: Run, path: str, whole: bool, *, shared: bool = False) -> s
         before_commands = shared and "unready" in trails[source] and not run.units[path].first
         if trails[source].complaint.is_error and (before_commands or not failed_too):
             cause = run.complaint(source, whole=whole)
-            causes.append(f"the outputs of {source} could not be read\n{cause}")
+            causes.append(f"the outputs of {source} {_UNREAD}\n{cause}")
     return min(causes, key=lambda cause: _NO_OUTPUTS in cause, default=None)
