@@ -33,7 +33,7 @@ def choices(node):
 
 
 def last_word(node):
-    """`warning`, of `About(run).warning`."""
+    """`finding`, of `run.finding`."""
     return getattr(node, "id", None) or getattr(node, "attr", None)
 
 
@@ -48,13 +48,13 @@ def names_in(sources):
     constants = {file: assigned(tree.body) for file, tree in trees.items()}
     any_constant = {name: value for own in constants.values() for name, value in own}
     public = {"Finding": 0}
-    for tree in trees.values():
-        public |= {name: at for name, at in rule_takers(tree.body).items() if name[0] != "_"}
+    for every in nodes.values():
+        public |= {name: at for name, at in rule_takers(every).items() if name[0] != "_"}
     found = {}
     for file, every in nodes.items():
         takers, known = public | rule_takers(every), any_constant | dict(constants[file])
         variables = assigned(every)
-        for name, value in variables:  # make = About(run).note
+        for name, value in variables:  # make = doubt
             for taker in takers.keys() & map(last_word, choices(value)):
                 takers[name] = takers[taker]
         given = [value for name, value in variables if name == "rule" and value]

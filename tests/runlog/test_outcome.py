@@ -360,3 +360,14 @@ def test_a_dependency_that_cannot_be_parsed_also_fails_the_unit_that_fetches_fro
     log += line(2, "", "2 errors occurred:", "ERROR") + f"\n* {entry}\n" * 2
     errors = {each["path"]: each["error"] for each in failures(check("--format=json", logs=[log]))}
     assert errors["api"] == f"the outputs of db could not be read\n{errors['db']}"
+
+
+def test_a_hook_shows_no_violation_in_a_run_that_may_have_gone_in_reverse(check):
+    log = header("db", "net") + line(1, "db", "Plan: 0 to add, 0 to change, 1 to destroy.")
+    log += line(2, "net", "Executing hook: scan", "INFO")
+    log += line(2, "net", 'Hook "scan" (command: x) exited with non-zero exit code 1', "ERROR")
+    answer = check("--format=json", logs=[log], needs={"db": ["net"], "net": []}).json
+    assert (answer["verdict"], answer["findings"][0]["rule"]) == (
+        "inconclusive",
+        "unknown-direction",
+    )

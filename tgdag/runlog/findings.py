@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 
 from tgdag.base import dag, paths
 from tgdag.base.diagnostics import Finding, Location, counted, some
@@ -158,30 +157,34 @@ def too_many_at_once(run: Run, peak: Peak, parallelism: int) -> Finding:
 
 
 def about_units(run: Run, outcome: Outcome) -> Iterator[Finding]:
-    warning, applies = partial(run.finding, "warning"), run.direction.action == "apply"
+    applies = run.direction.action == "apply"
     for path, unit in run.units.items():
         line = unit.outcome or unit.last or run.header
         if unit.result == "failed":
-            yield warning("failed-unit", f"{path} failed", line, unit=path)
+            yield run.finding("warning", "failed-unit", f"{path} failed", line, unit=path)
         elif unit.result == "unfinished":
             message = f"{path} never finished, as far as the log shows"
-            yield warning("unfinished-unit", message, line, unit=path)
+            yield run.finding("warning", "unfinished-unit", message, line, unit=path)
         elif unit.result == "not seen" and "skipped" in unit.trail:
             message = f"{path} failed before its command, unless --fail-fast stopped it"
             help = "the report calls both an early exit; give the run's log too"
-            yield warning("outcome-unknown", message, unit=path, help=help)
+            yield run.finding("warning", "outcome-unknown", message, unit=path, help=help)
         for target, (record, _) in (
             unit.trail.named("mocked").items() if applies and unit.first else ()
         ):
             message = f"{path} was applied with mock outputs of {target}"
             help = 'set mock_outputs_allowed_terraform_commands = ["plan", "validate"]'
-            yield warning("mocks-in-apply", message, record, unit=path, help=help)
+            yield run.finding("warning", "mocks-in-apply", message, record, unit=path, help=help)
     missing = outcome.never_reached
     if missing and outcome.status == "unfinished" and not outcome.stopped:
         message = f"the log ends with no sign of {some(missing)}; is it cut short?"
-        yield warning("missing-unit", message, unit=missing[0], other_units=missing[1:])
+        yield run.finding(
+            "warning", "missing-unit", message, unit=missing[0], other_units=missing[1:]
+        )
     elif outcome.errors and not outcome.failures and run.units:
-        yield warning("failed-run", "Terragrunt itself ended with an error", run.header)
+        yield run.finding(
+            "warning", "failed-run", "Terragrunt itself ended with an error", run.header
+        )
 
 
 def against_summary(run: Run) -> Iterator[Finding]:

@@ -216,8 +216,7 @@ def _proof(run: Run, link: Link) -> tuple[Record, Record]:
 
 
 def _may_be_reverse(run: Run, needs: dag.Needs) -> bool:
-    in_reverse = judging.judge(dag.reverse(needs), run.spans)
-    if in_reverse.respected and not in_reverse.violated:
+    if not judging.judge(dag.reverse(needs), run.spans).violated:
         return True
     # First mentions show no order in reverse, so only the header's order can rule that out.
     place = {path: number for number, path in enumerate(run.units)}
