@@ -371,3 +371,20 @@ def test_a_hook_shows_no_violation_in_a_run_that_may_have_gone_in_reverse(check)
         "inconclusive",
         "unknown-direction",
     )
+
+
+def test_with_forwarded_output_a_failed_fetch_is_the_failure_of_the_unlisted_dependent(check):
+    log = header("net", "db") + line(1, "net", "Downloading Terraform configurations", "INFO")
+    log += f"{APPLIED}\n" + line(2, "net", "Error: no backend", "ERROR")
+    log += line(3, "", "Run failed: error occurred:", "ERROR")
+    log += '\n* Failed to execute "tofu init" in ./net\n\n❯❯ Run Summary  2 units  3s\n'
+    answer = check("--format=json", logs=[log + "   Succeeded  1\n   Failed  1\n"]).json
+    assert [each["path"] for each in answer["runs"][0]["failures"]] == ["db"]
+    assert answer["again"]["units"] == ["db"]
+
+
+def test_a_later_fetch_does_not_mend_a_failed_init(check):
+    initialised = "OpenTofu has been successfully initialized!"
+    log = header("net") + line(1, "net", "Initializing the backend...")
+    log += error_of(1, "net", "Error: no backend") + line(2, "net", initialised, "INFO")
+    assert [each["path"] for each in failures(check("--format=json", logs=[log]))] == ["net"]

@@ -146,7 +146,7 @@ class Machine:
         if self.direction.reverse:  # its own `init` comes after those of all fetches
             moves["init_error"] = (_IDLE, "unready")
         if self._of_init:
-            moves["initialised"] = moves["done"]
+            moves["initialised"] = (_BUSY - {"erred"}, "done")  # after an error it is a fetch's
         if self.dialect.loud_fetches and not placed:
             moves["error"] = moves["init_error"]
         if placed:

@@ -39,6 +39,7 @@ class Settled:
         all_closed, cut = self._unprefixed_closings()
         self._settle_by_end(all_closed=all_closed)
         self._settle_by_report()
+        self._settle_by_closing_list()
         self._settle_by_summary()
         self._mark((x for x in self.having("ran") if cut or self._stops_short(x)), "unfinished")
         broke = bool(self.having("failed", "unfinished", "early exit"))
@@ -122,6 +123,17 @@ class Settled:
         for x in suspects:
             sure = x in overtaken or (not needs[x] and closed[x] <= reached)
             self._mark([x], "failed" if sure else "not seen")
+
+    def _settle_by_closing_list(self) -> None:
+        """The pool lists each unit that a failure stopped. One that is not listed, and never began,
+        failed in fetching outputs. So a failed `init` of its dependency was that fetch's."""
+        listed = self.dialect.pool and "gave_up" in self.evidence.facts and self.evidence.header
+        if not listed or self._prefixed or self.direction.reverse:
+            return
+        inits = {x for x in self.having("failed") if _failed_in_init(self.units[x])}
+        waiters = [x for x in self.having("not seen") if inits.intersection(self.needs.get(x, ()))]
+        self._mark(inits & {x for name in waiters for x in self.needs[name]}, "ran")
+        self._mark(waiters, "failed")
 
     def _settle_by_summary(self) -> None:
         """Its counts settle the units for which they leave no choice."""
