@@ -1,7 +1,7 @@
 """Marked secrets in variables, outside files, arguments and errors reach no output.
 
-Each unit of the tree uses a secret in another way. Every command runs in every format, with
-default settings. `logs` is left out, since its job is to give a log's lines as they are.
+Each unit of the tree uses a secret in another way. Every command runs in every format that
+its help names, with default settings.
 """
 
 import base64
@@ -9,11 +9,14 @@ import json
 import re
 
 import pytest
+import typer
 
 from tests.changes.repository import GIT_SETTINGS, Repo
-from tests.plan_files import plan
+from tests.plan_files import RECORDED, plan, resource, state, zipped
 from tests.runlog.logs import error_of, header, line
 from tests.support import write_files
+from tgdag.cli.app import build_app
+from tgdag.cli.listing import LISTINGS
 
 pytestmark = pytest.mark.tools("git", "terragrunt")
 
@@ -61,10 +64,13 @@ ERROR = (
     "Error: local-exec provisioner error",
     "",
     f"Error running command 'curl -H \"Authorization: Bearer {MARK}\" https://me:{MARK}@h.example':",
-    "exit status 7.",
+    f"exit status 7. Output: no such login as {MARK}-e",
 )
 LOG = (
-    header("net", "mock/variable") + line(1, "net", "a.b: Creating...") + error_of(2, "net", *ERROR)
+    header("net", "mock/variable")
+    + line(1, "net", "a.b: Creating...")
+    + line(1, "net", f'a.b (local-exec): Executing: ["/bin/sh" "-c" "login {MARK}"]')
+    + error_of(2, "net", *ERROR)
 )
 RUN = f"X_ANY={MARK} terragrunt run --all --provider-cache-token {MARK} -- apply -var a={MARK}"
 SOUND = "--allow-incomplete " + " ".join(
@@ -73,31 +79,49 @@ SOUND = "--allow-incomplete " + " ".join(
 )
 """The units that Terragrunt would start, so that a command gets as far as its answer."""
 
-COMMANDS = {
-    "list --dag": [],
-    "find --dag": [],
-    "init --dry-run": [],
-    "verify --terragrunt-version 1.0.6": ["text", "json"],
-    "tf walk run.log --unit net": ["text", "json"],
-    "lint --all --notes": ["text", "json", "github", "sarif", "junit"],
-    "lint --write-baseline OUT": [],
-    "graph --base HEAD~": ["dot", "mermaid", "json", "svg", "html"],
-    "why mock/variable net": ["text", "json"],
-    "affected --base HEAD~ --why": ["text", "json", "markdown", "filters"],
-    "simulate --fresh": [],
-    f"simulate --html OUT {SOUND}": ["text", "json", "csv", "markdown"],
-    f"tune --default-duration 1 --html OUT {SOUND}": ["text", "json"],
-    "ci gitlab": [],
-    f"ci gitlab {SOUND}": ["native", "json"],
-    f"ci github {SOUND} --workflow --per-unit": [],
-    f"ci atlantis {SOUND}": [],
-    "review --base HEAD~": ["text", "json", "markdown", "github"],
-    "show --values": ["text", "json"],
-    f"plans plans {SOUND}": ["text", "json", "markdown", "github"],
-    "fetch": ["text", "json"],
-    "check run.log --html OUT": ["text", "json", "junit", "github", "markdown", "filters"],
-    "watch run.log --replay 1000 --no-record --html OUT": [],
-}
+OLD, NEW = {"login": f"{MARK}-old"}, {"login": f"{MARK}-new"}
+
+SAMPLED = [unit for unit in UNITS if unit.endswith(("variable", "encoded", "yaml"))]
+CALLS = [
+    *(f"{name} --dag" for name in ("list", "ls", "find", "fd")),
+    "dag graph",
+    "init --dry-run",
+    "init --dry-run --ci github",
+    "init --dry-run --ci gitlab",
+    "verify --terragrunt-version 1.0.6",
+    "lint --all --notes",
+    "lint --write-baseline OUT",
+    "graph --base HEAD~",
+    "why mock/variable net",
+    "show",
+    "show --values",
+    "show UNIT",
+    "affected --base HEAD~ --why",
+    "review --base HEAD~",
+    "simulate --fresh",
+    f"simulate --html OUT {SOUND}",
+    f"tune --default-duration 1 --html OUT {SOUND}",
+    "ci gitlab",
+    f"ci gitlab {SOUND}",
+    f"ci github {SOUND}",
+    f"ci github {SOUND} --workflow --per-unit",
+    f"ci atlantis {SOUND}",
+    f"plans plans {SOUND}",
+    "fetch",
+    "check run.log --html OUT --record RECORDS",
+    "watch run.log --replay 1000 --no-record --html OUT",
+    "logs run.log",
+    "tf graph UNIT",
+    "tf graph old.tfstate",
+    "tf walk run.log --unit net",
+    "tf moved renamed.json",
+    "tf state old.tfstate new.tfstate",
+    "tf push-check new.tfstate old.tfstate",
+    "tf saved-plan tfplan --state old.tfstate",
+    "tf providers trace.log",
+]
+REFUSED = ("simulate --fresh", "ci gitlab", "tf graph UNIT")
+"""These meet the units that fail, and answer with errors alone."""
 
 
 @pytest.fixture(scope="module")
@@ -122,7 +146,21 @@ def planted(tmp_path_factory):
         repo.top,
         {
             "run.log": LOG,
-            "plans/net/tfplan.json": plan(),
+            "plans/net/tfplan.json": plan(resource("a.b", "update", before=OLD, after=NEW)),
+            "renamed.json": plan(
+                resource("a.b", "delete", before=OLD), resource("a.c", "create", after=OLD)
+            ),
+            "old.tfstate": state({"a.b": OLD}),
+            "new.tfstate": state({"a.b": NEW}, serial=2),
+            "tfplan": zipped(
+                {
+                    "tfplan": MARK,
+                    "tfstate": state({"a.b": NEW}),
+                    "tfstate-prev": state({"a.b": OLD}),
+                }
+            ),
+            "trace.log": (RECORDED / "provider-crash-kill-tofu" / "trace.log").read_text()
+            + f"[TRACE] provider.terraform-provider-x: Sending: {MARK}\n",
             "plans/mock/variable/tfplan.json": plan(variables={"size": f"{MARK}-v"}),
         },
     )
@@ -132,32 +170,53 @@ def planted(tmp_path_factory):
 @pytest.fixture
 def leaks(planted, tgdag, tmp_path, monkeypatch):
     variables = {"X_PLANTED": f"{MARK}-v", "X_KEY": json.dumps({"private_key": f"{MARK}-k"})}
+    variables |= {"X_LOGIN_TOKEN": f"{MARK}-e"}
     variables |= {"GITHUB_STEP_SUMMARY": str(tmp_path / "summary"), **GIT_SETTINGS}
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
 
-    def run(*words):
-        words = [tmp_path / "out" if word == "OUT" else word for word in words]
-        result = tgdag("--all-findings", *words, cwd=planted)
-        refused = "--fresh" in words or words in (["ci", "gitlab"], ["tf", *words[1:]])
-        assert result.stdout or refused or (tmp_path / "out").exists(), result.stderr
-        said = "\n".join([*result[1:], *(file.read_text() for file in tmp_path.iterdir())])
+    def run(call, words):
+        places = {"OUT": tmp_path / "out", "RECORDS": tmp_path / "records"}
+        result = tgdag("--all-findings", *(places.get(x, x) for x in words), cwd=planted)
+        written = [file.read_text() for file in tmp_path.rglob("*") if file.is_file()]
+        assert result.stdout or written or call in REFUSED, result.stderr
+        # Terragrunt's own drawings name a missing dependency, and must stay as it prints them.
+        stdout = (
+            ""
+            if result.stdout.startswith("digraph") and name_of(call) in LISTINGS
+            else result.stdout
+        )
+        said = "\n".join([stdout, result.stderr, *written])
         return sorted({said[max(x.start() - 90, 0) : x.end() + 40] for x in LEAK.finditer(said)})
 
     return run
 
 
-@pytest.mark.parametrize(
-    ("command", "format"),
-    [(command, format) for command, formats in COMMANDS.items() for format in formats or [None]],
-)
-def test_no_command_shows_a_planted_secret(leaks, command, format):
-    pasted = ["--", RUN] if command.startswith("check") else []
-    assert leaks(*command.split(), *(["--format", format] if format else []), *pasted) == []
+def name_of(call):
+    words = call.split()
+    return " ".join(words[: 2 if words[0] in ("tf", "dag") else 1])
 
 
-@pytest.mark.parametrize("format", ["text", "json"])
-@pytest.mark.parametrize("command", ["show", "tf graph"])
-def test_no_unit_shows_a_planted_secret(leaks, command, format):
-    units = [unit for unit in UNITS if unit.endswith(("variable", "encoded", "yaml"))]
-    assert [x for unit in units for x in leaks(*command.split(), unit, "--format", format)] == []
+def test_every_command_is_called():
+    names = set()
+    for name, command in typer.main.get_command(build_app(None)).commands.items():
+        names |= {f"{name} {x}" for x in getattr(command, "commands", ())} or {name}
+    assert names == set(map(name_of, CALLS))
+
+
+def formats_of(name, tgdag):
+    if name in LISTINGS:
+        return LISTINGS[name].formats if LISTINGS[name].formats[1:] else [None]
+    help = tgdag(*name.split(), "--help").stdout
+    choices = re.search(r"(?m)^  --format \W([\w|]+)", help)
+    assert bool(choices) == ("  --format " in help and name not in ("init", "watch")), help
+    return choices[1].split("|") if choices else [None]
+
+
+@pytest.mark.parametrize("call", CALLS)
+def test_no_command_shows_a_planted_secret(leaks, tgdag, call):
+    pasted = ["--", RUN] if call.startswith("check") else []
+    for format in formats_of(name_of(call), tgdag):
+        for unit in SAMPLED if "UNIT" in call else [""]:
+            words = [*call.replace("UNIT", unit).split(), *(["--format", format] if format else [])]
+            assert leaks(call, [*words, *pasted]) == [], words

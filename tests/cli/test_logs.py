@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.runlog.logs import APPLIED, COLOUR, RUNS, SUMMARY, line, log_of, recorded
+from tests.runlog.logs import APPLIED, COLOUR, RUNS, SUMMARY, error_of, line, log_of, recorded
 from tgdag.runlog import transcript
 
 INTERLEAVED = (
@@ -30,7 +30,9 @@ def test_run_order_is_not_the_order_of_first_mention(tgdag):
 @pytest.mark.parametrize("name", ["multienv-apply", "derived-two-runs", "basic-apply-debug"])
 def test_every_line_comes_out_once_even_through_the_spool(tgdag, monkeypatch, name):
     monkeypatch.setattr(transcript, "_HELD", 5_000)
-    chapters = tgdag("logs", RUNS / name / "run.log", "--format", "json").json["units"]
+    chapters = tgdag("logs", "--unmasked", RUNS / name / "run.log", "--format", "json").json[
+        "units"
+    ]
     rows = sorted((row["line"], row["text"]) for each in chapters for row in each["lines"])
     assert [text for _, text in rows] == COLOUR.sub("", recorded(name)).splitlines()
 
@@ -75,3 +77,43 @@ def test_out_dir_keeps_every_file_inside_it(tgdag, tree):
     stems = ["A", "_/_/up", "_no-unit", "a_", "a_log/b", "dev/vpc", "etc/x"]
     assert sorted(files) == [f"out/{stem}.log" for stem in stems]
     assert Path("out/dev/vpc.log").read_text() == line(1, "dev/vpc", "x")
+
+
+SECRETS = error_of(
+    1,
+    "db",
+    "Error: local-exec provisioner error",
+    "Error running command 'login --as me",
+    "--with hunter2': exit",
+    "status 7. Output: denied for s3cr3t-of-ci",
+    '    │ var.key is "hunter2"',
+) + "".join(
+    line(2, "db", text)
+    for text in (
+        'a.b (local-exec): Executing: ["/bin/sh" "-c" "login hunter2"]',
+        "a.b (local-exec): connecting",
+        '  ~ api_token = "hunter2" -> "hunter2b"',
+        "  + password = (sensitive value)",
+    )
+)
+
+
+@pytest.mark.parametrize("before", [0, 1_998])
+def test_secrets_are_masked_and_every_line_keeps_its_place(tgdag, monkeypatch, before):
+    monkeypatch.setenv("X_DEPLOY_TOKEN", "s3cr3t-of-ci")
+    log = line(0, "db", "a.b: Still creating...") * before + SECRETS
+    masked = tgdag("logs", "-", stdin=log.encode()).stdout.splitlines()[1 + before :]
+    assert [each.partition("tofu: ")[2] for each in masked] == [
+        "╷",
+        "│ Error: local-exec provisioner error",
+        "│ Error running command '...",
+        "': exit",
+        "│ status 7. Output: denied for <$X_DEPLOY_TOKEN>",
+        "│     │ var.key is ...",
+        "╵",
+        "a.b (local-exec): Executing: ...",
+        "a.b (local-exec): connecting",
+        "  ~ api_token = ...",
+        "  + password = (sensitive value)",
+    ]
+    assert tgdag("logs", "-", "--unmasked", stdin=log.encode()).stdout.endswith(SECRETS)

@@ -1,8 +1,10 @@
 """What may be a secret, in text that tgdag repeats."""
 
 import json
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 
 _SECRET_NAME = re.compile(
     r"pass(?:word|wd|phrase)|(?<![a-z])(?:pass|pwd?|pat|key|auth|sig|dsn)(?![a-z])|secret|token"
@@ -25,30 +27,33 @@ def is_secret_name(name: str) -> bool:
 _HIDDEN = "..."
 _NAMES = r"[\w.-]{0,40}(?:pass(?:word|wd|phrase)|secret|token|(?:api|access|private)[_-]?key)"
 _STRING = r"""(?:"(?:[^"\\\n]|\\.){1,2000}"|'[^'\n]{1,2000}')"""
-_ENDED = r"exit\s+status|signal:|exec:|fork/exec|context\s|chdir\s|wait:"
+_ENDED = r"exit[\s│]+status|signal:|exec:|fork/exec|context\s|chdir\s|wait:"
 # Each keeps its first group, and hides the rest of what it matches.
 _SECRETS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         # The command lines of provisioners, hooks and Terragrunt.
-        rf"(?s)(Error\s+running\s+command\s+').*?(?=':\s+(?:{_ENDED})|\Z)",
-        r"(\((?:local|remote)-exec\): ).+",
+        rf"(?s)(Error\s+running\s+command\s+').*?(?=':[\s│]+(?:{_ENDED})|\Z)",
+        r"(\(local-exec\): Executing: ).+",
         r"(?s)(\(command: ).*?(?=\) exited |\Z)",
         r'(Failed to execute "[^\s"]+ ).*?(?=" in |\n|\Z)',
         r"(Running command: \S+ ).+",
         # Headers, and what is assigned to a telling name.
         r"""(\b(?:authorization|cookie|x-[\w-]{0,40}(?:key|token|auth)|private-token)["']?: *"""
         r"""\[?["']?(?:(?:bearer|basic|token) )?)(?=[^\n"']{0,200}[\d=])[^\n"'\]]+""",
-        r"""(\bauthorization["']?: *\[?["']?(?:bearer|basic|token)\s+)[^\s"'\]]+""",
-        r"(\bbearer\s+)(?=\S{0,200}\d)[\w.~+/=-]{8,}",
-        rf"""((?<![\w.-]){_NAMES}["']?(?: ?= ?|: ?(?=["'])| (?=["'])))(?:{_STRING}|[^\s"'&;,]+)""",
+        r"""(\bauthorization["']?: *\[?["']?(?:bearer|basic|token)[\s│]+)[^\s"'\]]+""",
+        r"(\bbearer[\s│]+)(?=\S{0,200}\d)[\w.~+/=-]{8,}",
+        rf"""((?<![\w.-]){_NAMES}["']?(?: ?= ?|: ?(?=["'])| (?=["'])))"""
+        rf"""(?!null\b|\((?:sensitive|known))(?:{_STRING}(?: -> {_STRING})?|[^\s"'&;,]+)""",
         rf"((?<!\S)--{_NAMES} )\S+",
         # What an error says that it was given.
         rf"(\b(?:value|got|convert|parsing|given):? ){_STRING}",
+        rf"(?m)(^[ │]*│ \S+ is ){_STRING}$",
         r"(?s)(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----).*?(?=-----END|\Z)",
         r"(?-i:\b(gh[pousr]_|github_pat_|glpat-|xox[abprs]-|hvs\.|eyJ)[\w.-]{16,})",
     )
 ]
+_PROVISIONER_OUTPUT = re.compile(r"(\((?:local|remote)-exec\): ).+")
 _SHORTEST_VALUE, _SHORTEST_UNQUOTED = 4, 8
 
 
@@ -58,9 +63,37 @@ def redacted(text: str) -> str:
     `Error running command 'curl -u me:pw x': exit status 7` becomes
     `Error running command '...': exit status 7`.
     """
+    return _without_secrets(_PROVISIONER_OUTPUT.sub(rf"\1{_HIDDEN}", text), rf"\1{_HIDDEN}")
+
+
+def redacted_lines(messages: Sequence[str]) -> list[str]:
+    """The same for messages that follow each other in a log, as a command line may span several.
+
+    A provisioner's output stays, since the log is where people look for it.
+    """
+
+    def hide(found: re.Match[str]) -> str:
+        return found[1] + _HIDDEN + "\n" * found[0][len(found[1]) :].count("\n")
+
+    text, secrets = "\n".join(messages), [x for x in own_secrets() if len(x[1].split()) == 1]
+    lines = iter(_without_secrets(without_values(text, secrets), hide).split("\n"))
+    return ["\n".join(islice(lines, each.count("\n") + 1)) for each in messages]
+
+
+def _without_secrets(text: str, hide: str | Callable[[re.Match[str]], str]) -> str:
     for pattern in _SECRETS:
-        text = pattern.sub(rf"\1{_HIDDEN}", text)
+        text = pattern.sub(hide, text)
     return CREDENTIALS.sub(_HIDDEN, text)
+
+
+def own_secrets() -> list[tuple[str, str]]:
+    """The variables of this process whose names tell of a secret. In CI, the run had them too."""
+    named = (each for each in os.environ.items() if is_secret_name(each[0]))
+    return [
+        (f"${name}", x)
+        for name, x in named
+        if len(x) >= _SHORTEST_UNQUOTED and not os.path.exists(x)
+    ]
 
 
 def without_values(text: str, values: Iterable[tuple[str, str]]) -> str:

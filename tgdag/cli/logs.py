@@ -33,6 +33,9 @@ def logs(
     out_dir: Annotated[
         str | None, typer.Option("--out-dir", metavar="DIR", help="Write DIR/UNIT.log instead.")
     ] = None,
+    unmasked: Annotated[
+        bool, typer.Option("--unmasked", help="Keep command lines and what looks like a secret.")
+    ] = False,
     format: Format = "text",
 ) -> None:
     """Print each unit's lines together, in run order.
@@ -50,20 +53,22 @@ def logs(
             excerpt = stack.enter_context(read_log(logs, units or (), failed, progress))
         transcript, chapters, findings = excerpt
         if out_dir is not None:
-            _write(excerpt, out_dir, logs)
+            _write(excerpt, out_dir, logs, unmasked)
         else:
-            as_json = render_transcript_json(transcript, chapters)
-            as_text = render_transcript(transcript, chapters, console.painter())
+            as_json = render_transcript_json(transcript, chapters, unmasked)
+            as_text = render_transcript(transcript, chapters, console.painter(), unmasked)
             for piece in as_json if format == "json" else as_text:
                 console.emit(piece)
     console.finish(findings)
 
 
-def _write(excerpt: Excerpt, directory: str, logs: list[str]) -> None:
+def _write(excerpt: Excerpt, directory: str, logs: list[str], unmasked: bool) -> None:
     transcript, files = excerpt.transcript, file_names(excerpt.chapters)
     for name in files:
         check_output(os.path.join(directory, name), logs)
     for name, own in files.items():
-        text = "".join(piece for chapter in own for piece in chapter_text(transcript, chapter))
+        text = "".join(
+            piece for chapter in own for piece in chapter_text(transcript, chapter, unmasked)
+        )
         console.emit(text, os.path.join(directory, name))
     console.say(f"wrote {counted(len(files), 'file')} in {directory}")

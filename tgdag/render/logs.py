@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
+from tgdag.base.redaction import redacted_lines
 from tgdag.render.formats.json import render_json
 from tgdag.render.formats.terminal import Painter, lines, printable
 from tgdag.runlog.records import Record
@@ -15,18 +16,33 @@ _BATCH = 2_000
 _UNSAFE_IN_NAMES = re.compile(r'[\x00-\x1f<>:"|?*\\\ud800-\udfff]|^\.+$')
 
 
-def _batches(rows: Iterable[Record]) -> Iterator[list[Record]]:
-    rows = iter(rows)
-    return iter(lambda: list(islice(rows, _BATCH)), [])
+def _batches(transcript: Transcript, chapter: Chapter, unmasked: bool) -> Iterator[list[Record]]:
+    """Each goes on to an empty line if one is near, so that no secret is cut in two."""
+    rows = transcript.lines(chapter)
+    while batch := list(islice(rows, _BATCH)):
+        for row in islice(rows, _BATCH):
+            batch.append(row)
+            if not row.text:
+                break
+        yield batch if unmasked else _masked(batch)
 
 
-def chapter_text(transcript: Transcript, chapter: Chapter) -> Iterator[str]:
-    for batch in _batches(transcript.lines(chapter)):
+def _masked(rows: list[Record]) -> list[Record]:
+    """The time and the unit stay in front of each message."""
+    messages = [row.text if row.shown.endswith(row.text) else row.shown for row in rows]
+    return [
+        row if new == old else row._replace(shown=row.shown.removesuffix(old) + new)
+        for row, old, new in zip(rows, messages, redacted_lines(messages), strict=True)
+    ]
+
+
+def chapter_text(transcript: Transcript, chapter: Chapter, unmasked: bool) -> Iterator[str]:
+    for batch in _batches(transcript, chapter, unmasked):
         yield lines(printable(line.shown) for line in batch)
 
 
 def render_transcript(
-    transcript: Transcript, chapters: Sequence[Chapter], paint: Painter
+    transcript: Transcript, chapters: Sequence[Chapter], paint: Painter, unmasked: bool
 ) -> Iterator[str]:
     for index, chapter in enumerate(chapters):
         title = chapter.unit or "lines with no unit"
@@ -35,15 +51,17 @@ def render_transcript(
         if known := ", ".join(filter(None, facts)):
             title += f" ({known})"
         yield ("\n" if index else "") + paint(f"==> {title} <==", "bold") + "\n"
-        yield from chapter_text(transcript, chapter)
+        yield from chapter_text(transcript, chapter, unmasked)
 
 
-def render_transcript_json(transcript: Transcript, chapters: Sequence[Chapter]) -> Iterator[str]:
+def render_transcript_json(
+    transcript: Transcript, chapters: Sequence[Chapter], unmasked: bool
+) -> Iterator[str]:
     yield '{"units": ['
     for index, chapter in enumerate(chapters):
         head = render_json({"path": chapter.unit, "run": chapter.run, "result": chapter.result})
         yield ("," if index else "") + "\n" + head.rstrip("}\n") + ',\n  "lines": ['
-        for number, batch in enumerate(_batches(transcript.lines(chapter))):
+        for number, batch in enumerate(_batches(transcript, chapter, unmasked)):
             rows = [
                 {"file": row.file, "line": row.line, "level": row.level or None, "text": row.shown}
                 for row in batch

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 
 from tgdag.base.diagnostics import counted
 from tgdag.base.logfile import strip_escapes
-from tgdag.base.redaction import redacted, without_values
+from tgdag.base.redaction import own_secrets, redacted, without_values
 from tgdag.hcl.values import Value
 from tgdag.runlog.tagging import ENTRY
 from tgdag.units.unit import Unit
@@ -94,7 +94,7 @@ class Text:
 
 def hidden(text: str, values: Inputs = ()) -> str:
     """The lines that say where an error is hold names, though an input may have the same."""
-    parts = _PLACE.split(text)
+    parts, values = _PLACE.split(text), [*values, *own_secrets()]
     parts[::2] = (without_values(part, values) for part in parts[::2])
     return _CACHE.sub("/...", redacted("".join(parts)))
 
