@@ -114,9 +114,11 @@ def line(label: str, runs: list[Measured], remark: str) -> float:
 def timed(top: Path, units: int, rows: Sequence[Row]) -> dict[Row, list[Measured]]:
     found: dict[Row, list[Measured]] = {}
     for row in (each for other in rows for each in (LISTING, other)):
-        found.setdefault(row, []).append(run := measure(row.command, top))
+        run = measure(row.command, top)
         if not row.is_right(run.stdout, units):
             sys.exit(f"{row.label} gave a wrong answer: {run.stdout[:500]}")
+        # A child's peak is never below the size of this process.
+        found.setdefault(row, []).append(run._replace(stdout=""))
     return found
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from tgdag.api.plans import review_plans
 from tgdag.api.runs import simulate
 from tgdag.base.diagnostics import CycleError, Progress, TgdagError
+from tgdag.base.limits import collecting_seldom
 from tgdag.base.textio import StrPath, several
 from tgdag.changes.affected import answer
 from tgdag.changes.comparison import Comparison, compare
@@ -19,6 +20,7 @@ from tgdag.runs.simulation import Simulation
 from tgdag.workspace.loading import LoadedGraph
 
 
+@collecting_seldom()
 def review(
     graph: LoadedGraph,
     *,

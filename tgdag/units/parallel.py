@@ -121,6 +121,7 @@ def in_batches(
         results.append(work(batch := units[start : start + size]))
         for unit in batch:
             unit.release_memory()
+        gc.collect(0)  # while the batch is still in the processor's cache
         progress(start + len(batch), len(units))
     return results
 
