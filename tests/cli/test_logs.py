@@ -117,3 +117,39 @@ def test_secrets_are_masked_and_every_line_keeps_its_place(tgdag, monkeypatch, b
         "  + password = (sensitive value)",
     ]
     assert tgdag("logs", "-", "--unmasked", stdin=log.encode()).stdout.endswith(SECRETS)
+
+
+def masked(tgdag, *messages):
+    log = "".join(line(1, "db", text) for text in messages)
+    rows = tgdag("logs", "-", stdin=log.encode()).stdout.splitlines()[1:]
+    return [each.partition("tofu: ")[2] for each in rows]
+
+
+def test_a_command_line_is_masked_where_it_has_no_prefix_and_no_frame(tgdag):
+    log = line(1, "db", "x") + "  Error running command 'login\n  hunter2': exit status 7.\n"
+    assert tgdag("logs", "-", stdin=log.encode()).stdout.endswith("'...\n': exit status 7.\n")
+
+
+@pytest.mark.parametrize(
+    ("given", "shown"),
+    [
+        (['+ password      = "hunter2"'], ["+ password      = ..."]),
+        (['+ resource "random_password" "db" {'], ['+ resource "random_password" "db" {']),
+        (
+            ['"sensitive": true,', '"type": "string",', '"value": "hunter2"'],
+            ['"sensitive": true,', '"type": "string",', '"value": ...'],
+        ),
+        (
+            ["Error running command 'login hunter2': broken pipe. Output: denied"],
+            ["Error running command '...': broken pipe. Output: denied"],
+        ),
+        (
+            ["starting (command: login", "hunter2)", "", "Error: denied"],
+            ["starting (command: ...", "", "", "Error: denied"],
+        ),
+        (["tried open", "sesame now", "next"], ["tried <$X_PASSPHRASE>", " now", "next"]),
+    ],
+)
+def test_masking_takes_the_secret_and_leaves_the_rest(tgdag, monkeypatch, given, shown):
+    monkeypatch.setenv("X_PASSPHRASE", "open sesame")
+    assert masked(tgdag, *given) == shown

@@ -27,7 +27,9 @@ def is_secret_name(name: str) -> bool:
 _HIDDEN = "..."
 _NAMES = r"[\w.-]{0,40}(?:pass(?:word|wd|phrase)|secret|token|(?:api|access|private)[_-]?key)"
 _STRING = r"""(?:"(?:[^"\\\n]|\\.){1,2000}"|'[^'\n]{1,2000}')"""
-_ENDED = r"exit[\s│]+status|signal:|exec:|fork/exec|context\s|chdir\s|wait:"
+_ENDED = (
+    r"exit[\s│]+status|signal:|exec:|fork/exec|context\s|chdir\s|wait:|[^']{1,200}\.[\s│]+Output:"
+)
 # Each keeps its first group, and hides the rest of what it matches.
 _SECRETS = [
     re.compile(pattern, re.IGNORECASE)
@@ -43,9 +45,12 @@ _SECRETS = [
         r"""\[?["']?(?:(?:bearer|basic|token) )?)(?=[^\n"']{0,200}[\d=])[^\n"'\]]+""",
         r"""(\bauthorization["']?: *\[?["']?(?:bearer|basic|token)[\s│]+)[^\s"'\]]+""",
         r"(\bbearer[\s│]+)(?=\S{0,200}\d)[\w.~+/=-]{8,}",
-        rf"""((?<![\w.-]){_NAMES}["']?(?: ?= ?|: ?(?=["'])| (?=["'])))"""
+        rf"""((?<![\w.-])(?<!resource ")(?<!data "){_NAMES}["']?"""
+        r"""(?: {0,80}= ?|: ?(?=["'])| (?=["'])))"""
         rf"""(?!null\b|\((?:sensitive|known))(?:{_STRING}(?: -> {_STRING})?|[^\s"'&;,]+)""",
         rf"((?<!\S)--{_NAMES} )\S+",
+        # `output -json` gives the values that it calls sensitive.
+        rf'("sensitive": ?true,\s*"type": ?"string",\s*"value": ?){_STRING}',
         # What an error says that it was given.
         rf"(\b(?:value|got|convert|parsing|given):? ){_STRING}",
         rf"(?m)(^[ │]*│ \S+ is ){_STRING}$",
@@ -54,6 +59,7 @@ _SECRETS = [
     )
 ]
 _PROVISIONER_OUTPUT = re.compile(r"(\((?:local|remote)-exec\): ).+")
+_EMPTY_LINE = re.compile(r"\n[ │╵]*\n")
 _SHORTEST_VALUE, _SHORTEST_UNQUOTED = 4, 8
 
 
@@ -73,10 +79,14 @@ def redacted_lines(messages: Sequence[str]) -> list[str]:
     """
 
     def hide(found: re.Match[str]) -> str:
-        return found[1] + _HIDDEN + "\n" * found[0][len(found[1]) :].count("\n")
+        secret, rest = found[0][len(found[1]) :], ""
+        # What is never closed ends with its paragraph, or it would take the rest of the log.
+        if found.end() == len(found.string) and (gap := _EMPTY_LINE.search(secret)):
+            secret, rest = secret[: gap.start()], secret[gap.start() :]
+        return found[1] + _HIDDEN + "\n" * secret.count("\n") + rest
 
-    text, secrets = "\n".join(messages), [x for x in own_secrets() if len(x[1].split()) == 1]
-    lines = iter(_without_secrets(without_values(text, secrets), hide).split("\n"))
+    text = without_values("\n".join(messages), own_secrets(), keep_lines=True)
+    lines = iter(_without_secrets(text, hide).split("\n"))
     return ["\n".join(islice(lines, each.count("\n") + 1)) for each in messages]
 
 
@@ -96,7 +106,7 @@ def own_secrets() -> list[tuple[str, str]]:
     ]
 
 
-def without_values(text: str, values: Iterable[tuple[str, str]]) -> str:
+def without_values(text: str, values: Iterable[tuple[str, str]], keep_lines: bool = False) -> str:
     """Each (name, value) gives way to its name: `bad key "k3y"` becomes `bad key "<var.key>"`.
 
     A plain word under a harmless name counts only in quotes, or it would eat the error's own words.
@@ -112,5 +122,7 @@ def without_values(text: str, values: Iterable[tuple[str, str]]) -> str:
                 pattern = rf"(?<![^\W_]){pattern}(?![^\W_])"
             else:
                 pattern = rf"""(?<=["'`(]){pattern}(?=["'`)])"""
-            text = re.sub(pattern, f"<{name}>".replace("\\", r"\\"), text)
+            parts = re.split(f"({pattern})", text)
+            parts[1::2] = (f"<{name}>" + "\n" * (keep_lines * x.count("\n")) for x in parts[1::2])
+            text = "".join(parts)
     return text

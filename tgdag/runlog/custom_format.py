@@ -30,7 +30,7 @@ _UNMARKED = (
     re.compile(rf"{_GAP}(?:[\w-]{{1,12}}=)?([^\s,;]{{1,1000}})"),
 )
 _MESSAGE = re.compile(rf"(?: ?[|,;>]| -(?= [^UM])|:)?\s?(?:msg=)?(?:{TOOL_TAG})?")
-_TOOL_ERROR = re.compile(r"[\s|]*(?:Error|Warning): ")
+_TOOL_ERROR = re.compile(r"[\s|]*(?:Error: |Warning: |Error running command ')")
 
 
 class Fields(NamedTuple):
