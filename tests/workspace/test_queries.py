@@ -50,6 +50,12 @@ def test_a_selection_may_be_empty_on_purpose(tgdag, repo, query):
 
 
 @pytest.mark.tools("git")
+def test_a_spare_filter_does_not_fail_a_change_that_touches_nothing(tgdag, repo):
+    filters = "--filter", "./dev/**", "--filter", "./later/**", "--narrow", "[HEAD...HEAD]"
+    assert tgdag("lint", *filters, cwd=repo.top).code == 0
+
+
+@pytest.mark.tools("git")
 def test_a_prediction_names_each_filter_that_matches_nothing(tgdag, repo):
     done = tgdag("simulate", "--filter", "./dev/**", "--filter", "./prdo/**", cwd=repo.top)
     assert done.code == 0

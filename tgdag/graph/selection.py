@@ -29,7 +29,7 @@ from tgdag.units.unit import Unit
 RangeResolver = Callable[[Tree, str | None, str], tuple[list[str], list[Finding]]]
 """Gives the paths of the units that changed between two Git revisions, and its warnings."""
 
-_UNMATCHED = "unmatched-filter"
+_NOTHING_LEFT = ("so nothing is selected",)
 _Units = dict[Unit, None]
 """A set that keeps its order, so that findings come in the same order on every run."""
 
@@ -85,15 +85,17 @@ class Selection:
 
     def unmatched(self) -> Iterator[Finding]:
         """A warning for each query that begins with a path or a name that nothing here has."""
-        everything: _Units = dict.fromkeys(self.tree.units.values()) if self._idle else {}
-        for first, *_ in self._idle if everything and not self.tree.gaps else ():
-            term = first.target if isinstance(first, Traversal) else first
-            if not (isinstance(term, Match) and term.key in ("path", "name")):
-                continue
-            if not self._term(term, everything):
-                help = "a path starts at the working directory; tgdag list shows the units"
-                message = f"no unit matches the filter {term.pattern}"
-                yield Finding(_UNMATCHED, "warning", message, help=help)
+        if not self._idle or self.tree.gaps or not self.tree.units:
+            return
+        everything: _Units = dict.fromkeys(self.tree.units.values())
+        starts = (x.target if isinstance(x, Traversal) else x for x, *_ in self._idle)
+        named = (x for x in starts if isinstance(x, Match) and x.key in ("path", "name"))
+        absent = [term.pattern for term in named if not self._term(term, everything)]
+        details = _NOTHING_LEFT if len(absent) == len(self._inclusions) else ()
+        help = "a path starts at the working directory; tgdag list shows the units"
+        for pattern in absent:
+            message = f"no unit matches the filter {pattern}"
+            yield Finding("unmatched-filter", "warning", message, details=details, help=help)
 
     def may_reach(self, directory: str) -> bool:
         """Whether a unit that might be at or below `directory` could have been selected."""
@@ -288,7 +290,8 @@ class Selection:
 
 
 def is_unmatched(finding: Finding) -> bool:
-    return finding.rule == _UNMATCHED
+    """Whether it says that every query names what is not there."""
+    return finding.details == _NOTHING_LEFT
 
 
 def _only_excludes(query: Query) -> bool:

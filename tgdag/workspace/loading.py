@@ -198,7 +198,7 @@ class LoadedGraph(UnitGraph):
 
     def refuse_unmatched(self) -> None:
         """For a gate, which must not pass because a mistyped filter left it nothing to look at."""
-        for doubt in () if self.units else filter(is_unmatched, self._doubts):
+        for doubt in filter(is_unmatched, self._doubts):
             raise InputError(doubt.message, help=doubt.help)
 
     def refuse_empty(self) -> None:
