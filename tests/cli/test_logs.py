@@ -153,3 +153,11 @@ def test_a_command_line_is_masked_where_it_has_no_prefix_and_no_frame(tgdag):
 def test_masking_takes_the_secret_and_leaves_the_rest(tgdag, monkeypatch, given, shown):
     monkeypatch.setenv("X_PASSPHRASE", "open sesame")
     assert masked(tgdag, *given) == shown
+
+
+def test_a_log_that_was_copied_with_no_break_spaces_reads_the_same(tgdag):
+    log = COLOUR.sub("", recorded("multienv-apply"))
+    copied = "".join(
+        each.replace(" ", "\xa0") if " STD" in each else each for each in log.splitlines(True)
+    )
+    assert tgdag("logs", "-", stdin=copied.encode()) == tgdag("logs", "-", stdin=log.encode())

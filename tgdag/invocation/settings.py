@@ -68,7 +68,9 @@ def _opened(path: str, name: str, boundary: Boundary, text: str | None = None) -
         raise InputError("unknown key after", file.place("after"), help=help)
     if file.document.get("version", _VERSION) != _VERSION:
         message = f"this tgdag reads version {_VERSION} of {FILE_NAME}"
-        raise InputError(message, file.place("version"), help="upgrade tgdag")
+        newer = type(file.document["version"]) is int
+        help = "upgrade tgdag" if newer else f"write version = {_VERSION}, with no quotes"
+        raise InputError(message, file.place("version"), help=help)
     file.table(file.document, "", [*_KEYS, *_SECTIONS])
     return file
 

@@ -63,6 +63,9 @@ class Parser:
                 )
                 continue
             head, match = "", search(line)
+            if match is None and "\xa0" in line:  # as when it was copied from a web page
+                match = search(line.replace("\xa0", " "))
+                line = match.string if match else line
             start = match.start() if match else 0
             if match is None or (start and _quotes_a_record(line[:start])):
                 yield from self._other(number, line)
