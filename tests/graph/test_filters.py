@@ -127,6 +127,14 @@ def test_a_read_that_is_known_in_part_leaves_the_selection_open(tree, tgdag):
     assert (told.code, told.stdout) == (0, "a\n")
 
 
+def test_a_pasted_query_may_follow_edges_after_a_negation(tree, tgdag):
+    source = 'terraform { source = "tfr:///a/b/c" }\n'
+    tree(CHAIN | {"a/api/terragrunt.hcl": CHAIN["a/api/terragrunt.hcl"] + "\n" + source})
+    run = "terragrunt", "run", "--all", "--filter", "!source=** | api...", "--", "plan"
+    done = tgdag("simulate", "--terragrunt-version", "1.0.6", "--", *run)
+    assert (done.code, "[negated-filter]" in done.stderr) == (0, True)
+
+
 def test_a_negation_in_one_query_hides_a_unit_from_another(tree, tgdag):
     tree(CHAIN)
     queries = ("--filter", "./a/* | !db", "--filter", "type=unit")

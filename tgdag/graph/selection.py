@@ -57,6 +57,7 @@ class Selection:
         self._resolver = resolver
         self._ranges: dict[GitRange, _Units] = {}
         self._dependents_by_reach: dict[Reach, dict[Unit, list[Unit]]] = {}
+        self._knows_tree = False
         queries = [self._negation_first(query) for query in queries]
         terms = [term for query in queries for term in query]
         searches = any(isinstance(term, Traversal) and term.dependents for term in terms)
