@@ -4,6 +4,7 @@ import pytest
 
 import tgdag
 from tests.reviewing.writing import BACKEND, V, block, call, moved, resource, unit
+from tests.support import run_tool, write_files
 
 pytestmark = pytest.mark.tools("git")
 A, B = resource("t_x.a"), resource("t_x.b")
@@ -142,6 +143,32 @@ class TestAModuleThatGainsCount:
         found = change(old, new, files=files, edits=edits)
         assert [*lost(found)] == expected
         assert [x[:2] for x in blocks(found)] == [("module.c", "module.c[0]")] * bool(found.removed)
+
+    @pytest.mark.tools("tofu")
+    @pytest.mark.parametrize("counts", [("", "count = 2"), ("count = 1", "")])
+    @pytest.mark.parametrize(
+        ("outside", "inside"),
+        [
+            ("", ""),
+            (moved('module.c["a"]', 'module.c["b"]'), ""),
+            (moved("module.old", "module.c"), ""),
+            (moved("module.old", "module.c[1]"), ""),
+            (moved("module.c.terraform_data.old", "module.c.terraform_data.new"), ""),
+            ("", moved("terraform_data.old", "terraform_data.x")),
+            ("", moved("module.old", "module.new")),
+        ],
+    )
+    def test_some_moved_blocks_turn_that_off(self, change, tmp_path, counts, outside, inside):
+        old, new = (call("c", "../inner", count) for count in counts)
+        files = {"inner/main.tf": resource("terraform_data.x") + inside}
+        real = write_files(tmp_path / "real", {**files, "m/main.tf": old}) / "m"
+        run_tool("tofu", "init", cwd=real)
+        run_tool("tofu", "apply", "-auto-approve", cwd=real)
+        (real / "main.tf").write_text(new + outside)
+        destroys = "1 to destroy" in run_tool("tofu", "plan", "-no-color", cwd=real).stdout
+        edits = {"u/terragrunt.hcl": unit() + 'terraform_binary = "tofu"\n'}
+        found = change(old, new + outside, files=files, edits=edits)
+        assert [each.certain for each in found.lost] == [True] * destroys
 
     def test_a_moved_block_keeps_it_with_any_tool(self, change):
         new = call("c", "../inner", "count = 1") + moved("module.c", "module.c[0]")

@@ -146,11 +146,13 @@ class _Follower:
         to = 0 if (keys.kind, part.key) == ("count", None) else part.key
         to = None if (keys.kind, part.key) == ("one", 0) else to
         start = path[: depth + 1]
-        if to == part.key or start != old.path[: depth + 1] or self._statements.names(start):
+        if to == part.key or start != old.path[: depth + 1]:
             return part
-        if part.name.startswith(MODULE) and not self._moves_its_module(old, depth):
-            return part
-        return Part(part.name, to)
+        if part.name.startswith(MODULE):
+            stays = self._statements.selects(start) or not self._moves_its_module(old, depth)
+        else:
+            stays = self._statements.names(start)
+        return part if stays else Part(part.name, to)
 
     def _moves_its_module(self, old: Declared, depth: int) -> bool:
         """Terraform moves no module by itself. OpenTofu does since 1.11, but it finds a module in

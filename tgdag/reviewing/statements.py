@@ -15,7 +15,7 @@ from tgdag.hcl.scanning import Fault
 from tgdag.terraform.address import Key
 from tgdag.terraform.declarations import Declaration
 from tgdag.terraform.modules import Module
-from tgdag.units.objects import Expansion, Part, Path
+from tgdag.units.objects import MODULE, Expansion, Part, Path
 
 
 class Move(NamedTuple):
@@ -77,6 +77,20 @@ class Statements:
             for depth, move in self._moves_along(path)
             for end in move
         )
+
+    def selects(self, instance: Path) -> bool:
+        """Whether a `moved` block starts or ends at this instance of a module, or at a resource
+        directly in it. A block inside the module counts too, for all of its instances."""
+        for depth, move in self._moves_along((*instance, Part(""))):
+            wanted = instance[depth:]
+            for end in move:
+                if not end[-1].name.startswith(MODULE):
+                    end = end[:-1]
+                elif move.whole and wanted:
+                    end = (*end[:-1], Part(end[-1].name, wanted[-1].key))
+                if end == wanted:
+                    return True
+        return False
 
     def clashes(self, move: Move) -> bool:
         """Whether a `moved` block starts near its source, or ends near its target."""
