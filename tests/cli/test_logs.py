@@ -157,7 +157,5 @@ def test_masking_takes_the_secret_and_leaves_the_rest(tgdag, monkeypatch, given,
 
 def test_a_log_that_was_copied_with_no_break_spaces_reads_the_same(tgdag):
     log = COLOUR.sub("", recorded("multienv-apply"))
-    copied = "".join(
-        each.replace(" ", "\xa0") if " STD" in each else each for each in log.splitlines(True)
-    )
+    copied = log.replace(" ", "\xa0")
     assert tgdag("logs", "-", stdin=copied.encode()) == tgdag("logs", "-", stdin=log.encode())

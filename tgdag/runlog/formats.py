@@ -106,6 +106,7 @@ class Parser:
             format: Format = "bare" if match.re is _BARE else "key-value"
             record = self._record(number, format, lead, match[0], _fields(match))
             return [*self._led_by(number, lead), record]
+        line = line.replace("\xa0", " ")
         shape = self._lead and _shape(self._lead[:_LEAD].translate(_DIGITS)).match(line)
         cut = max(found.end() if found else 0 for found in (_WRAPPER.match(line), shape))
         lead, text = line[:cut], line[cut:]
