@@ -70,8 +70,10 @@ class Parser(TyperCommand):
             given |= {"command_line": line} if line else {}
             left = [*left[:end], *self.after_dashes(left[end + 1 :], starts_terragrunt=bool(line))]
         ctx.meta[_PREFIX] = given
+        declared = inspect.signature(self.callback).parameters if self.callback else {}
         for each in self.params:
-            _spare_conversion(each, getattr(self.callback, "__annotations__", {}).get(each.name))
+            if each.name in declared:
+                _spare_conversion(each, declared[each.name].annotation)
         return super().parse_args(ctx, self.spelled_out(left))
 
     def after_dashes(self, words: Sequence[str], *, starts_terragrunt: bool) -> list[str]:

@@ -200,7 +200,7 @@ def _edge_changes(edges: Mapping[Link, tuple[str, Edge]], most: int) -> list[tup
     """
     groups: dict[object, list[Link]] = {}
     for link, (dependent, edge) in edges.items():
-        shared = len(posixpath.commonprefix([dependent, edge.target]).rpartition("/")[0])
+        shared = len(posixpath.commonpath(map(posixpath.dirname, (dependent, edge.target))))
         lines = frozenset(each.location for each in edge.declarations)
         below = (dependent[shared:].lstrip("/"), edge.target[shared:].lstrip("/"), "below")
         for key in (lines, below, (posixpath.basename(dependent), posixpath.basename(edge.target))):
