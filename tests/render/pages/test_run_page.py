@@ -35,7 +35,7 @@ def test_bars_are_to_scale_with_the_critical_path_marked(simulated):
     cache, queue = (bar(page, unit).bounding_box() for unit in ("cache", "queue"))
     assert queue["width"] / cache["width"] == pytest.approx(9 / 5, rel=0.01)
     assert queue["x"] == pytest.approx(cache["x"] + cache["width"], abs=0.5)
-    total = "Total time: 1m40s (1m17s to 2m10s) for apply of 5 units at parallelism 2"
+    total = "Total time: 1m40s (1m22s to 2m03s) for apply of 5 units at parallelism 2"
     assert total in page.inner_text(".answer")
 
 
