@@ -15,7 +15,7 @@ from tgdag.units.tree import Tree
 from tgdag.workspace.loading import LoadedGraph, Workspace
 
 if TYPE_CHECKING:
-    from tgdag.units.parallel import Purpose
+    from tgdag.units.parallel import Purpose as Purpose
 
 __all__ = [
     "LoadedGraph",

@@ -105,7 +105,7 @@ def ci(
     if check and output:
         raise InputError("--check writes nothing, so it cannot go with --output")
     check_files(workspace, [job_settings, check], output)
-    graph = load_graph(workspace, for_jobs=True)
+    graph = load_graph(workspace, purpose="jobs")
     with console.progress("Reading durations") as progress:
         result = pipeline(
             graph,

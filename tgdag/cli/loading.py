@@ -28,18 +28,14 @@ def load_graph(
     command: str = "",
     *,
     edges: bool = True,
-    for_run: bool = False,
-    for_jobs: bool = False,
+    purpose: loading.Purpose = "edges",
     may_be_empty: bool = False,
 ) -> LoadedGraph:
-    """Without `edges` no unit is parsed yet; `for_run` also works out what a run queue asks,
-    and `for_jobs` what a pipeline does."""
+    """Without `edges` no unit is parsed yet. A `purpose` also works out what it will ask."""
     graph = workspace.graph(command, may_be_empty=may_be_empty)
     if edges:
         with console.progress("Reading units") as update:
-            loading.parse_ahead(
-                graph, update, "jobs" if for_jobs else "run" if for_run else "edges"
-            )
+            loading.parse_ahead(graph, update, purpose)
     return graph
 
 

@@ -76,7 +76,7 @@ def simulate(
       tgdag simulate -- terragrunt run --all --parallelism 4 --filter './prod/**' -- destroy
     """
     check_files(workspace, [expect, plans], html, page=True)
-    graph = load_graph(workspace, for_run=True)
+    graph = load_graph(workspace, purpose="run")
     with console.progress("Simulating") as progress:
         simulation = api.simulate(
             graph,

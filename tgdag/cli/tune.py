@@ -59,7 +59,7 @@ def tune(
         workspace = workspace.under(
             asked._replace(durations=named, given={**asked.given, "durations": named})
         )
-    graph = load_graph(workspace, for_run=True)
+    graph = load_graph(workspace, purpose="run")
     with console.progress("Simulating") as progress:
         tuning = api.tune(
             graph,

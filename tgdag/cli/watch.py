@@ -254,10 +254,10 @@ def _graph(workspace: Workspace, started: Sequence[str] | None) -> LoadedGraph |
     if started and not options.words:
         options = options._replace(unseen=f"how {started[0]} starts Terragrunt")
     with _as_warning(_AS_IT_IS):
-        graph = load_graph(workspace.under(options), for_run=True, may_be_empty=True)
+        graph = load_graph(workspace.under(options), purpose="run", may_be_empty=True)
         if not _has_readable_durations(graph):
             without = workspace.under(options._replace(durations=()))
-            graph = load_graph(without, for_run=True, may_be_empty=True)
+            graph = load_graph(without, purpose="run", may_be_empty=True)
         graph.order()
         console.report(replace(each, severity="warning") for each in graph.findings)
         return graph
